@@ -1,0 +1,1 @@
+"""Zotero access, the tag convention, notes and highlights."""

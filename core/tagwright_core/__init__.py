@@ -1,0 +1,1 @@
+"""Schemes, papers, reading and engines. Knows nothing of Zotero or the store."""

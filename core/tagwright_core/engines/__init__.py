@@ -1,0 +1,1 @@
+"""Engines turn papers into suggestions."""

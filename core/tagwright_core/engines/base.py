@@ -1,0 +1,84 @@
+"""What every engine takes and gives. Fields and labels go by their names in the scheme."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from tagwright_core.paper import Evidence, Paper
+from tagwright_core.scheme import Field, Scheme
+
+Row = dict[str, str | list[str] | None]
+"""One record. A single column holds a label, a multi column a list, and an open column its text."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What people have decided about one field of one paper.
+
+    In a settled field every label outside `yes` is a no, and an empty `yes` means that none applies.
+    Otherwise only the labels in `yes` and `no` have been judged.
+    """
+
+    yes: frozenset[str] = frozenset()
+    no: frozenset[str] = frozenset()
+    settled: bool = False
+    rows: tuple[Row, ...] = ()
+
+
+@dataclass(frozen=True)
+class Example:
+    paper: Paper
+    fields: Mapping[str, Judgement]  # a field that is absent is unknown
+
+
+@dataclass(frozen=True)
+class LabelScore:
+    label: str
+    score: float  # the probability that the label is right
+    evidence: tuple[Evidence, ...] = ()
+    reasoning: str = ""
+
+
+@dataclass(frozen=True)
+class FieldResult:
+    scores: tuple[LabelScore, ...] = ()  # best first; every label of a closed field
+    answer: tuple[str, ...] = ()  # the best answer, however unsure
+    none_score: float = 0.0  # the probability that none applies; 0 where the field does not allow it
+    rows: tuple[Row, ...] = ()
+    evidence: tuple[Evidence, ...] = ()  # the best passages for the field, best first
+    remark: str = ""  # a limit of this answer that the user should know
+
+
+@dataclass(frozen=True)
+class Coding:
+    paper_id: str
+    model: str  # names the engine, its model and what it has learnt from, for people to read
+    fields: Mapping[str, FieldResult]
+    reasoning: str = ""
+    shortened: str = ""  # how the paper was cut to fit; empty if it was read whole
+    dropped_labels: int = 0  # not in a closed list
+    dropped_quotes: int = 0  # not in the paper
+
+
+@dataclass(frozen=True)
+class Failure:
+    paper_id: str
+    message: str
+
+
+class Engine(Protocol):
+    def code(
+        self,
+        papers: Sequence[Paper],
+        scheme: Scheme,
+        fields: Sequence[Field] | None = None,
+        examples: Sequence[Example] = (),
+    ) -> Iterator[Coding | Failure]:
+        """Yields one result per paper, in any order. Raises EngineError when no paper can be coded."""
+        ...
+
+
+class Learner(Protocol):
+    def fit(self, scheme: Scheme, examples: Sequence[Example]) -> None:
+        """Learns from the examples; does nothing if they are the ones it last learnt from."""
+        ...

@@ -1,0 +1,24 @@
+"""When two names, as people type them, are the same name."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+
+# Variation selectors, zero-width spaces and byte-order marks: invisible, and added freely by keyboards.
+_INVISIBLE = dict.fromkeys([*range(0xFE00, 0xFE10), 0x200B, 0x2060, 0xFEFF])
+
+
+def tidy(name: str) -> str:
+    """The name as it is shown: one form of each accent, single spaces, nothing invisible."""
+    return " ".join(unicodedata.normalize("NFC", name.translate(_INVISIBLE)).split())
+
+
+def fold(name: str) -> str:
+    """The name as it is compared."""
+    return unicodedata.normalize("NFC", tidy(name).casefold())
+
+
+def nearest(name: str, choices: Iterable[str], cutoff: float = 0.0) -> str | None:
+    by_folded = {fold(choice): choice for choice in choices}
+    matches = difflib.get_close_matches(fold(name), by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None

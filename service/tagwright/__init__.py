@@ -1,0 +1,1 @@
+"""The store, the loop, the HTTP API and the command line."""
