@@ -1,0 +1,142 @@
+"""The JSON answer: its schema, its gold form, and reading what a model gave."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tagwright_core.engines.base import Judgement, Row
+from tagwright_core.names import fold, tidy
+from tagwright_core.scheme import NONE_APPLIES, Field
+
+Value = str | list[str] | list[Row] | None
+Answer = dict[str, Value]
+"""By field name: a label or None (single), a list of labels (multi, open), or a list of rows (records)."""
+
+_LONGEST_LABEL = 200  # Zotero refuses a tag of more than 255 characters
+
+
+def answer_schema(fields: Sequence[Field]) -> dict[str, Any]:
+    """The JSON schema of an answer to these fields."""
+    return _object({field.name: _value_schema(field) for field in fields})
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _value_schema(field: Field) -> dict[str, Any]:
+    choice = {"type": "string", "enum": [label.name for label in field.labels]}
+    if field.kind == "single":
+        return {"anyOf": [choice, {"type": "null"}]} if field.none_applies else choice
+    array = {"type": "array", "minItems": 0 if field.none_applies else 1}
+    if field.kind == "multi":
+        return {**array, "items": choice, "maxItems": len(field.labels)}
+    if field.kind == "open":
+        return {**array, "items": {"type": "string"}}
+    text = {"type": ["string", "null"]}
+    columns = {column.name: text if column.kind == "open" else _value_schema(column) for column in field.fields}
+    return {**array, "items": _object(columns)}
+
+
+def answer_for(judgements: Mapping[str, Judgement], fields: Sequence[Field]) -> Answer:
+    """The gold answer. A field that is not settled is left out, since its whole value is unknown."""
+    answer: Answer = {}
+    for field in fields:
+        if (judgement := judgements.get(field.name)) is None or not judgement.settled:
+            continue
+        if field.kind == "records":
+            answer[field.name] = [{each.name: row.get(each.name) for each in field.fields} for row in judgement.rows]
+            continue
+        labels = [label.name for label in field.labels if label.name in judgement.yes]
+        labels += sorted(judgement.yes.difference(labels))
+        answer[field.name] = next(iter(labels), None) if field.kind == "single" else labels
+    return answer
+
+
+def labels_of(value: Value) -> list[str]:
+    """The labels in a field's value; none for rows."""
+    return [value] if isinstance(value, str) else [each for each in value or () if isinstance(each, str)]
+
+
+def has_answer_shape(data: object, fields: Sequence[Field], *, row: bool = False) -> bool:
+    """Whether the keys and types are exactly right. The labels themselves are not judged."""
+    if not isinstance(data, dict) or set(data) != {field.name for field in fields}:
+        return False
+    return all(_has_shape(data[field.name], field, row) for field in fields)
+
+
+def _has_shape(value: object, field: Field, row: bool) -> bool:
+    if field.kind == "single" or (row and field.kind == "open"):
+        return value is None or isinstance(value, str)
+    if not isinstance(value, list):
+        return False
+    if field.kind == "records":
+        return all(has_answer_shape(each, field.fields, row=True) for each in value)
+    return all(isinstance(each, str) for each in value)
+
+
+def loose(name: str) -> str:
+    """Models turn spaces into underscores or hyphens."""
+    return fold(name.replace("_", " ").replace("-", " "))
+
+
+@dataclass
+class AnswerReader:
+    """Brings a model's JSON to the scheme's spelling and shapes, and counts the labels that it drops."""
+
+    dropped: int = 0
+
+    def read(self, data: Mapping[str, object], fields: Sequence[Field], *, row: bool = False) -> dict[str, Any]:
+        keys = {loose(key): key for key in data}
+        answer: dict[str, Any] = {}
+        for field in fields:
+            if (key := field.name if field.name in data else keys.get(loose(field.name))) is None:
+                continue
+            before = self.dropped
+            value = self._value(data[key], field, row)
+            # A field that lost all its labels is unknown, which is not "none applies".
+            if value or self.dropped == before:
+                answer[field.name] = value
+        return answer
+
+    def _value(self, value: object, field: Field, row: bool) -> Value:
+        items = [each for each in (value if isinstance(value, list) else [value]) if each is not None]
+        if field.kind == "records":
+            return [found for each in items if (found := self._row(each, field))]
+        labels: dict[str, str] = {}
+        for each in items:
+            if label := self._label(each, field):
+                labels.setdefault(fold(label), label)
+        names = list(labels.values())
+        if field.kind == "single":
+            self.dropped += len(names[1:])
+            return next(iter(names), None)
+        return ("; ".join(names) or None) if row and field.kind == "open" else names
+
+    def _row(self, data: object, field: Field) -> Row | None:
+        if not isinstance(data, dict):
+            self.dropped += 1
+            return None
+        cells = self.read(data, field.fields, row=True)
+        return {column.name: cells.get(column.name) for column in field.fields} if any(cells.values()) else None
+
+    def _label(self, item: object, field: Field) -> str | None:
+        if isinstance(item, dict):
+            item = item.get("label", item.get("name"))
+        if not isinstance(item, str | int | float):
+            self.dropped += 1
+            return None
+        text = tidy(str(item).encode(errors="replace").decode())  # JSON can spell half a surrogate pair
+        if label := known_label(field, text):
+            return label
+        if fold(text) in ("", "none", "null", "n/a", NONE_APPLIES):
+            return None
+        if field.closed or len(text) > _LONGEST_LABEL:
+            self.dropped += 1
+            return None
+        return text
+
+
+def known_label(field: Field, text: str) -> str | None:
+    label = field.label(text) or next((each for each in field.labels if loose(each.name) == loose(text)), None)
+    return label.name if label else None

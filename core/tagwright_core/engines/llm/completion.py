@@ -1,0 +1,144 @@
+"""Writing and reading `<think>…</think><answer>{json}</answer>`."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tagwright_core.engines.llm.answers import Answer, AnswerReader, has_answer_shape, known_label, loose
+from tagwright_core.names import tidy
+from tagwright_core.scheme import NONE_APPLIES, Field
+
+_TAG = re.compile(r"<(\s{0,3}/?\s{0,3}(?:think|answer)\s{0,3})>", re.IGNORECASE)
+_STRICT_FORM = re.compile(r"\s*<think>.*</think>\s*<answer>(.*)</answer>\s*", re.DOTALL)
+_QUOTE = re.compile(r'"([^"\n]*)"|“([^“”\n]*)”')
+_MARK = re.compile(r"[\s*#>\d.-]*\[(.*?)\](?=[\s*:\"“]|$)[\s*:]*(.*)")
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_MOST_OBJECTS_TRIED = 20
+
+
+@dataclass(frozen=True)
+class Citation:
+    """One line of the reasoning. `field` and `label` are empty where the line does not say."""
+
+    field: str
+    label: str
+    quotes: tuple[str, ...]  # not yet checked against the paper
+    comment: str
+
+
+@dataclass(frozen=True)
+class Parsed:
+    reasoning: str
+    answer: Answer  # in the scheme's spelling; a field without a usable value is absent
+    citations: tuple[Citation, ...]
+    form_valid: bool  # one think block, then one answer block, and nothing else
+    json_valid: bool  # the answer block is JSON with exactly the asked keys, each of the right type
+    dropped_labels: int
+
+
+def evidence_line(field: str, label: str | None, quote: str, comment: str = "") -> str:
+    """A line of reasoning that ties a quote to its label: `[field: label] "quote" comment`."""
+    quoted = '"' + re.sub('["“”]', "'", " ".join(quote.split())) + '"' if quote else ""
+    return " ".join(filter(None, [f"[{field}: {label}]" if label else f"[{field}]", quoted, tidy(comment)]))
+
+
+def render_answer(answer: Answer) -> str:
+    text = json.dumps(answer, ensure_ascii=False)
+    return _TAG.sub(lambda tag: "\\u003c" + tag[0][1:], text)
+
+
+def render_completion(reasoning: str, answer: Answer) -> str:
+    """A gold target. Tags inside the reasoning are defused: Qwen3's template loses text at a second `</think>`."""
+    reasoning = _TAG.sub(r"(\1)", reasoning).strip()
+    return f"<think>\n{reasoning}\n</think>\n\n<answer>{render_answer(answer)}</answer>"
+
+
+def answer_start(text: str) -> int:
+    """Where the reasoning ends. A draft answer inside the think block is not the answer."""
+    closed = max((tag.end() for tag in re.finditer("</think>", text, re.IGNORECASE)), default=0)
+    opened = [tag.end() for tag in re.finditer("<answer>", text, re.IGNORECASE) if tag.start() >= closed]
+    if opened or closed:
+        return opened[-1] if opened else closed
+    return len(text) if "<think>" in text else 0
+
+
+def parse_completion(text: str, fields: Sequence[Field]) -> Parsed:
+    """Never raises: takes what it can from missing tags, code fences, stray commas and text that is cut off."""
+    start = answer_start(text)
+    body = re.split("</answer>", text[start:], flags=re.IGNORECASE)[0]
+    offset, data = _find_answer(body, fields)
+    reader = AnswerReader()
+    answer = reader.read(data, fields)
+    reasoning = _TAG.sub("", text[:start] if start else body[:offset]).strip()
+    return Parsed(
+        reasoning=reasoning,
+        answer=answer,
+        citations=_citations(reasoning, fields),
+        form_valid=len(_TAG.findall(text)) == 4 and _STRICT_FORM.fullmatch(text) is not None,
+        json_valid=text[:start].endswith("<answer>") and has_answer_shape(_strict_json(body), fields),
+        dropped_labels=reader.dropped,
+    )
+
+
+def _strict_json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _find_answer(body: str, fields: Sequence[Field]) -> tuple[int, dict[str, object]]:
+    names = {loose(field.name) for field in fields}
+    for brace in list(re.finditer("{", body))[:_MOST_OBJECTS_TRIED]:
+        data = _lenient_json(_whole_members(body[brace.start() :]))
+        if isinstance(data, dict) and any(loose(str(key)) in names for key in data):
+            return brace.start(), {str(key): value for key, value in data.items()}
+    return len(body), {}
+
+
+def _whole_members(text: str) -> str:
+    """The object that opens `text`. If it is cut off, the member in progress goes: half a list is no answer."""
+    depth = end = 0
+    for token in re.finditer(_JSON_STRING.pattern + r'|["{}\[\],]', text):
+        if token[0] == '"':
+            break
+        depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
+        if depth == 0:
+            return text[: token.end()]
+        if depth == 1 and token[0] in (",", "]", "}"):
+            end = token.end()
+    return text[:end] + "}"
+
+
+def _lenient_json(text: str) -> object:
+    without_commas = re.sub(f"({_JSON_STRING.pattern})|,\\s*(?=[}}\\]])", lambda found: found[1] or "", text)
+    try:
+        return json.loads(without_commas, strict=False)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)  # single quotes and None
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None
+
+
+def _citations(reasoning: str, fields: Sequence[Field]) -> tuple[Citation, ...]:
+    by_name = {loose(field.name): field for field in fields}
+    citations = []
+    for line in reasoning.splitlines():
+        field, label, rest = None, "", line
+        if mark := _MARK.match(line):
+            name, _, label = mark[1].partition(":")
+            if field := by_name.get(loose(name)):
+                rest = mark[2]
+        quotes = tuple(filter(None, (straight or curly for straight, curly in _QUOTE.findall(rest))))
+        if field:
+            label = known_label(field, label) or ("" if tidy(label) == NONE_APPLIES else tidy(label))
+            citations.append(Citation(field.name, label, quotes, tidy(_QUOTE.sub("", rest)).lstrip("-–—:;,. ")))
+        elif quotes:
+            citations.append(Citation("", "", quotes, tidy(_QUOTE.sub("", rest))))
+    return tuple(citations)
