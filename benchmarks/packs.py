@@ -1,0 +1,92 @@
+"""Loads a labelled pack (papers.jsonl.gz, fields.json, splits.json) as a scheme, papers and examples.
+
+Papers carry text only. Labels leave a pack through `examples` alone, and marked evidence is never loaded.
+"""
+
+import gzip
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tagwright_core.engines.base import Example, Judgement
+from tagwright_core.errors import TagwrightError
+from tagwright_core.paper import Paper, Section
+from tagwright_core.scheme import Field, Scheme
+
+
+@dataclass(frozen=True)
+class Split:
+    train: tuple[str, ...]
+    test: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Pack:
+    scheme: Scheme
+    papers: Mapping[str, Paper]  # from the packed text
+    pdfs: Mapping[str, Path]
+    judgements: Mapping[str, Mapping[str, Judgement]]
+    splits: tuple[Split, ...]
+    scored_fields: tuple[str, ...]
+
+    def examples(self, ids: Iterable[str]) -> list[Example]:
+        return [Example(self.papers[key], self.judgements[key]) for key in ids]
+
+    def with_papers(self, papers: Iterable[Paper]) -> "Pack":
+        return replace(self, papers={**self.papers, **{paper.id: paper for paper in papers}})
+
+
+def load_pack(folder: Path) -> Pack:
+    try:
+        fields = json.loads((folder / "fields.json").read_text(encoding="utf-8"))
+        with gzip.open(folder / "papers.jsonl.gz", "rt", encoding="utf-8") as lines:
+            rows = [json.loads(line) for line in lines if line.strip()]
+        splits = folder / "splits.json"
+        protocol = json.loads(splits.read_text(encoding="utf-8")) if splits.exists() else {}
+    except (OSError, ValueError) as error:
+        raise TagwrightError(f"{folder} is not a pack: {error}") from error
+    scheme = Scheme.model_validate({"name": folder.resolve().name, "fields": _fields(fields)})
+    return Pack(
+        scheme,
+        papers={row["id"]: _paper(row) for row in rows},
+        pdfs={row["id"]: folder / row["pdf"] for row in rows if row.get("pdf")},
+        judgements={row["id"]: _judgements(scheme, row.get("labels") or {}) for row in rows},
+        splits=tuple(Split(tuple(each["train"]), tuple(each["test"])) for each in protocol.get("splits", ())),
+        scored_fields=tuple(protocol.get("scored_fields", fields)),
+    )
+
+
+def _fields(fields: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "kind": field["kind"],
+            "question": field.get("question") or "",
+            "labels": [{"name": label, "definition": text or ""} for label, text in field.get("labels", {}).items()],
+            "fields": _fields(field.get("fields", {})),
+            # The format lets any list be empty.
+            "none_applies": field["kind"] in ("multi", "open"),
+        }
+        for name, field in fields.items()
+    ]
+
+
+def _paper(row: Mapping[str, Any]) -> Paper:
+    sections = tuple(Section(each.get("heading") or "", each["text"]) for each in row.get("sections") or ())
+    return Paper(
+        row["id"], row.get("title") or "", row.get("abstract") or "", sections, "text" if sections else "abstract"
+    )
+
+
+def _judgements(scheme: Scheme, labels: Mapping[str, Any]) -> dict[str, Judgement]:
+    return {field.name: _judgement(field, labels[field.name]) for field in scheme.fields if field.name in labels}
+
+
+def _judgement(field: Field, value: Any) -> Judgement:
+    values = value if isinstance(value, list) else [] if value is None else [value]
+    if field.kind == "records":
+        return Judgement(settled=True, rows=tuple(values))
+    names = (label.name if (label := field.label(str(each))) else str(each) for each in values)
+    return Judgement(yes=frozenset(names), settled=True)
