@@ -1,0 +1,97 @@
+"""The logistic model that turns features into probabilities.
+
+A label's weights are the defaults plus three departures: one shared by the scheme, one by the field, and its own.
+Each departure is held near zero, so the defaults rule at first and verdicts take over as they come.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, softmax
+
+from tagwright_core.engines.quick.encoder import Floats
+from tagwright_core.engines.quick.targets import Group
+
+_RULED_OUT = -1e4  # the logit of an answer that cannot be given
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Per feature: the default weight, and the standard deviations of the three departures."""
+
+    default: Floats
+    scheme: Floats
+    field: Floats
+    label: Floats
+
+
+def fit_weights(groups: Sequence[Group], features: Floats, truth: Floats, prior: Prior) -> Floats:
+    """Targets by features, from papers by targets by features."""
+    _, targets, width = features.shape
+    fields = np.repeat(np.arange(len(groups)), [len(group.targets) for group in groups])
+    # Open and records fields share weights among themselves: their long tails would mislead the closed ones.
+    families = np.array([int(group.field.closed) for group in groups])[fields]
+    sharing = np.hstack([np.eye(2)[families], np.eye(len(groups))[fields]])
+    shared = sharing.shape[1]
+    spreads = np.repeat([prior.scheme, prior.field, prior.label], [2, len(groups), targets], axis=0)
+    by_target = np.ascontiguousarray(features.transpose(1, 0, 2), dtype=np.float64)
+
+    def gather(values: Floats) -> Floats:
+        return np.vstack([sharing.T @ values, values])
+
+    # Steps in units of the curvature make the search take tens of rounds, not hundreds.
+    curvature = gather(0.1 * np.einsum("tpf,pt->tf", by_target**2, np.isfinite(truth).astype(float)))
+    steps = 1 / np.sqrt(1 + curvature * spreads**2)
+
+    def weights_at(point: Floats) -> Floats:
+        departures = point.reshape(-1, width) * steps * spreads
+        weights: Floats = prior.default + sharing @ departures[:shared] + departures[shared:]
+        return weights
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        loss, slopes = log_loss(groups, (by_target @ weights_at(point)[:, :, None])[:, :, 0].T, truth)
+        standard = point.reshape(-1, width) * steps
+        gradient = gather((slopes.T[:, None, :] @ by_target)[:, 0]) * spreads + standard
+        return loss + float((standard**2).sum()) / 2, (gradient * steps).ravel()
+
+    start = np.zeros(spreads.size)
+    if not np.isfinite(truth).any():
+        return weights_at(start)
+    return weights_at(minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 150, "ftol": 1e-6}).x)
+
+
+def probabilities(groups: Sequence[Group], logits: Floats) -> Floats:
+    """In a single field they sum to one, less the chance that none applies."""
+    chances: Floats = expit(logits)
+    for group in groups:
+        if group.field.kind == "single":
+            chances[:, group.span] = softmax(_with_none(group, logits), axis=1)[:, :-1]
+    return chances
+
+
+def log_loss(groups: Sequence[Group], logits: Floats, truth: Floats) -> tuple[float, Floats]:
+    """The loss over the labels that were judged, and its slope in each logit."""
+    judged = np.isfinite(truth)
+    for group in groups:
+        judged[:, group.span] &= group.field.kind != "single"
+    yes = truth == 1
+    loss = float((np.logaddexp(0, logits) - yes * logits)[judged].sum())
+    slopes = (expit(logits) - yes) * judged
+    for group in groups:
+        if group.field.kind == "single":
+            # A lone "no" only says that the answer is among the others.
+            none = ~yes[:, group.span].any(axis=1) & group.field.none_applies
+            possible = np.column_stack([truth[:, group.span] != 0, none])
+            possible[~possible.any(axis=1)] = True
+            chances = softmax(_with_none(group, logits), axis=1)
+            within = np.maximum((chances * possible).sum(axis=1, keepdims=True), 1e-300)
+            loss -= float(np.log(within).sum())
+            slopes[:, group.span] = (chances - chances * possible / within)[:, :-1]
+    return loss, slopes
+
+
+def _with_none(group: Group, logits: Floats) -> Floats:
+    none = np.full(len(logits), 0.0 if group.field.none_applies else _RULED_OUT)
+    return np.column_stack([logits[:, group.span], none])

@@ -1,0 +1,65 @@
+"""The quick engine's front. Its numerical parts are imported on first use."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tagwright_core.engines.base import Coding, Example, Failure
+from tagwright_core.engines.quick.encoder import Encoder
+from tagwright_core.engines.quick.settings import QuickSettings
+from tagwright_core.paper import Paper
+from tagwright_core.scheme import Field, Scheme
+
+if TYPE_CHECKING:
+    from tagwright_core.engines.quick.model import Model
+
+_DEFAULTS = QuickSettings()
+
+
+class QuickEngine:
+    def __init__(self, cache_dir: Path, settings: QuickSettings = _DEFAULTS) -> None:
+        from tagwright_core.engines.quick.index import Indexer
+
+        self._name = Path(settings.model).name
+        self._encoder = Encoder(cache_dir, settings)
+        self._indexer = Indexer(self._encoder)
+        self._learnt: tuple[object, Model] | None = None
+
+    def prepare(self, paper: Paper, appendices: bool = False) -> None:
+        """Embeds one paper ahead of `code` or `fit`. Safe to call from another thread."""
+        self._indexer.index(paper, appendices)
+
+    def release(self) -> None:
+        """Frees the encoder, which is loaded again when there is new text."""
+        self._encoder.release()
+
+    def fit(self, scheme: Scheme, examples: Sequence[Example]) -> None:
+        self._fitted(scheme, examples)
+
+    def code(
+        self,
+        papers: Sequence[Paper],
+        scheme: Scheme,
+        fields: Sequence[Field] | None = None,
+        examples: Sequence[Example] = (),
+    ) -> Iterator[Coding | Failure]:
+        from tagwright_core.engines.quick.results import field_results
+
+        model = self._fitted(scheme, examples)
+        wanted = {field.name for field in (scheme.fields if fields is None else fields)}
+        basis = f"{model.papers} checked paper{'s' * (model.papers != 1)}" if model.papers else "definitions only"
+        for paper in papers:
+            if (index := self._indexer.index(paper, scheme.appendices)) is None:
+                yield Failure(paper.id, "The paper has no title, abstract or text: add one, or attach its PDF.")
+            else:
+                yield Coding(paper.id, f"quick ({self._name}, {basis})", field_results(model, paper, index, wanted))
+
+    def _fitted(self, scheme: Scheme, examples: Sequence[Example]) -> "Model":
+        from tagwright_core.engines.quick.model import Model
+
+        ordered = sorted((each for each in examples if each.fields), key=lambda each: each.paper.id)
+        key = scheme.version, [(each.paper.id, each.paper.text_version, dict(each.fields)) for each in ordered]
+        learnt = self._learnt
+        if learnt is None or learnt[0] != key:
+            learnt = self._learnt = key, Model(scheme, ordered, self._encoder, self._indexer)
+        return learnt[1]

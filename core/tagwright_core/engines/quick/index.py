@@ -1,0 +1,82 @@
+"""A paper's passages as vectors and terms. Nothing here depends on a scheme."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+from scipy import sparse
+
+from tagwright_core.engines.quick.encoder import Encoder, Floats
+from tagwright_core.engines.quick.terms import Terms, count_terms
+from tagwright_core.paper import Paper, Section
+from tagwright_core.passages import Passage, passages
+
+_PASSAGES_IN_MEMORY = 150_000  # about 350 MB, or 500 papers; the rest come back from the disk
+
+
+@dataclass(frozen=True)
+class Index:
+    """Row i of each array is passage i."""
+
+    spans: npt.NDArray[np.int32]  # section (by its place in `sections`), start and end
+    vectors: Floats
+    headings: Floats  # a row per section
+    terms: Terms
+    holds: sparse.csr_array  # passages by terms
+    opening: int  # how many passages are the title and abstract, or stand in for them
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+
+def sections(paper: Paper) -> list[Section]:
+    return [Section("Title", paper.title), *paper.parts(appendices=True)]
+
+
+class Indexer:
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._recent: OrderedDict[object, Index] = OrderedDict()
+        self._held = 0
+        self._lock = threading.Lock()
+
+    def index(self, paper: Paper, appendices: bool) -> Index | None:
+        """None for a paper without any text."""
+        key = paper.text_version, tuple(appendices or not section.appendix for section in paper.sections)
+        with self._lock:
+            if key in self._recent:
+                self._recent.move_to_end(key)
+                return self._recent[key]
+        if not (found := passages(paper, appendices)):
+            return None
+        index = self._build(paper, found)
+        with self._lock:
+            self._held += 0 if key in self._recent else len(index)
+            self._recent[key] = index
+            while self._held > _PASSAGES_IN_MEMORY:
+                self._held -= len(self._recent.popitem(last=False)[1])
+        return index
+
+    def _build(self, paper: Paper, found: list[Passage]) -> Index:
+        parts = sections(paper)
+        numbers = {section: number for number, section in enumerate(parts)}
+        spans = np.array([(numbers[each.section], each.start, each.end) for each in found], dtype=np.int32)
+        order: list[int] = []
+        vectors: list[Floats] = []
+        by_heading: dict[str, Floats] = {}
+        # Appendices are embedded apart, so that schemes with and without them share the rest.
+        for appendix in (False, True):
+            if rows := [row for row, each in enumerate(found) if each.section.appendix == appendix]:
+                order += rows
+                vectors.append(self._encoder.embed([found[row].text for row in rows]))
+                names = list(dict.fromkeys(found[row].section.heading for row in rows))
+                by_heading = dict(zip(names, self._encoder.embed(names), strict=True)) | by_heading
+        blank = np.zeros_like(vectors[0][0])
+        headings = np.stack([by_heading.get(section.heading, blank) for section in parts])
+        terms, holds = count_terms([each.text for each in found])
+        opening = int((spans[:, 0] <= 1).sum()) if paper.abstract else 8
+        return Index(
+            spans, np.concatenate(vectors)[np.argsort(order)], headings, terms, holds, max(1, min(opening, 25))
+        )

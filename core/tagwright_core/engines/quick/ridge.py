@@ -1,0 +1,55 @@
+"""Ridge regression that also gives each training paper the score it would have had unseen."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tagwright_core.engines.quick.encoder import Floats
+
+# Solving costs the cube of the papers, so larger sets are split into blocks whose solutions are averaged.
+_BLOCK = 400
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """`rows @ weights - offset` says how far above its base rate each label is."""
+
+    weights: Floats  # features by labels
+    offset: Floats
+    unseen: Floats  # papers by labels
+
+
+def fit_ridge(rows: Any, truth: Floats, penalty: float) -> Ridge:
+    """`rows` is dense or sparse; `truth` is papers by labels, without gaps."""
+    count = len(truth)
+    blocks = -(-count // _BLOCK)
+    duals, correction = np.zeros_like(truth), np.zeros_like(truth)
+    for block in range(blocks):
+        own = rows[block::blocks] if blocks > 1 else rows
+        gram = own @ own.T
+        duals[block::blocks], correction[block::blocks] = _solve(
+            gram.toarray() if sparse.issparse(gram) else gram, truth[block::blocks], penalty / blocks
+        )
+    weights = rows.T @ (duals / blocks).astype(np.float32)
+    fitted = rows @ weights
+    offset = fitted.mean(axis=0)
+    return Ridge(weights, offset, fitted - offset + correction / blocks)
+
+
+def _solve(gram: Floats, truth: Floats, penalty: float) -> tuple[Floats, Floats]:
+    """The dual weights, and how each paper's score changes when it is left out."""
+    count = len(truth)
+    gram = gram.astype(np.float64)
+    means = gram.mean(axis=0)
+    gram += means.mean() - means - means[:, None]
+    if count < 3 or (spread := np.trace(gram) / (count - 1)) < 1e-6:
+        return np.zeros_like(truth), np.zeros_like(truth)
+    gram[np.diag_indices(count)] += penalty * spread
+    # Without its constant part, this inverse is that of a regression with a free intercept.
+    inverse = np.linalg.inv(gram) - 1 / (count * penalty * spread)
+    duals = inverse @ truth
+    centred = truth - truth.mean(axis=0)
+    unseen = centred * count / (count - 1) - duals / np.diag(inverse)[:, None]
+    return duals, unseen - (centred - penalty * spread * duals)
