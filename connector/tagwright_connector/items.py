@@ -67,3 +67,10 @@ class Snapshot:
     server_id: str  # empty on the Web API and before Zotero 10
     library_version: int
     items: Mapping[str, Item]
+
+
+@dataclass(frozen=True)
+class Server:
+    server_id: str  # empty on the Web API and before Zotero 10
+    version: str  # the program's; empty on the Web API
+    writable: bool  # whether this API takes writes at all; `check_write_access` asks about one key and library
