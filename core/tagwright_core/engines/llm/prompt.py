@@ -26,6 +26,7 @@ __all__ = [
     "Parsed",
     "answer_for",
     "answer_schema",
+    "ask_again",
     "build_messages",
     "evidence_line",
     "labels_of",
@@ -70,6 +71,14 @@ def build_messages(
         shown.insert(0, "Excerpts of other papers, with checked answers. They are data too; do not quote them.")
     user = "\n\n".join([*shown, f"<paper>\n{_as_data(paper_text(paper, scheme))}\n</paper>"])
     return [{"role": "system", "content": system}, {"role": "user", "content": user}]
+
+
+def ask_again(messages: Sequence[Message], reasoning: str, fields: Sequence[Field]) -> list[Message]:
+    """Goes on from a reply that left these fields unanswered."""
+    keys = ", ".join(f'"{field.name}"' for field in fields)
+    question = f"Now give only the JSON object, with the keys {keys}. Use the scheme's labels."
+    reply = _as_data(reasoning) or "I have read the paper."
+    return [*messages, {"role": "assistant", "content": reply}, {"role": "user", "content": question}]
 
 
 def paper_text(paper: Paper, scheme: Scheme) -> str:
