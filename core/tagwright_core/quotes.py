@@ -1,6 +1,10 @@
 """Finding a quote in a paper, and on its pages."""
 
 import unicodedata
+from functools import lru_cache
+
+import numpy as np
+import numpy.typing as npt
 
 from tagwright_core.paper import Evidence, Paper, Place, Rect, Section
 
@@ -14,25 +18,43 @@ def evidence_at(paper: Paper, section: Section, start: int, end: int) -> Evidenc
 
 def find_quote(paper: Paper, quote: str) -> Evidence | None:
     """Matches letters and digits only, since models and PDF parsers both alter quotes, hyphens and spacing."""
-    wanted, _ = _skeleton(quote)
+    wanted = quote.translate(_FOLDED)
     if len(wanted) < _SHORTEST_QUOTE:
         return None
     for section in [*paper.parts(appendices=True), Section("Title", paper.title)]:
-        letters, offsets = _skeleton(section.text)
-        if (found := letters.find(wanted)) >= 0:
-            return evidence_at(paper, section, offsets[found], offsets[found + len(wanted) - 1] + 1)
+        if (found := _letters(section.text).find(wanted)) >= 0:
+            offsets = _offsets(section.text)
+            start, end = int(offsets[found]), int(offsets[found + len(wanted) - 1]) + 1
+            while end < len(section.text) and unicodedata.category(section.text[end]).startswith("M"):
+                end += 1  # an accent belongs to the letter before it
+            return evidence_at(paper, section, start, end)
     return None
 
 
-def _skeleton(text: str) -> tuple[str, list[int]]:
-    letters: list[str] = []
-    offsets: list[int] = []
-    for offset, character in enumerate(text):
-        for part in unicodedata.normalize("NFKD", character).casefold():
-            if part.isalnum():
-                letters.append(part)
-                offsets.append(offset)
-    return "".join(letters), offsets
+def skeleton(text: str) -> tuple[str, npt.NDArray[np.int32]]:
+    """A text's letters and digits without case or accents, and the offset that each came from."""
+    return text.translate(_FOLDED), _offsets(text)
+
+
+class _Folded(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        self[code] = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", chr(code)).casefold()))
+        return self[code]
+
+
+_FOLDED = _Folded()
+
+
+@lru_cache(maxsize=1024)  # the sections of the papers being coded at one time
+def _letters(text: str) -> str:
+    return text.translate(_FOLDED)
+
+
+@lru_cache(maxsize=128)
+def _offsets(text: str) -> npt.NDArray[np.int32]:
+    codes, which = np.unique(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4"), return_inverse=True)
+    lengths = np.array([len(_FOLDED[code]) for code in codes.tolist()], np.intp)
+    return np.repeat(np.arange(len(text), dtype=np.int32), lengths[which])
 
 
 def _places(paper: Paper, section: Section, start: int, end: int) -> tuple[Place, ...]:
@@ -40,19 +62,30 @@ def _places(paper: Paper, section: Section, start: int, end: int) -> tuple[Place
         return ()
     inside = (boxes.spans[:, 0] < end) & (boxes.spans[:, 1] > start)
     lines: dict[int, list[Rect]] = {}
+    last = (0.0, 0.0, 0.0, 0.0)
     for page, (x1, y1, x2, y2) in zip(boxes.pages[inside].tolist(), boxes.rects[inside].tolist(), strict=True):
-        rects = lines.setdefault(page, [])
-        if rects and _continues(rects[-1], (x1, y1, x2, y2)):
-            last = rects.pop()
-            x1, y1, x2, y2 = min(last[0], x1), min(last[1], y1), max(last[2], x2), max(last[3], y2)
+        rects, word = lines.setdefault(page, []), (x1, y1, x2, y2)
+        if rects and _adjoins(rects[-1], last, word):
+            line = rects.pop()
+            x1, y1, x2, y2 = min(line[0], x1), min(line[1], y1), max(line[2], x2), max(line[3], y2)
         rects.append((round(x1, 2), round(y1, 2), round(x2, 2), round(y2, 2)))
-    heights = dict(enumerate(paper.page_heights, start=1))
+        last = word
+    tops = paper.page_heights
     return tuple(
-        Place(page, tuple(rects), max(0.0, heights.get(page, 0.0) - rects[0][3])) for page, rects in lines.items()
+        Place(page, tuple(rects), max(0.0, tops[page - 1] - rects[0][3]) if page <= len(tops) else 0.0)
+        for page, rects in lines.items()
     )
 
 
-def _continues(line: Rect, word: Rect) -> bool:
-    height = word[3] - word[1]
-    shared = min(line[3], word[3]) - max(line[1], word[1])
-    return shared > height / 2 and -height <= word[0] - line[2] <= 2 * height
+def _adjoins(line: Rect, last: Rect, word: Rect) -> bool:
+    """Whether a word extends the line that `last` ends. On a rotated page, lines run along y."""
+    for along, across in ((0, 1), (1, 0)):
+        thickness = word[across + 2] - word[across]
+        off_centre = abs(line[across] + line[across + 2] - word[across] - word[across + 2]) / 2
+        gap = max(word[along] - last[along + 2], last[along] - word[along + 2])
+        as_thick = abs(line[across + 2] - line[across] - thickness) < 0.05 * thickness
+        # Across the page, a raised or smaller word is still on the line; along it, only the same type is.
+        level = off_centre < 0.5 * thickness if along == 0 else off_centre < 0.02 * thickness and as_thick
+        if level and -thickness / 2 <= gap <= 2 * thickness:
+            return True
+    return False

@@ -1,48 +1,150 @@
 """From a file to a paper. Runs in the worker."""
 
+import zipfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from tagwright_core.errors import ReadError
-from tagwright_core.paper import Paper, Section, WordBoxes
-from tagwright_core.reading.pages import Word
+from tagwright_core.errors import MissingExtraError, ReadError
+from tagwright_core.paper import Paper, Source
+from tagwright_core.reading import scans
+from tagwright_core.reading.blocks import Block
+from tagwright_core.reading.cleaning import clean
+from tagwright_core.reading.pages import Page
 from tagwright_core.reading.pdf import Pdf
+from tagwright_core.reading.pipelines import layout_installed, wants_layout
+from tagwright_core.reading.rules import blocks_of
 from tagwright_core.reading.settings import ReadingSettings
+
+_STAMP_WORDS = 60  # a scan may carry a library's stamp as real text
+_MOST_UNPACKED = 4  # times the largest file
 
 
 class Converter:
     def __init__(self, settings: ReadingSettings) -> None:
         self._settings = settings
+        self._layout_failure: str | None = None  # remembered, so that refused models are asked for only once
 
     def convert(self, path: Path) -> tuple[Paper, bool]:
-        with closing(Pdf(path)) as pdf:
-            read = [pdf.read_page(number) for number in range(1, len(pdf) + 1)]
-        words = [word for _, pages in read for page in pages for word in page.words]
-        if not words:
-            raise ReadError("it holds no text.")
-        largest = max(word.style.size for word in words[:60])
-        title = " ".join(word.text for word in words[:60] if word.style.size == largest)
-        sizes = sorted(word.style.size for word in words)
-        groups: list[tuple[list[Word], list[Word]]] = [([], [])]
-        for word in words:
-            if word.style.size > sizes[len(sizes) // 2] + 0.5 and word.style.bold:
-                if groups[-1][1]:
-                    groups.append(([], []))
-                groups[-1][0].append(word)
-            else:
-                groups[-1][1].append(word)
-        sections = [_section(*group) for group in groups if group[1]]
-        abstract = next((each for each in sections if each.heading.endswith("Abstract")), Section("", ""))
-        body = [s for s in sections if s is not abstract and s.heading != title and "References" not in s.heading]
-        heights = tuple(frame.crop[3] for frame, _ in read)
-        return Paper("", title, abstract.text, tuple(body), "rules", (), abstract.boxes, heights), False
+        """The paper, and False if tesseract would have given more of it."""
+        if (kind := self._kind_of(path)) == "pdf":
+            with closing(Pdf(path)) as pdf:
+                paper, complete = self._convert_pdf(path, pdf)
+        else:
+            from tagwright_core.reading.documents import read_document
+
+            paper, complete = clean(read_document(path, kind), "document"), True
+        if not paper.abstract and not any(section.text for section in paper.sections):
+            raise ReadError("it holds no running text.")
+        return paper, complete
+
+    def _kind_of(self, path: Path) -> str:
+        with path.open("rb") as file:
+            start = file.read(4096)
+        suffix = path.suffix.lower()
+        if start.startswith(b"PK"):
+            return self._kind_of_archive(path)
+        if b"%PDF-" in start[:1024]:
+            return "pdf"
+        is_html = b"<html" in start.lower() or b"<!doctype html" in start.lower()
+        if suffix == ".pdf":
+            found = "a web page, probably a login or error page" if is_html else "not a PDF"
+            raise ReadError(f"despite its name it is {found}. Download it again.")
+        if is_html or (suffix in (".html", ".htm", ".xhtml") and b"<" in start):
+            return "html"
+        if suffix in (".docx", ".epub"):
+            raise ReadError(f"it is encrypted, damaged or no {suffix[1:].upper()} file. Save or download it again.")
+        raise ReadError("it is not a PDF, HTML, EPUB or DOCX file.")
+
+    def _kind_of_archive(self, path: Path) -> str:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                sizes = {member.filename: member.file_size for member in archive.infolist()}
+        except zipfile.BadZipFile:
+            raise ReadError("the file is damaged or cut short. Download it again.") from None
+        if sum(sizes.values()) > (limit := _MOST_UNPACKED * self._settings.max_file_mb) * 2**20:
+            raise ReadError(f"it unpacks to more than {limit:g} MB. Raise max_file_mb under [reading] to read it.")
+        if "word/document.xml" in sizes:
+            return "docx"
+        if "META-INF/rights.xml" in sizes:
+            raise ReadError("the EPUB is encrypted. Use a copy without copy protection.")
+        if "META-INF/container.xml" in sizes:
+            return "epub"
+        raise ReadError("it is a ZIP archive, not a PDF, HTML, EPUB or DOCX file.")
+
+    def _convert_pdf(self, path: Path, pdf: Pdf) -> tuple[Paper, bool]:
+        if len(pdf) > (limit := self._settings.max_pages):
+            raise ReadError(f"it has {len(pdf)} pages, more than {limit}. Raise max_pages under [reading] to read it.")
+        warnings: list[str] = []
+        pages = _parse(pdf, warnings)
+        unreadable = _unreadable(pdf, pages)
+        is_scan = 2 * len(unreadable) > len(pages)
+        if unreadable and scans.has_tesseract():
+            for page in scans.recognise(pdf, unreadable, self._settings.ocr_languages):
+                pages[page.number] = [page]
+            warnings.append(f"{_count(unreadable)} had no usable text and went through OCR, which makes mistakes.")
+        elif is_scan:
+            raise ReadError(f"it is a scan, or its text is garbled. {scans.HOW_TO_GET}")
+        elif unreadable:
+            pages |= {number: [] for number in unreadable}
+            warnings.append(f"{_count(unreadable)} had no usable text and went unread. {scans.HOW_TO_GET}")
+
+        views = [page for number in sorted(pages) for page in pages[number]]
+        source: Source = "ocr" if is_scan else "rules"
+        if wants_layout(self._settings) and not unreadable and (blocks := self._layout(path, pdf, views, warnings)):
+            source = "layout"
+        else:
+            blocks = blocks_of(views, pdf.stated_title)
+        tops = tuple(pdf.top_edge(number) for number in sorted(pages))
+        paper = replace(clean(blocks, source), warnings=tuple(warnings), page_heights=tops)
+        return paper, not unreadable or scans.has_tesseract()
+
+    def _layout(self, path: Path, pdf: Pdf, pages: list[Page], warnings: list[str]) -> list[Block]:
+        failure = self._layout_failure
+        if not layout_installed():
+            failure = str(MissingExtraError("docling's layout pipeline", "layout"))
+        if failure is None:
+            try:
+                from tagwright_core.reading.layout import read_layout
+
+                if blocks := read_layout(path, pdf, pages):
+                    return blocks
+                failure = "docling's layout pipeline found no text."
+            except (ImportError, OSError) as error:
+                failure = self._layout_failure = f"docling's layout models could not be loaded ({_brief(error)})."
+            except Exception as error:  # the rules may still manage
+                failure = f"docling's layout pipeline failed ({_brief(error)})."
+        warnings.append(f"Read without layout models: {failure}")
+        return []
 
 
-def _section(heading: list[Word], words: list[Word]) -> Section:
-    lengths = np.array([len(word.text) for word in words], np.int32)
-    ends = np.cumsum(lengths + 1, dtype=np.int32) - 1
-    pages, rects = np.array([w.page for w in words], np.int32), np.array([w.rect for w in words], np.float32)
-    boxes = WordBoxes(np.stack([ends - lengths, ends], axis=1), pages, rects)
-    return Section(" ".join(w.text for w in heading), " ".join(w.text for w in words), boxes=boxes)
+def _parse(pdf: Pdf, warnings: list[str]) -> dict[int, list[Page]]:
+    pages: dict[int, list[Page]] = {}
+    damaged = []
+    for number in range(1, len(pdf) + 1):
+        if (found := pdf.read_page(number)) is None:
+            damaged.append(number)
+        pages[number] = found or []
+    if len(damaged) == len(pages):
+        raise ReadError("the PDF is damaged or cut short. Download it again.")
+    if damaged:
+        warnings.append(f"{_count(damaged)} could not be parsed; the first is page {damaged[0]}.")
+    return pages
+
+
+def _unreadable(pdf: Pdf, pages: dict[int, list[Page]]) -> list[int]:
+    """Pages without text count only where they are most of the file: a few are figures."""
+    garbled = [number for number, views in pages.items() if scans.is_garbled(views)]
+    sparse = [number for number, views in pages.items() if sum(len(view.words) for view in views) < _STAMP_WORDS]
+    if 2 * len({*garbled, *sparse}) <= len(pages):
+        return garbled
+    bare = [number for number in sparse if pdf.hides_text(number, has_words=bool(pages[number]))]
+    return sorted({*garbled, *bare})
+
+
+def _count(pages: list[int]) -> str:
+    return "One page" if len(pages) == 1 else f"{len(pages)} pages"
+
+
+def _brief(error: Exception) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())[:160]

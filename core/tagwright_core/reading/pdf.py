@@ -1,13 +1,14 @@
 """A PDF's words, from docling-parse: the parser of docling's model-free pipeline.
 
 Its native module is called directly, because docling's converter takes seconds to import and spends half of each
-page on objects that are not needed here. It reports no font sizes or weights; those, and page images, come from PDFium.
+page on objects that are not needed here. It reports no font sizes; those and page images come from PDFium.
 """
 
 import ctypes
 import math
 import re
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from docling_parse.pdf_parsers import DecodePageConfig, pdf_parser
 
 from tagwright_core.errors import ReadError
 from tagwright_core.reading.pages import Frame, Page, Style, Word
+from tagwright_core.reading.spelling import tidy
 
 _BOLD = re.compile(
     r"bold|black|heavy|demi|semib|medi(?!um)|-medium|\.BI?\b|-B[dI]?$|^(CM|SF|EC)(SS)?BX?(TI)?\d|T[BZ]I?$", re.I
@@ -45,6 +47,40 @@ class Pdf:
         self._document.close()
         self._parser = None
 
+    @property
+    def stated_title(self) -> str:
+        try:
+            return str(self._document.get_metadata_value("Title"))
+        except UnicodeError:
+            return ""
+
+    def top_edge(self, number: int) -> float:
+        try:
+            return self.frame(number).crop[3]
+        except pdfium.PdfiumError:
+            return 0.0
+
+    def hides_text(self, number: int, has_words: bool) -> bool:
+        """Whether a page with few words or none may show more: as a large image, as outlines or as unknown glyphs."""
+        try:
+            page = self._document[number - 1]
+        except pdfium.PdfiumError:
+            return False
+        drawn = list(page.get_objects())
+        bounds = [each.get_bounds() for each in drawn if each.type == pdfium_c.FPDF_PAGEOBJ_IMAGE]
+        covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
+        hides = covered > page.get_width() * page.get_height() / 2 or len(drawn) > (200 if has_words else 0)
+        page.close()
+        return bool(hides)
+
+    def picture(self, number: int, scale: float) -> bytes:
+        """The page as a viewer shows it, as a grey PGM image."""
+        page = self._document[number - 1]
+        pixels = page.render(scale=scale, grayscale=True, draw_annots=False).to_numpy()
+        image = b"P5 %d %d 255\n" % (pixels.shape[1], pixels.shape[0]) + bytes(pixels.tobytes())
+        page.close()
+        return image
+
     def frame(self, number: int) -> Frame:
         """The page as a viewer shows it."""
         page = self._document[number - 1]
@@ -52,21 +88,22 @@ class Pdf:
         page.close()
         return frame
 
-    def read_page(self, number: int) -> tuple[Frame, list[Page]]:
-        """One Page for the main direction of the text, and one more for a table that lies sideways."""
+    def read_page(self, number: int) -> list[Page] | None:
+        """One Page for the main direction of the text, and one more for a sideways table. None if it is damaged."""
         if self._parser is None:
             self._parser = pdf_parser(level="fatal")
             with self._path.open("rb") as file:
                 if not self._parser.load_document_from_bytesio("pdf", file):
                     raise ReadError(_DAMAGED)
-        page = self._document[number - 1]
         try:
-            shown = Frame(page.get_bbox(), page.get_rotation() // 90)
-            decoder = self._parser.get_page_decoder(key="pdf", page=number - 1, config=_config())
-            return shown, self._pages(number, shown, decoder.get_word_cells(), _Fonts(page))
+            with closing(self._document[number - 1]) as page:
+                decoder = self._parser.get_page_decoder(key="pdf", page=number - 1, config=_config())
+                cells = decoder.get_word_cells() if decoder else None
+                return None if cells is None else self._pages(number, self.frame(number), cells, _Fonts(page))
+        except (RuntimeError, ValueError):
+            return None
         finally:
             self._parser.unload_document_page(key="pdf", page=number - 1)
-            page.close()
 
     def _pages(self, number: int, shown: Frame, cells: Any, fonts: "_Fonts") -> list[Page]:
         width, height = shown.size
@@ -77,7 +114,7 @@ class Pdf:
             angle = math.atan2(y1 - y0, x1 - x0) / (math.pi / 2)
             if not (-1 <= x0 <= width + 1 and -1 <= y0 <= height + 1) or abs(angle - round(angle)) > 0.1:
                 continue  # cropped away, or a slanted watermark
-            if not (text := cell.text.strip()):
+            if not (text := tidy(cell.text)):
                 continue
             upright = frames[(shown.turns + round(angle)) % 4]
             start = shown.to_pdf(x0, height - y0)
@@ -108,7 +145,7 @@ class _Fonts:
         """The style of the letter at a point, and whether PDFium has a letter there."""
         if self._text is None:
             self._text = self._page.get_textpage()
-        name, size, weight, flags = parsed_name, tall, 0, ctypes.c_int()
+        name, size, flags = parsed_name, tall, ctypes.c_int()
         if (index := pdfium_c.FPDFText_GetCharIndexAtPos(self._text, *point, 2, 2)) >= 0:
             buffer, matrix = ctypes.create_string_buffer(256), pdfium_c.FS_MATRIX()
             pdfium_c.FPDFText_GetFontInfo(self._text, index, buffer, len(buffer), flags)
@@ -116,9 +153,8 @@ class _Fonts:
             name = buffer.value.decode(errors="replace") or parsed_name
             stated = abs(pdfium_c.FPDFText_GetFontSize(self._text, index)) * math.hypot(matrix.c, matrix.d)
             size = stated if stated > 2 else tall  # bitmap fonts state no real size
-            weight = pdfium_c.FPDFText_GetFontWeight(self._text, index)
         name = re.sub(r"^/?([A-Z]{6}\+)?|\+\w\w$", "", name)
-        bold = bool(_BOLD.search(name)) or weight >= 600
+        bold = bool(_BOLD.search(name))
         italic = bool(_ITALIC.search(name)) or bool(flags.value & 64)
         return Style(name, max(1.0, round(size, 1)), bold, italic), index >= 0
 

@@ -1,0 +1,126 @@
+"""The front of a paper: its abstract is kept, and its authors, affiliations and imprint are dropped."""
+
+import re
+from dataclasses import replace
+
+from tagwright_core.reading.blocks import Block
+from tagwright_core.reading.vocabulary import AFFILIATION, IMPRINT, SECTION_NUMBER, ends_sentence, is_prose, role_of
+
+_LONGEST_ABSTRACT = 650  # words
+_ABSTRACT_PART = re.compile(
+    r"(background|objectives?|aims?|purpose|methods?|results|findings|conclusions?|trial registration)\b.{0,20}[:.]",
+    re.I,
+)
+
+
+def split_front(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+    """The abstract's blocks, and the body's."""
+    title = next((block for block in blocks if block.kind == "title"), None)
+    first_page = title.page if title else 1
+    blocks = [block for block in blocks if block.kind != "title" and not _is_imprint(block, first_page)]
+    label = _abstract_label(blocks)
+    start = label if label is not None else _body_start(blocks, first_page)
+    before = [block for block in blocks[:start] if block.kind != "heading" and _is_sentences(block)]
+    if label is not None:
+        abstract, rest = _labelled_abstract(blocks[label + 1 :])
+        if abstract:
+            return abstract, [block for block in before if block.word_count >= 40] + _without_byline(rest)
+        return split_front([*([title] if title else []), *blocks[:label], *blocks[label + 1 :]])
+    opening = next((i for i, block in enumerate(before) if block.word_count >= 30), None)
+    if opening is None:
+        return [], before + blocks[start:]
+    abstract, rest = _leading_paragraphs(before[opening:])
+    if sum(block.word_count for block in abstract) > _LONGEST_ABSTRACT / 2 and not _ABSTRACT_PART.match(
+        abstract[0].text
+    ):
+        abstract, rest = before[opening : opening + 1], before[opening + 1 :]
+    return abstract, before[:opening] + rest + blocks[start:]
+
+
+def _is_imprint(block: Block, first_page: int) -> bool:
+    if block.kind == "heading" or block.page > first_page + 1 or not block.page:
+        return False
+    if block.kind == "note" and block.word_count < 150 and IMPRINT.search(block.text):
+        return True
+    return block.page <= first_page and _is_address(block)
+
+
+def _is_address(block: Block) -> bool:
+    return bool(AFFILIATION.search(block.text)) and not is_prose(block.text, 1)
+
+
+def _is_sentences(block: Block) -> bool:
+    if _is_address(block) or (block.word_count < 90 and IMPRINT.search(block.text)):
+        return False
+    return is_prose(block.text, 25) or (is_prose(block.text, 3) and ends_sentence(block.text))
+
+
+def _abstract_label(blocks: list[Block]) -> int | None:
+    """A heading such as "Summary" names the abstract only before the body has begun."""
+    for index, block in enumerate(blocks):
+        if block.kind == "heading":
+            if (role := role_of(block.text)) == "abstract":
+                return index
+            if role in ("methods", "results", "references") or (role == "introduction" and block.page != 1):
+                break
+        if block.page > 20:
+            break
+    return None
+
+
+def _body_start(blocks: list[Block], first_page: int) -> int:
+    for index, block in enumerate(blocks):
+        if block.kind == "heading" and not (block.page <= first_page and _is_byline(block)):
+            return index
+    return len(blocks)
+
+
+def _is_byline(block: Block) -> bool:
+    if role_of(block.text) or SECTION_NUMBER.match(block.text):
+        return False
+    words = [word for word in block.text.split() if word[0].isalpha() and word not in ("and", "e", "y", "de", "van")]
+    return len(words) > 1 and all(word[0].isupper() for word in words)
+
+
+def _labelled_abstract(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+    end = _end_of_structured(blocks)
+    parts = [replace(block, kind="text") if block.kind == "heading" else block for block in blocks[:end]]
+    closing, rest = _leading_paragraphs(blocks[end:])
+    return parts + closing, rest
+
+
+def _end_of_structured(blocks: list[Block]) -> int:
+    """Where the last part of an abstract with headings of its own begins: a conclusion, with the body still to come."""
+    words = 0
+    for index, block in enumerate(blocks):
+        words += block.word_count
+        if words > _LONGEST_ABSTRACT or (block.kind == "heading" and SECTION_NUMBER.match(block.text)):
+            break
+        if block.kind == "heading" and (role_of(block.text) == "conclusion" or block.text.lower().startswith("conclu")):
+            later = (role_of(each.text) for each in blocks[index + 1 :] if each.kind == "heading")
+            return index + 1 if any(role in ("introduction", "methods") for role in later) else 0
+    return 0
+
+
+def _leading_paragraphs(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+    """The paragraphs up to a heading, in the type of the first. Others between them go to the body."""
+    taken: list[Block] = []
+    others: list[Block] = []
+    words = 0
+    for index, block in enumerate(blocks):
+        words += block.word_count
+        if block.kind == "heading" or (taken and words > _LONGEST_ABSTRACT):
+            return taken, others + blocks[index:]
+        if block.kind == "exhibit" or (not taken and not is_prose(block.text, 2) and block.word_count < 25):
+            others.append(block)
+        elif not taken or abs(block.rank - taken[0].rank) <= 0.05 * block.rank:
+            taken.append(block)
+        else:
+            return taken, others + blocks[index:]
+    return taken, others
+
+
+def _without_byline(blocks: list[Block]) -> list[Block]:
+    """Some journals put the authors and the imprint between the abstract and the first heading."""
+    start = next((i for i, block in enumerate(blocks) if block.kind == "heading"), 0)
+    return [block for block in blocks[:start] if block.kind == "exhibit" or _is_sentences(block)] + blocks[start:]

@@ -1,0 +1,98 @@
+"""What papers call their parts, in English, Portuguese and Spanish, and in part in French and German."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Literal
+
+Role = Literal[
+    "abstract",
+    "keywords",
+    "introduction",
+    "methods",
+    "results",
+    "conclusion",
+    "references",
+    "omitted",
+    "checklist",
+    "appendix",
+    "statement",
+]
+
+# Matched against a whole heading, without its number, case, accents and punctuation.
+_NAMES: dict[Role, str] = {
+    "abstract": r"(structured )?abstract|summary|resumo|resumen|resume|zusammenfassung",
+    "keywords": r"(additional )?key ?words?( and phrases)?|index terms|palavras chaves?|palabras claves?|mots cles"
+    r"|descri[pt]+or(e?s)|ccs concepts|subject (areas?|category|terms)|jel (codes?|classifications?)",
+    "introduction": r"(general )?introduction|background|introducao|introduccion|antecedentes|einleitung|main",
+    "methods": r"((online|star|research|supporting) |(materials?|patients|subjects|participants|data) and )?"
+    r"method(s|ology)?( and materials| summary| details)?|experimental( section| procedures?| methods| details)?"
+    r"|(materia(l|is|les) [ey] )?metodo(s|logia)?|procedim(i?entos) metodologicos|methodes?",
+    "results": r"results?( and discussions?)?|findings|(general )?discussions?|related works?"
+    r"|resultados( [ey] discus(sao|ion))?|discussao|discusion|resultats|ergebnisse|diskussion",
+    "conclusion": r"((discussion|summary) and )?conclusions?( and \w+( \w+)?)?|concluding remarks|interpretation"
+    r"|conclus(ao|oes|iones)|considerac(oes finais|iones finales)|fazit",
+    "references": r"((list of|supplementary|selected|methods|additional|bibliographical) )?references?"
+    r"( and notes| cited| list)?|notes and references|bibliograph(y|ie)|(literature|works) cited|cited literature"
+    r"|referencias?( bibliograficas?)?|bibliografia|literatura citada|literatur(verzeichnis)?",
+    "omitted": r"acknowledge?ments?( and .*)?|agradecimi?entos?|remerciements|danksagung"
+    r"|(table of )?contents|list of (figures|tables)|sumario|indice|index"
+    r"|authors? (details|information|affiliations?|biographies|addresses)|affiliations?|about the authors?"
+    r"|authors and affiliations|corresponding authors?|correspondence|orcid( ids?)?|publishers note"
+    r"|open peer review|article (info|history)",
+    "checklist": r"(\w+ ){0,4}checklist|reporting summary",
+    "appendix": r"(appendix|appendices|annex|apendices?|anexos?|anhang)( .*)?|(figure|table) (legends|captions)"
+    r"|(electronic )?(supplement(ary|al)|supporting|additional|extended) (materials?|information|data|files?|figures)"
+    r"|materia(l|is) suplementar(es|io)?",
+    "statement": r"((study|strengths and) )?limitations?( and \w+( \w+)?| of (the|this) \w+)?|limitac(oes|iones)"
+    r"|ethic(s|al)( (statements?|considerations?|approval|declarations?|concerns|impact)( and .*)?)?"
+    r"|(broader|societal) impacts?( statement)?|(impact|reproducibility) statement|declarations?"
+    r"|(declarations? of )?(competing|conflicts? of|conflicting) (financial )?interests?( statement)?|disclosures?"
+    r"|funding( (statement|sources?|information))?|financial (support|disclosure)|grant information"
+    r"|(data|code)( and \w+)? (availability|accessibility|sharing)( statement)?|availability of .*data.*"
+    r"|(credit )?author(s|ship)? contributions?( statement)?|contributors|consent for publication"
+    r"|(list of )?abbreviations|conflitos? de interesses?|conflictos? de interes(es)?|financiamento|financiacion"
+    r"|colaboradores|contribuic(ao|oes) dos autores|(consideraciones|aspectos) etic[ao]s",
+}
+# Titles that are set with wide letter spacing come with spaces anywhere, so spaces do not count.
+_PATTERNS = {role: re.compile(names.replace(" ?", "").replace(" ", "")) for role, names in _NAMES.items()}
+
+SECTION_NUMBER = re.compile(r"(\d{1,2}(\.\d{1,2}){0,3}\.?|[IVX]{1,5}\.|[A-H](\.\d{1,2}){1,3}\.?|[A-H]\.) ?\|? +(?=\S)")
+CAPTION = re.compile(
+    r"((Supplementa\w+|Extended Data|SUPPLEMENTA\w+) )?"
+    r"(?i:fig(\.|ure|ura)?|tab(\.|le|ela|la)|quadro|cuadro|gráfico|algorithm|listing|box|scheme)"
+    r" ?([A-Z]?\d+(\.\d+)?|[IVX]+)( ?[.:|–—-](?!\d)|$| [A-ZÀ-Ý])"
+)
+AFFILIATION = re.compile(
+    r"Universi|Depart[am]|Dept\.|Institu|Facul[td]|School of|College|Laborat[oó]|Hospital|Cent(re|er|ro) (for|of|de)|@\w"
+)
+IMPRINT = re.compile(
+    r"©|\(c\) ?\d{4}|copyright|creative ?commons|all rights reserved|open.access article|licensee|\S@\S+\.\w"
+    r"|correspond(ing author|ence|ência|encia)|e-?mail|\b(received|accepted|published|recebido|recibido)\b.{0,25}\d{4}"
+    r"|^\W*(citation|cite this|to cite|how to cite|como citar|(academic )?editor|edited by|doi|issn|isbn)\b"
+    r"|^\W*proceedings of|permission to make digital|contributed equally|equal contribution|full list of author",
+    re.I,
+)
+_SENTENCE_END = re.compile(r"[.?!:。][\"'”’)\]]*( ?[\d,–-]{1,9})?$")
+
+
+@lru_cache(maxsize=4096)
+def role_of(heading: str) -> Role | None:
+    if len(heading) > 120:
+        return None
+    number = SECTION_NUMBER.match(heading)
+    name = unicodedata.normalize("NFKD", heading[number.end() if number else 0 :].lower().replace("&", "and"))
+    name = re.sub(r"^\d+|[\W_]", "", name)
+    return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(name)), None)
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-16:]))
+
+
+def is_prose(text: str, fewest_words: int) -> bool:
+    """Sentences, as against names, addresses and numbers. Scripts without case or spaces count as prose."""
+    words = text.split()
+    plain = sum(word[0].isalpha() and not word[0].isupper() for word in words)
+    uncased = sum(unicodedata.category(letter) == "Lo" for letter in text[:400])
+    return (len(words) >= fewest_words and plain > len(words) / 2) or uncased >= 2 * fewest_words
