@@ -27,6 +27,7 @@ class Attachment:
     linked: bool
     # Changes when the file's bytes do. None while the file is not there to be read.
     file_version: str | None
+    supplementary: bool = False  # its name says that it is not the paper: a supplement, slides, a protocol, reviews
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
+from tagwright_connector import files
 from tagwright_connector.connection import LISTING_ATTEMPTS, Answer, Call, Connection, Json
 from tagwright_connector.errors import CollectionGone, ZoteroRefused
 from tagwright_connector.extra import ExtraGuard
@@ -76,7 +77,8 @@ class SnapshotReader:
             if memory.web_snapshot and self._unchanged_since(memory.web_snapshot.library_version):
                 return memory.web_snapshot
             collections, members = self._members(root, subcollections)
-            if members.version < memory.version:  # a restored backup gives old numbers to new edits
+            # A restored backup gives old numbers to new edits.
+            if members.version < memory.version or self._files_have_moved(memory):
                 memory.records.clear()
             memory.version = members.version
             records = self._records(collections, members.body, memory)
@@ -102,6 +104,14 @@ class SnapshotReader:
         except Rejected:
             return False
         return bool(answer.body == 304)
+
+    def _files_have_moved(self, memory: _Memory) -> bool:
+        """Moving Zotero's data folder changes no version. All stored files move together, so one is asked about."""
+        for key, record in memory.records.items():
+            remembered = files.path_of_file_url(record["links"]["enclosure"].get("href") or "")
+            if remembered and files.version_on_disk(remembered) is None:
+                return files.locate(self._connection, key) not in (None, remembered)
+        return False
 
     def _members(self, root: str, subcollections: bool) -> tuple[list[str], Answer]:
         """The collections covered, and the keys and versions of all that is in them."""
