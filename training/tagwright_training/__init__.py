@@ -1,1 +1,1 @@
-"""Training of LoRA adapters for the llm engine."""
+"""Learning from corrections: reasoning traces, SFT, DAPO and the GPU host. Importing it needs no torch."""

@@ -1,0 +1,184 @@
+"""Whether a new model replaces the current one, and which engine answers each field.
+
+Everything here is a pure function of held-out papers, which no contender may have learnt from.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+import pydantic
+from pydantic import BaseModel, ConfigDict
+
+from tagwright_core.engines.base import Example
+from tagwright_core.engines.llm.answers import Answer
+from tagwright_core.metrics import METRICS, Floats, Metric, compare_answer, measure, totals
+from tagwright_core.scheme import Field, Scheme
+
+Answers = Mapping[str, Answer]
+"""By paper id. A paper or field that is missing counts as wrong, so a model gains nothing by failing."""
+
+_NOISE = 1e-9  # sums of the same numbers in another order differ by less
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class GateRule(_Frozen):
+    metric: Metric = "micro_f1"
+    confidence: float = pydantic.Field(default=0.8, gt=0.5, le=1)  # the share of resamples that must show a gain
+    min_papers: int = pydantic.Field(default=15, ge=2)
+    resamples: int = pydantic.Field(default=2000, ge=100, le=100_000)
+
+
+class Interval(_Frozen):
+    """A figure, and the middle 95% of its values when the papers are resampled."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Scores(_Frozen):
+    papers: int
+    metrics: dict[Metric, Interval]
+
+
+class Scorecard(_Frozen):
+    pooled: Scores | None  # None without any paper
+    fields: dict[str, Scores]
+
+
+class Gain(_Frozen):
+    papers: int
+    difference: Interval
+    positive_share: float
+
+
+class Comparison(_Frozen):
+    scores: dict[str, Scorecard]  # of "candidate", "current" and, if given, "quick"
+    gain: Gain | None  # of the candidate over the current model, pooled
+    field_gains: dict[str, Gain]
+
+
+class Decision(_Frozen):
+    verdict: Literal["promote", "refuse", "not_enough_evidence"]
+    reason: str
+    papers_needed: int  # beyond those there are
+    rule: GateRule
+    overall: Comparison
+    # Labels given with a suggestion in view favour the model that made it.
+    blind: Comparison
+    suggestion_shown: Comparison
+
+
+DEFAULT_RULE = GateRule()
+
+
+def score(scheme: Scheme, held_out: Sequence[Example], answers: Answers, rule: GateRule = DEFAULT_RULE) -> Scorecard:
+    def scores(fields: Sequence[Field]) -> Scores | None:
+        if not len(sums := _sums(fields, held_out, answers)):
+            return None
+        resampled = _draws(len(sums), rule) @ sums
+        metrics = {name: _interval(measure(sums.sum(axis=0), name), measure(resampled, name)) for name in METRICS}
+        return Scores(papers=len(sums), metrics=metrics)
+
+    by_field = {field.name: found for field in scheme.fields if (found := scores([field]))}
+    return Scorecard(pooled=scores(scheme.fields), fields=by_field)
+
+
+def gain(
+    fields: Sequence[Field], held_out: Sequence[Example], new: Answers, old: Answers, rule: GateRule = DEFAULT_RULE
+) -> Gain | None:
+    """A paired bootstrap: both are scored on the same resamples, and a paper's fields stay together."""
+    after, before = _sums(fields, held_out, new), _sums(fields, held_out, old)
+    if not len(after):
+        return None
+    draws = _draws(len(after), rule)
+    gains = measure(draws @ after, rule.metric) - measure(draws @ before, rule.metric)
+    seen = measure(after.sum(axis=0), rule.metric) - measure(before.sum(axis=0), rule.metric)
+    return Gain(papers=len(after), difference=_interval(seen, gains), positive_share=float((gains > _NOISE).mean()))
+
+
+def decide(
+    scheme: Scheme,
+    held_out: Sequence[Example],
+    candidate: Answers,
+    current: Answers,
+    quick: Answers | None = None,
+    blind: Collection[str] = (),
+    rule: GateRule = DEFAULT_RULE,
+) -> Decision:
+    """`current` is the base model until an adapter has been promoted. `blind` holds the ids of papers coded blind."""
+    contenders = {"candidate": candidate, "current": current} | ({} if quick is None else {"quick": quick})
+
+    def compared(examples: Sequence[Example]) -> Comparison:
+        return Comparison(
+            scores={name: score(scheme, examples, answers, rule) for name, answers in contenders.items()},
+            gain=gain(scheme.fields, examples, candidate, current, rule),
+            field_gains={
+                field.name: found
+                for field in scheme.fields
+                if (found := gain([field], examples, candidate, current, rule))
+            },
+        )
+
+    overall = compared(held_out)
+    papers = overall.gain.papers if overall.gain else 0
+    needed = max(0, rule.min_papers - papers)
+    verdict: Literal["promote", "refuse", "not_enough_evidence"]
+    if needed or not overall.gain:
+        verdict = "not_enough_evidence"
+        reason = f"Not enough evidence yet: {papers} of {rule.min_papers} held-out papers; check {needed} more."
+    else:
+        verdict = "promote" if overall.gain.positive_share >= rule.confidence else "refuse"
+        reason = (
+            f"The candidate's {rule.metric} differs by {overall.gain.difference.value:+.3f} on {papers} held-out "
+            f"papers, and is higher in {overall.gain.positive_share:.1%} of resamples ({rule.confidence:.0%} needed)."
+        )
+    return Decision(
+        verdict=verdict,
+        reason=reason,
+        papers_needed=needed,
+        rule=rule,
+        overall=overall,
+        blind=compared([each for each in held_out if each.paper.id in blind]),
+        suggestion_shown=compared([each for each in held_out if each.paper.id not in blind]),
+    )
+
+
+def route(
+    scheme: Scheme, held_out: Sequence[Example], llm: Answers, quick: Answers, rule: GateRule = DEFAULT_RULE
+) -> dict[str, Literal["llm", "quick"]]:
+    """The llm answers a field until enough held-out papers score the quick engine higher on it."""
+    routes: dict[str, Literal["llm", "quick"]] = {}
+    for field in scheme.fields:
+        lead = gain([field], held_out, quick, llm, rule)
+        beaten = lead and lead.papers >= rule.min_papers and lead.difference.value > _NOISE
+        routes[field.name] = "quick" if beaten else "llm"
+    return routes
+
+
+def _sums(fields: Sequence[Field], examples: Sequence[Example], answers: Answers) -> Floats:
+    """A row for each paper in which one of the fields is settled."""
+    rows = []
+    for example in sorted(examples, key=lambda each: each.paper.id):
+        outcomes = [
+            compare_answer(field, judgement, answers.get(example.paper.id, {}))
+            for field in fields
+            if (judgement := example.fields.get(field.name)) and judgement.settled
+        ]
+        if outcomes:
+            rows.append(totals(outcomes))
+    return np.array(rows)
+
+
+def _draws(papers: int, rule: GateRule) -> Floats:
+    """How often each paper is drawn in each resample. Seeded, so that asking again cannot change a verdict."""
+    return np.random.default_rng(0).multinomial(papers, [1 / papers] * papers, rule.resamples).astype(np.float64)
+
+
+def _interval(value: Floats, resampled: Floats) -> Interval:
+    low, high = np.quantile(resampled, [0.025, 0.975])
+    return Interval(value=float(value), low=float(low), high=float(high))

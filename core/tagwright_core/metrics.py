@@ -1,0 +1,99 @@
+"""How well answers agree with what people decided."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import numpy.typing as npt
+
+from tagwright_core.engines.base import Coding, Failure, Judgement, Row
+from tagwright_core.engines.llm.answers import Answer, Value, labels_of
+from tagwright_core.names import fold
+from tagwright_core.scheme import Field
+
+Metric = Literal["accuracy", "exact_match", "jaccard", "micro_f1"]
+METRICS: tuple[Metric, ...] = ("accuracy", "exact_match", "jaccard", "micro_f1")
+Floats = npt.NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One answer to one field of one paper."""
+
+    hits: int
+    extra: int
+    missed: int
+    rightly_left_out: int = 0
+    answered: bool = True
+
+    @property
+    def exact(self) -> bool:
+        return self.answered and not (self.extra or self.missed)
+
+    @property
+    def jaccard(self) -> float:
+        return self.hits / (self.hits + self.extra + self.missed) if self.hits else float(self.exact)
+
+    @property
+    def accuracy(self) -> float:
+        """The share of yes-or-no decisions that are right. A single field is one decision."""
+        right = self.hits + self.rightly_left_out
+        return right / (right + self.extra + self.missed) if right else float(self.exact)
+
+
+def compare(field: Field, judgement: Judgement, given: Value, *, answered: bool = True) -> Outcome:
+    """Counts only the labels judged. No answer is never right, not even where none applies."""
+    if field.kind == "records":
+        rows = [row for row in given if isinstance(row, dict)] if isinstance(given, list) else []
+        gold, found = _rows(field, judgement.rows), _rows(field, rows)
+    else:
+        gold, found = Counter(set(map(fold, judgement.yes))), Counter(set(map(fold, labels_of(given))))
+    refused: set[str] = set()
+    if not judgement.settled:
+        refused = set(map(fold, judgement.no))
+        found = Counter(label for label in found if label in gold or label in refused)
+    elif field.kind == "multi":
+        refused = {fold(label.name) for label in field.labels}.difference(gold)
+    left_out = len(refused.difference(found)) if answered else 0
+    return Outcome((gold & found).total(), (found - gold).total(), (gold - found).total(), left_out, answered)
+
+
+def compare_answer(field: Field, judgement: Judgement, answer: Answer) -> Outcome:
+    return compare(field, judgement, answer.get(field.name), answered=field.name in answer)
+
+
+def _rows(field: Field, rows: Iterable[Row]) -> Counter[Hashable]:
+    """Free text is worded differently every time, so it counts only in rows that have nothing else."""
+    columns = [column for column in field.fields if column.closed] or field.fields
+    return Counter(tuple(frozenset(map(fold, labels_of(row.get(each.name)))) for each in columns) for row in rows)
+
+
+def answers_of(results: Iterable[Coding | Failure]) -> dict[str, Answer]:
+    """An engine's best answers by paper, however unsure. An empty answer counts only if it means "none applies"."""
+    return {
+        coding.paper_id: {
+            name: list(result.rows) if result.rows else list(result.answer)
+            for name, result in coding.fields.items()
+            if result.rows or result.answer or result.none_score
+        }
+        for coding in results
+        if isinstance(coding, Coding)
+    }
+
+
+def totals(outcomes: Iterable[Outcome]) -> Floats:
+    """Sums from which `measure` gives every metric. They add up over papers, which makes resampling cheap."""
+    rows = [(1, o.accuracy, o.exact, o.jaccard, o.hits, o.extra + o.missed) for o in outcomes]
+    return np.asarray(np.array(rows, dtype=np.float64).reshape(-1, 6).sum(axis=0))
+
+
+def measure(sums: Floats, metric: Metric) -> Floats:
+    """The metric for each row of `sums`."""
+    count, accuracy, exact, jaccard, hits, wrong = np.moveaxis(sums, -1, 0)
+    if metric == "micro_f1":
+        # With no label on either side, only "none applies" was at stake.
+        f1 = 2 * hits / np.maximum(2 * hits + wrong, 1)
+        return np.asarray(np.where(hits + wrong > 0, f1, exact / np.maximum(count, 1)))
+    return np.asarray({"accuracy": accuracy, "exact_match": exact, "jaccard": jaccard}[metric] / np.maximum(count, 1))

@@ -1,0 +1,56 @@
+"""Turning a finished run into a model version."""
+
+import shutil
+from collections import Counter
+from datetime import UTC, datetime
+from importlib.metadata import version as installed
+from statistics import fmean
+
+from tagwright_core.engines.llm.prompt import PROMPT_VERSION
+from tagwright_core.files import file_hash
+from tagwright_training.adapters import WEIGHTS, AdapterStore, Card, Version, outline
+from tagwright_training.run import Run
+
+
+def publish(run: Run, store: AdapterStore, teacher: str | None = None) -> Version:
+    snapshot, lessons = run.snapshot, run.lessons()
+    with store.staging() as staged:
+        for name in WEIGHTS:
+            shutil.copyfile(run.folder / run.stages[-1] / name, staged / name)
+        card = Card(
+            created=datetime.now(UTC),
+            base_model=run.recipe.base_model,
+            scheme_name=snapshot.scheme.name,
+            scheme_version=snapshot.scheme.version,
+            scheme_outline=outline(snapshot.scheme),
+            prompt_version=PROMPT_VERSION,
+            data_hash=snapshot.hash,
+            recipe=run.recipe.plan(),
+            papers=Counter(entry.part for entry in snapshot.entries()),
+            shortened_papers=sum(lesson.shortened for lesson in lessons),
+            traces={lesson.paper_id: lesson.kind for lesson in lessons if lesson.kind},
+            teacher=teacher if any(lesson.kind == "teacher" for lesson in lessons) else None,
+            training=curves(run),
+            libraries={name: installed(name) for name in ("torch", "transformers", "peft", "trl")},
+            seen=tuple(
+                sorted({mark for each in snapshot.entries("train", "validation") for mark in each.fingerprints})
+            ),
+            checksums={name: file_hash(staged / name) for name in WEIGHTS},
+        )
+        (staged / "card.json").write_bytes(card.model_dump_json(indent=1).encode())
+        return store.add(staged)
+
+
+def curves(run: Run) -> dict[str, float]:
+    """Means over the first and the last quarter of each stage, since single steps are noisy."""
+    figures: dict[str, float] = {}
+    for stage in run.stages:
+        log, name = run.log(stage), "loss" if stage == "sft" else "reward"
+        values = [line[name] for line in log if name in line]
+        quarter = max(1, len(values) // 4)
+        figures[f"{stage}_steps"] = len(values)
+        figures[f"{stage}_{name}_early"] = fmean(values[:quarter])
+        figures[f"{stage}_{name}_late"] = fmean(values[-quarter:])
+        if losses := [line["eval_loss"] for line in log if "eval_loss" in line]:
+            figures["validation_loss"] = min(losses)
+    return figures

@@ -1,0 +1,61 @@
+"""What can go wrong in training and on the host."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tagwright_core.errors import EngineError, TagwrightError
+
+
+class TrainingError(TagwrightError):
+    """A run cannot start or did not finish. The model in use is untouched."""
+
+
+class AdapterError(TagwrightError):
+    """An adapter is damaged, or was made for something else."""
+
+
+class HostError(EngineError):
+    """The host refused a request."""
+
+
+class HostAwayError(HostError):
+    """The host cannot be reached for now. Its jobs go on, so ask again later."""
+
+
+DISK_FULL = "The disk is full. Free some space and try again; the current model stays."
+OUT_OF_MEMORY = (
+    "Training ran out of memory. Use a smaller preset or base model, or lower max_prompt_tokens; "
+    "the current model stays."
+)
+
+
+def explain(error: BaseException) -> str:
+    """One line for the user. torch and safetensors have no error types for these causes, only wording."""
+    if isinstance(error, TagwrightError):
+        return str(error)
+    cause: BaseException | None = error
+    while cause is not None:
+        text = str(cause).lower()
+        if isinstance(cause, MemoryError) or "out of memory" in text or "can't allocate memory" in text:
+            return OUT_OF_MEMORY
+        if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT):
+            return DISK_FULL
+        if any(sign in text for sign in ("no space left", "not enough space", "file write failed", "unexpected pos")):
+            return DISK_FULL
+        cause = cause.__cause__ or cause.__context__
+    return f"Training failed ({type(error).__name__}: {first_line(error)}); the current model stays."
+
+
+@contextmanager
+def reporting_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if explain(error) == DISK_FULL:
+            raise TrainingError(DISK_FULL) from error
+        raise
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0][:300]

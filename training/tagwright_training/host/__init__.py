@@ -1,0 +1,1 @@
+"""The host: one service that reads, serves and trains, and so decides who has the GPU."""

@@ -1,0 +1,85 @@
+"""Loading a base model and its adapter."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model
+from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
+
+from tagwright_training.errors import TrainingError
+from tagwright_training.hub import loading
+from tagwright_training.recipe import Recipe
+
+
+def on_gpu() -> bool:
+    return bool(torch.cuda.is_available())
+
+
+def in_bf16() -> bool:
+    """Most processors emulate bf16, several times slower than fp32."""
+    return on_gpu() and bool(torch.cuda.is_bf16_supported())
+
+
+def load_tokenizer(base_model: str) -> Any:
+    with loading(base_model):
+        tokenizer = AutoTokenizer.from_pretrained(base_model)
+    if not tokenizer.chat_template:
+        raise TrainingError(f"The base model '{base_model}' has no chat template; choose an instruction-tuned model.")
+    if tokenizer.pad_token is None:
+        tokenizer.pad_token = tokenizer.eos_token
+    return tokenizer
+
+
+def load_base(base_model: str) -> Any:
+    dtype = torch.bfloat16 if in_bf16() else torch.float32
+    return AutoModelForCausalLM.from_pretrained(base_model, dtype=dtype, use_safetensors=True)
+
+
+def load_trainable(recipe: Recipe, adapter: Path | None = None) -> Any:
+    """The base model with a new adapter, or with one to go on from."""
+    set_seed(recipe.seed)
+    base = load_base(recipe.base_model)
+    if adapter:
+        model = PeftModel.from_pretrained(base, str(adapter), is_trainable=True)
+    else:
+        lora = recipe.lora
+        config = LoraConfig(
+            task_type="CAUSAL_LM",
+            r=lora.r,
+            lora_alpha=lora.alpha,
+            lora_dropout=lora.dropout,
+            target_modules=list(lora.targets),
+        )
+        model = get_peft_model(base, config)
+    if not on_gpu():
+        _skip_prompt_logits(model)
+    return model
+
+
+def _skip_prompt_logits(model: Any) -> None:
+    """Without a GPU, trl projects every position onto the vocabulary and then masks the prompt's."""
+    start = 0
+
+    def trim_labels(_module: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        nonlocal start
+        start = 0
+        if not kwargs.get("fused_lm_head"):
+            return args, kwargs
+        scored = (kwargs["labels"] != -100).any(dim=0)
+        start = max(0, int(scored.int().argmax()) - 1)
+        return args, {**kwargs, "labels": kwargs["labels"][:, start:]}
+
+    def trim_states(_module: Any, _args: Any, output: Any) -> None:
+        nonlocal start
+        output.last_hidden_state = output.last_hidden_state[:, start:]
+        start = 0
+
+    model.register_forward_pre_hook(trim_labels, with_kwargs=True)
+    model.get_base_model().base_model.register_forward_hook(trim_states)
+
+
+def chat_ids(tokenizer: Any, messages: Any) -> list[int]:
+    """The tokens of a prompt, up to where the model's answer begins."""
+    text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+    return list(tokenizer.encode(text, add_special_tokens=False))

@@ -1,0 +1,62 @@
+"""Supervised fine-tuning on reasoning traces."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from accelerate import PartialState
+from datasets import Dataset
+from trl import SFTConfig, SFTTrainer
+
+from tagwright_training.lessons import Lesson
+from tagwright_training.models import chat_ids, load_tokenizer, load_trainable, on_gpu
+from tagwright_training.run import Log, Run
+from tagwright_training.stage import Report, common_settings, train
+
+
+def train_sft(run: Run, report: Report) -> Log:
+    """With validation papers, keeps the checkpoint that has the lowest loss on them."""
+    return train(sft_trainer(run), report)
+
+
+def sft_trainer(run: Run) -> Any:
+    recipe, tokenizer = run.recipe, load_tokenizer(run.recipe.base_model)
+    traced = [lesson for lesson in run.lessons() if lesson.completion]
+    lessons = [lesson for lesson in traced if lesson.part == "train"]
+    validation = [lesson for lesson in traced if lesson.part == "validation"]
+    sft = recipe.sft
+    epoch = math.ceil(len(lessons) / (sft.papers_per_step * PartialState(cpu=not on_gpu()).num_processes))
+    steps = max(epoch, min(epoch * sft.epochs, sft.max_steps or epoch * sft.epochs))
+    config = SFTConfig(
+        **common_settings(recipe, run.folder / "sft"),
+        max_length=None,  # trl's default of 1,024 silently drops every row whose prompt is longer
+        completion_only_loss=True,
+        learning_rate=sft.learning_rate,
+        lr_scheduler_type=sft.schedule,
+        weight_decay=sft.weight_decay,
+        max_steps=steps,
+        gradient_accumulation_steps=sft.papers_per_step,
+        save_steps=sft.checkpoint_steps,
+        eval_strategy="steps" if validation else "no",
+        eval_steps=sft.checkpoint_steps,
+        eval_delay=epoch,  # a checkpoint that has not seen every paper is never the one kept
+        load_best_model_at_end=bool(validation),
+    )
+    return SFTTrainer(
+        model=load_trainable(recipe),
+        args=config,
+        train_dataset=_dataset(tokenizer, lessons),
+        eval_dataset=_dataset(tokenizer, validation) if validation else None,
+        processing_class=tokenizer,
+    )
+
+
+def _dataset(tokenizer: Any, lessons: Sequence[Lesson]) -> Any:
+    """Completions bypass the chat template, since Qwen3's rewrites them and can lose part of the reasoning."""
+    rows = []
+    for lesson in lessons:
+        prompt = chat_ids(tokenizer, lesson.sft_prompt)
+        completion = [*tokenizer.encode(lesson.completion, add_special_tokens=False), tokenizer.eos_token_id]
+        mask = [0] * len(prompt) + [1] * len(completion)
+        rows.append({"input_ids": [*prompt, *completion], "completion_mask": mask})
+    return Dataset.from_list(rows)

@@ -1,0 +1,169 @@
+"""Reasoning that leads to a known answer: reused, written by a teacher, or built from evidence."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from tagwright_core.engines.llm.completion import render_answer
+from tagwright_core.engines.llm.prompt import (
+    Answer,
+    Message,
+    answer_for,
+    build_messages,
+    evidence_line,
+    labels_of,
+    parse_completion,
+    render_completion,
+)
+from tagwright_core.files import save_atomically
+from tagwright_core.metrics import compare_answer
+from tagwright_core.paper import Paper
+from tagwright_core.quotes import find_quote
+from tagwright_core.scheme import NONE_APPLIES, Field, Scheme
+from tagwright_training.recipe import Traces
+from tagwright_training.snapshot import Entry, settled_fields
+
+TraceKind = Literal["accepted", "teacher", "evidence"]
+
+_REQUEST = """\
+A researcher has already coded this paper, and their answer is right:
+{answer}
+Work out from the paper why, as if you had not been told. Use the form above, copy quotes exactly, \
+and finish with that answer."""
+
+
+class Teacher(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def explain(self, messages: Sequence[Message], max_tokens: int) -> str | None:
+        """A fresh sample, or None if the request failed. Raises TrainingError if every request would."""
+        ...
+
+
+@dataclass(frozen=True)
+class Trace:
+    kind: TraceKind
+    completion: str
+
+
+def make_trace(
+    entry: Entry,
+    scheme: Scheme,
+    settings: Traces,
+    teacher: Teacher | None = None,
+    cache: Path | None = None,
+    fits: Callable[[str], bool] = lambda completion: True,
+) -> Trace:
+    """The training target for the entry's settled fields. `fits` says whether a completion is short enough."""
+    paper, fields = entry.example.paper, settled_fields(scheme, entry.example)
+    answer = answer_for(entry.example.fields, fields)
+
+    def usable(completion: str) -> bool:
+        return fits(completion) and not flaw(completion, entry, fields)
+
+    if entry.accepted_reasoning:
+        reused = render_completion(_about(entry.accepted_reasoning, scheme, fields), answer)
+        if usable(reused):
+            return Trace("accepted", reused)
+    if teacher and settings.attempts:
+        system, user = build_messages(paper, scheme, fields)
+        request = _REQUEST.format(answer=render_answer(answer))
+        messages = [system, {**user, "content": f"{user['content']}\n\n{request}"}]
+        if taught := _ask(teacher, messages, settings, usable, cache):
+            return Trace("teacher", render_completion(parse_completion(taught, fields).reasoning, answer))
+    return Trace("evidence", render_completion(_from_evidence(entry, fields, answer, settings.quote_words), answer))
+
+
+def flaw(completion: str, entry: Entry, fields: Sequence[Field]) -> str:
+    """Why a completion must not be learnt from; empty if it may."""
+    parsed = parse_completion(completion, fields)
+    gold = answer_for(entry.example.fields, fields)
+    if not parsed.form_valid or not parsed.reasoning:
+        return "the tags are wrong"
+    if not parsed.json_valid or parsed.dropped_labels:
+        return "the JSON is wrong"
+    if not all(compare_answer(each, entry.example.fields[each.name], parsed.answer).exact for each in fields):
+        return "the answer is wrong"
+    quotes = [quote for citation in parsed.citations for quote in citation.quotes]
+    # Reasoning puts the scheme's own words in quotation marks too.
+    names = {name.casefold() for each in fields for name in (each.name, *(label.name for label in each.labels))}
+    quotes = [quote for quote in quotes if quote.casefold().strip(".,") not in names]
+    if not all(_occurs(entry.example.paper, quote) for quote in quotes):
+        return "a quote is not in the paper"
+    if any(gold.values()) and not quotes:
+        return "nothing is quoted"
+    return ""
+
+
+def _occurs(paper: Paper, quote: str) -> bool:
+    texts = [paper.title, *(part.text for part in paper.parts(appendices=True))]
+    return any(quote in text for text in texts) or find_quote(paper, quote) is not None
+
+
+def _about(reasoning: str, scheme: Scheme, asked: Sequence[Field]) -> str:
+    """Drops the lines on fields that nobody has settled: silence is not agreement."""
+    others = {each.name for each in scheme.fields} - {each.name for each in asked}
+
+    def on_others(line: str) -> bool:
+        return any(each.field in others for each in parse_completion(f"<think>{line}</think>", scheme.fields).citations)
+
+    return "\n".join(line for line in reasoning.splitlines() if not on_others(line))
+
+
+def _ask(
+    teacher: Teacher, messages: list[Message], settings: Traces, usable: Callable[[str], bool], cache: Path | None
+) -> str:
+    """That the teacher never got it right is cached too, or every night would repeat the attempts."""
+    key = json.dumps([teacher.name, messages, settings.attempts, settings.max_tokens])
+    path = cache / f"{hashlib.sha256(key.encode()).hexdigest()}.txt" if cache else None
+    if path and path.exists():
+        cached = path.read_bytes().decode(errors="replace")
+        if not cached or usable(cached):
+            return cached
+    found, answered = "", False
+    for _ in range(settings.attempts):
+        reply = teacher.explain(messages, settings.max_tokens)
+        answered |= reply is not None
+        if reply and usable(reply):
+            found = reply
+            break
+    if path and answered:
+        save_atomically(path, found.encode(errors="replace"))
+    return found
+
+
+def _from_evidence(entry: Entry, fields: Sequence[Field], answer: Answer, most_words: int) -> str:
+    def quotes(field: Field, name: str = "") -> list[str]:
+        by_label, label = entry.evidence.get(field.name, {}), field.label(name)
+        topic = f"{name} {label.definition}" if label else name or field.question
+        offered = by_label.get(name) or by_label.get("", ())
+        found = (find_quote(entry.example.paper, _excerpt(quote, topic, most_words)) for quote in offered)
+        return [evidence.quote for evidence in found if evidence]
+
+    lines = []
+    for field in fields:
+        if not (value := answer[field.name]):
+            lines.append(evidence_line(field.name, NONE_APPLIES, ""))
+        elif field.kind == "records":
+            lines += [evidence_line(field.name, None, quote) for quote in quotes(field)[: len(value)] or [""]]
+        else:
+            for label in labels_of(value):
+                lines.append(evidence_line(field.name, label, next(iter(quotes(field, label)), "")))
+    return "\n".join(lines)
+
+
+def _excerpt(passage: str, topic: str, most_words: int) -> str:
+    """The run of words that shares most with the topic; of equals, the one in the middle."""
+    stems = {word[:5] for word in re.findall(r"\w{4,}", topic.casefold())}
+    words = passage.split()
+    shared = [word.casefold()[:5] in stems for word in words]
+    counts = [sum(shared[start : start + most_words]) for start in range(max(1, len(words) - most_words + 1))]
+    most = max(counts)
+    best = [start for start, count in enumerate(counts) if count == most]
+    start = best[len(best) // 2] if most else 0
+    return " ".join(words[start : start + most_words])
