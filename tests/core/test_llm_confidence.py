@@ -41,6 +41,12 @@ def test_doubt_about_order_is_no_doubt_about_labels():
     assert scores(OUTCOMES, ["pain", "sleep"], *steps) == {"pain": 1.0, "sleep": 0.72, "mood": 0.18}
 
 
+@pytest.mark.parametrize("comma", [[{'",': 0.6, '"': 0.4}], ['"', {",": 0.6, "\n": 0.4}]])
+def test_in_indented_json_leaving_out_the_comma_ends_the_list(comma):
+    steps = [" [", "\n ", ' "', "pain", *comma, "\n ", ' "', "sleep", '"', "\n", "]}"]
+    assert scores(OUTCOMES, ["pain", "sleep"], *steps) == {"pain": 1.0, "sleep": 0.6}
+
+
 def test_in_an_open_field_any_other_word_is_a_rival():
     assert scores(DRUGS, ["melatonin"], ' ["', {"mel": 0.5, "asp": 0.2, "ibu": 0.3}, 'atonin"]}') == {
         "melatonin": 0.5,

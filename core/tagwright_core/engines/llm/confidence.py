@@ -124,6 +124,8 @@ class AnswerTokens:
                 if not text.startswith(lead):
                     continue
                 matches = _spelt_by(before + text[len(lead) :], options)
+                if not before and text == lead and step.text[len(lead) :].startswith(","):
+                    matches = {NONE}  # no comma where one was written: an indented list ends on the next line
                 if chosen in matches:
                     stay += chance if matches <= on_path else 0.0  # a vaguer token has not decided yet
                 elif matches:

@@ -1,6 +1,7 @@
 """A model in this process, on transformers, with llguidance holding the answer to its schema."""
 
 import gc
+import inspect
 import json
 import re
 import threading
@@ -63,6 +64,8 @@ class LocalBackend:
                     f"The model '{name}' cannot be loaded ({_first_line(error)}): "
                     "check the network and the free memory, or correct model under [llm]."
                 ) from error
+            # transformers renamed the argument, and the [gpu] extra may install a release from before that.
+            self._cache_name = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
             stops = model.generation_config.eos_token_id
             self._stops = {self._tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
             sizes = (self._settings.context_size, getattr(model.config, "max_position_embeddings", None))
@@ -154,8 +157,8 @@ class LocalBackend:
                 self._cache, shared = None, 0
         for start in range(shared, len(ids), _PREFILL_CHUNK):
             chunk = torch.tensor([ids[start : start + _PREFILL_CHUNK]], device=self._model.device)
-            output = self._model(input_ids=chunk, past_key_values=self._cache, use_cache=True, logits_to_keep=1)
-            self._cache = output.past_key_values
+            output = self._model(input_ids=chunk, use_cache=True, logits_to_keep=1, **{self._cache_name: self._cache})
+            self._cache = output[self._cache_name]
         self._cached = ids
         return output.logits[0, -1, : self._vocabulary.vocab_size].float().cpu()
 

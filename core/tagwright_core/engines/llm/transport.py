@@ -15,6 +15,7 @@ from tagwright_core.errors import EngineError
 _FIRST_WAIT = 0.5  # seconds; doubles with each retry
 _LONGEST_WAIT = 60.0
 _CONNECT_TIMEOUT = 10.0
+_QUICK_TIMEOUT = 30.0
 _UNAVAILABLE = (429, 502, 503, 504)
 
 
@@ -46,7 +47,7 @@ class Transport:
 
     def send(self, url: str, body: dict[str, Any] | None = None, *, quick: bool = False) -> httpx2.Response:
         """GET, or POST if there is a body. A quick request finds out at once that the server is down."""
-        timeout = min(self._settings.timeout, 30.0) if quick else self._settings.timeout
+        timeout = _QUICK_TIMEOUT if quick else self._settings.timeout
         attempt = 0
         while True:
             last = attempt == self._settings.retries
