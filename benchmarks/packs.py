@@ -5,15 +5,22 @@ Papers carry text only. Labels leave a pack through `examples` alone, and marked
 
 import gzip
 import json
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+from tqdm import tqdm
+
 from tagwright_core.engines.base import Example, Judgement
-from tagwright_core.errors import TagwrightError
+from tagwright_core.errors import ReadError, TagwrightError
 from tagwright_core.paper import Paper, Section
+from tagwright_core.reading import Reader
 from tagwright_core.scheme import Field, Scheme
+
+DEFAULT_CACHE = platformdirs.user_cache_path("tagwright", appauthor=False) / "benchmarks"
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Pack:
     judgements: Mapping[str, Mapping[str, Judgement]]
     splits: tuple[Split, ...]
     scored_fields: tuple[str, ...]
+    groups: Mapping[str, str]  # papers of one study share a group, and belong on one side of a split
 
     def examples(self, ids: Iterable[str]) -> list[Example]:
         return [Example(self.papers[key], self.judgements[key]) for key in ids]
@@ -47,7 +55,7 @@ def load_pack(folder: Path) -> Pack:
         protocol = json.loads(splits.read_text(encoding="utf-8")) if splits.exists() else {}
     except (OSError, ValueError) as error:
         raise TagwrightError(f"{folder} is not a pack: {error}") from error
-    scheme = Scheme.model_validate({"name": folder.resolve().name, "fields": _fields(fields)})
+    scheme = load_scheme(folder.resolve().name, fields)
     return Pack(
         scheme,
         papers={row["id"]: _paper(row) for row in rows},
@@ -55,7 +63,28 @@ def load_pack(folder: Path) -> Pack:
         judgements={row["id"]: _judgements(scheme, row.get("labels") or {}) for row in rows},
         splits=tuple(Split(tuple(each["train"]), tuple(each["test"])) for each in protocol.get("splits", ())),
         scored_fields=tuple(protocol.get("scored_fields", fields)),
+        groups={row["id"]: str(row.get("group") or row["id"]) for row in rows},
     )
+
+
+def load_scheme(name: str, fields: Mapping[str, Any]) -> Scheme:
+    """The people who labelled a pack saw whole papers, so engines see the appendices too."""
+    return Scheme.model_validate({"name": name, "appendices": True, "fields": _fields(fields)})
+
+
+def read_pdfs(pack: Pack, cache_dir: Path, then: Callable[[Paper], object] = lambda paper: None) -> Pack:
+    """The pack with its PDFs' text in place of the packed text. `then` gets each paper while the next is read."""
+    ids = {path: key for key, path in pack.pdfs.items()}
+    papers = []
+    with Reader(cache_dir) as reader:
+        for path, outcome in tqdm(reader.read_many(ids), "Reading", len(ids), disable=None if ids else True):
+            if isinstance(outcome, ReadError):
+                print(f"{outcome} Using its title and abstract.", file=sys.stderr)
+                papers.append(replace(pack.papers[ids[path]], sections=(), source="abstract"))
+            else:
+                papers.append(replace(outcome, id=ids[path]))
+            then(papers[-1])
+    return pack.with_papers(papers)
 
 
 def _fields(fields: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -12,14 +12,15 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from tagwright_core.engines.quick.encoder import Floats
-from tagwright_core.engines.quick.targets import Group
+from tagwright_core.engines.quick.targets import Flags, Group, fields_of
 
+_NONE_LOGIT = -2.5  # a little above that of a label with nothing for or against it
 _RULED_OUT = -1e4  # the logit of an answer that cannot be given
 
 
 @dataclass(frozen=True)
 class Prior:
-    """Per feature: the default weight, and the standard deviations of the three departures."""
+    """The default weights (targets by features), and per feature the standard deviation of each departure."""
 
     default: Floats
     scheme: Floats
@@ -27,15 +28,25 @@ class Prior:
     label: Floats
 
 
-def fit_weights(groups: Sequence[Group], features: Floats, truth: Floats, prior: Prior) -> Floats:
+def fit_weights(groups: Sequence[Group], features: Floats, truth: Floats, settled: Flags, prior: Prior) -> Floats:
     """Targets by features, from papers by targets by features."""
-    _, targets, width = features.shape
-    fields = np.repeat(np.arange(len(groups)), [len(group.targets) for group in groups])
+    fields = fields_of(groups)
     # Open and records fields share weights among themselves: their long tails would mislead the closed ones.
     families = np.array([int(group.field.closed) for group in groups])[fields]
-    sharing = np.hstack([np.eye(2)[families], np.eye(len(groups))[fields]])
-    shared = sharing.shape[1]
-    spreads = np.repeat([prior.scheme, prior.field, prior.label], [2, len(groups), targets], axis=0)
+    sharing = np.hstack([np.eye(2)[families], np.eye(len(groups))[fields]]) * settled.any(axis=0)[:, None]
+    spreads = np.repeat([prior.scheme, prior.field, prior.label], [2, len(groups), len(fields)], axis=0)
+    shared, own = _fit(groups, features, np.where(settled, truth, np.nan), prior.default, sharing, spreads)
+    if (np.isfinite(truth) & ~settled).any():
+        # People add a label without marking the absent ones, so lone verdicts say nothing of a field's base rate.
+        shared, own = _fit(groups, features, truth, shared, sharing[:, :0], spreads[sharing.shape[1] :])
+    return shared + own
+
+
+def _fit(
+    groups: Sequence[Group], features: Floats, truth: Floats, default: Floats, sharing: Floats, spreads: Floats
+) -> tuple[Floats, Floats]:
+    """The most probable weights, as the part that labels share and the part that is their own."""
+    shared, width = sharing.shape[1], features.shape[2]
     by_target = np.ascontiguousarray(features.transpose(1, 0, 2), dtype=np.float64)
 
     def gather(values: Floats) -> Floats:
@@ -45,21 +56,20 @@ def fit_weights(groups: Sequence[Group], features: Floats, truth: Floats, prior:
     curvature = gather(0.1 * np.einsum("tpf,pt->tf", by_target**2, np.isfinite(truth).astype(float)))
     steps = 1 / np.sqrt(1 + curvature * spreads**2)
 
-    def weights_at(point: Floats) -> Floats:
+    def weights_at(point: Floats) -> tuple[Floats, Floats]:
         departures = point.reshape(-1, width) * steps * spreads
-        weights: Floats = prior.default + sharing @ departures[:shared] + departures[shared:]
-        return weights
+        return default + sharing @ departures[:shared], departures[shared:]
 
     def objective(point: Floats) -> tuple[float, Floats]:
-        loss, slopes = log_loss(groups, (by_target @ weights_at(point)[:, :, None])[:, :, 0].T, truth)
+        loss, slopes = log_loss(groups, (by_target @ np.add(*weights_at(point))[:, :, None])[:, :, 0].T, truth)
         standard = point.reshape(-1, width) * steps
         gradient = gather((slopes.T[:, None, :] @ by_target)[:, 0]) * spreads + standard
         return loss + float((standard**2).sum()) / 2, (gradient * steps).ravel()
 
-    start = np.zeros(spreads.size)
-    if not np.isfinite(truth).any():
-        return weights_at(start)
-    return weights_at(minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 150, "ftol": 1e-6}).x)
+    point: Floats = np.zeros(spreads.size)
+    if np.isfinite(truth).any():
+        point = minimize(objective, point, jac=True, method="L-BFGS-B", options={"maxiter": 150, "ftol": 1e-6}).x
+    return weights_at(point)
 
 
 def probabilities(groups: Sequence[Group], logits: Floats) -> Floats:
@@ -93,5 +103,5 @@ def log_loss(groups: Sequence[Group], logits: Floats, truth: Floats) -> tuple[fl
 
 
 def _with_none(group: Group, logits: Floats) -> Floats:
-    none = np.full(len(logits), 0.0 if group.field.none_applies else _RULED_OUT)
+    none = np.full(len(logits), _NONE_LOGIT if group.field.none_applies else _RULED_OUT)
     return np.column_stack([logits[:, group.span], none])

@@ -22,6 +22,14 @@ _NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.on
 _TOKENIZER = "tokenizer.json"
 _MOST_TOKENS = 128
 _BATCH_TOKENS = 512  # small batches stay in the processor's cache and need little padding
+_UNRELATED = (
+    "The soil samples were dried for two days.",
+    "Voters in coastal towns distrust the tax.",
+    "A compiler can unroll this loop.",
+    "Her later poems return to the theme of exile.",
+    "The telescope resolved a faint companion star.",
+    "Pupils who slept longer read more fluently.",
+)
 
 
 class Encoder:
@@ -44,6 +52,12 @@ class Encoder:
                     vectors = self._run(texts).astype(np.float16)
                     _save(path, vectors)
         return vectors.astype(np.float32)
+
+    @cached_property
+    def floor(self) -> float:
+        """The similarity that this model gives to unrelated texts, beyond the little that MiniLM gives."""
+        vectors = self.embed(_UNRELATED)
+        return max(0.0, float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()) - 0.05)
 
     def release(self) -> None:
         with self._lock:

@@ -1,8 +1,9 @@
 """The quick engine's front. Its numerical parts are imported on first use."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tagwright_core.engines.base import Coding, Example, Failure
 from tagwright_core.engines.quick.encoder import Encoder
@@ -51,8 +52,10 @@ class QuickEngine:
         for paper in papers:
             if (index := self._indexer.index(paper, scheme.appendices)) is None:
                 yield Failure(paper.id, "The paper has no title, abstract or text: add one, or attach its PDF.")
-            else:
-                yield Coding(paper.id, f"quick ({self._name}, {basis})", field_results(model, paper, index, wanted))
+                continue
+            with _one_thread():
+                results = field_results(model, paper, index, wanted)
+            yield Coding(paper.id, f"quick ({self._name}, {basis})", results)
 
     def _fitted(self, scheme: Scheme, examples: Sequence[Example]) -> "Model":
         from tagwright_core.engines.quick.model import Model
@@ -61,5 +64,18 @@ class QuickEngine:
         key = scheme.version, [(each.paper.id, each.paper.text_version, dict(each.fields)) for each in ordered]
         learnt = self._learnt
         if learnt is None or learnt[0] != key:
-            learnt = self._learnt = key, Model(scheme, ordered, self._encoder, self._indexer)
+            with _one_thread():
+                learnt = self._learnt = key, Model(scheme, ordered, self._encoder, self._indexer)
         return learnt[1]
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _one_thread() -> Any:
+    """The matrices are small: more threads gain nothing, and on a busy machine they wait for each other."""
+    return _thread_pools().limit(limits=1, user_api="blas")

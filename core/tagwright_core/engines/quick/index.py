@@ -1,5 +1,6 @@
 """A paper's passages as vectors and terms. Nothing here depends on a scheme."""
 
+import re
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from tagwright_core.paper import Paper, Section
 from tagwright_core.passages import Passage, passages
 
 _PASSAGES_IN_MEMORY = 150_000  # about 350 MB, or 500 papers; the rest come back from the disk
+_CITATION = re.compile(r"\[\d|\b(?:19|20)\d\d[a-z]?\s?[);]|et al")
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Index:
     headings: Floats  # a row per section
     terms: Terms
     holds: sparse.csr_array  # passages by terms
+    salience: Floats  # log odds of being evidence, whatever the label
     opening: int  # how many passages are the title and abstract, or stand in for them
 
     def __len__(self) -> int:
@@ -77,6 +81,22 @@ class Indexer:
         headings = np.stack([by_heading.get(section.heading, blank) for section in parts])
         terms, holds = count_terms([each.text for each in found])
         opening = int((spans[:, 0] <= 1).sum()) if paper.abstract else 8
-        return Index(
-            spans, np.concatenate(vectors)[np.argsort(order)], headings, terms, holds, max(1, min(opening, 25))
-        )
+        in_order = np.concatenate(vectors)[np.argsort(order)]
+        salience = _salience(found, spans[:, 0], bool(paper.abstract))
+        return Index(spans, in_order, headings, terms, holds, salience, max(1, min(opening, 25)))
+
+
+def _salience(found: list[Passage], numbers: npt.NDArray[np.int32], has_abstract: bool) -> Floats:
+    """Evidence tends to be a full sentence on the paper's own work: not background, and not about other papers."""
+    abstract = (numbers == 1) & has_abstract
+    body = (numbers > 0) & ~abstract
+    through_abstract = (np.cumsum(abstract) - 1) / max(abstract.sum() - 1, 1)
+    salience: Floats = (
+        0.5 * np.log([each.end - each.start for each in found])
+        + 0.4 * np.array([bool(_DIGIT.search(each.text)) for each in found])
+        - 0.9 * np.array([bool(_CITATION.search(each.text)) for each in found])
+        + 1.0 * (numbers == 0)
+        + abstract * (1.7 * through_abstract - 2.4 * (through_abstract < 0.3) - 2.2)
+        + body * (0.5 * (np.diff(numbers, prepend=-1) != 0) - 1.2 * np.arange(len(found)) / len(found))
+    )
+    return salience.astype(np.float32)

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from scipy.special import softmax
 
 from tagwright_core.engines.base import FieldResult, LabelScore
 from tagwright_core.engines.quick.encoder import Floats
@@ -15,6 +16,15 @@ from tagwright_core.quotes import evidence_at
 _FIELD_QUOTES = 3
 _LABEL_QUOTES = 2
 _LIKELY = 0.25  # labels from this score up get quotes and a reason
+_QUESTION_WEIGHT = {True: 0.02, False: 0.5}  # by whether the field is closed
+_NOTABLE = 0.3  # log odds
+_GROUNDS = {
+    "base rate": "how common the label is",
+    "wording": "passages that match the label's wording",
+    "likeness": "likeness to checked papers with this label",
+    "company": "the paper's other likely labels",
+    "length": "the paper's length",
+}
 _REMARKS = {
     "open": "The quick engine offers only values that are in the scheme or on checked papers; it finds no new ones.",
     "records": "The quick engine offers only kinds of row that it has seen on checked papers; it reads no new ones.",
@@ -37,14 +47,14 @@ def field_results(model: Model, paper: Paper, index: Index, wanted: set[str]) ->
             continue
         chances = prediction.chances[group.span]
         ranked = np.argsort(-chances, kind="stable").tolist()
-        none_score = _none_score(group, chances)
+        none_score = prediction.nones[number]
         answer = _answer(group, ranked, chances, none_score, model.threshold)
         scores = []
         for place in ranked if group.field.kind != "records" else ():
             target, name, score = group.span.start + place, group.targets[place].label.name, float(chances[place])
             if score >= _LIKELY or place in answer or place == ranked[0]:
                 evidence = tuple(map(quote, best_passages[target]))
-                scores.append(LabelScore(name, score, evidence, _reason(model.truth[:, target])))
+                scores.append(LabelScore(name, score, evidence, _reason(model, prediction, target)))
             else:
                 scores.append(LabelScore(name, score))
         chosen = [group.targets[place] for place in answer]
@@ -53,18 +63,10 @@ def field_results(model: Model, paper: Paper, index: Index, wanted: set[str]) ->
             answer=tuple(target.label.name for target in chosen if target.row is None),
             none_score=none_score,
             rows=tuple(dict(target.row) for target in chosen if target.row is not None),
-            evidence=tuple(map(quote, _field_passages(prediction, number))),
+            evidence=tuple(map(quote, _field_passages(prediction, group, number, answer))),
             remark=_REMARKS.get(group.field.kind, ""),
         )
     return results
-
-
-def _none_score(group: Group, chances: Floats) -> float:
-    if not group.field.none_applies:
-        return 0.0
-    if group.field.kind == "single":
-        return max(0.0, 1 - float(chances.sum()))
-    return float(np.prod(1 - chances)) if group.field.closed else 0.0
 
 
 def _answer(group: Group, ranked: list[int], chances: Floats, none_score: float, threshold: float) -> list[int]:
@@ -76,13 +78,23 @@ def _answer(group: Group, ranked: list[int], chances: Floats, none_score: float,
     return [place for place in ranked if chances[place] >= threshold] or (ranked[:1] if required else [])
 
 
-def _field_passages(prediction: Prediction, number: int) -> list[int]:
-    best: list[int] = np.argsort(-prediction.field_relevance[:, number], kind="stable")[:_FIELD_QUOTES].tolist()
+def _field_passages(prediction: Prediction, group: Group, number: int, answer: list[int]) -> list[int]:
+    """The passages likeliest to be evidence for some label of the field, or else to answer its question."""
+    weights = prediction.chances[group.span] ** 2
+    weights[answer] *= 2
+    shares = softmax(prediction.relevance[:, group.span], axis=0) @ weights
+    shares += _QUESTION_WEIGHT[group.field.closed] * softmax(prediction.question_relevance[:, number])
+    best: list[int] = np.argsort(-shares, kind="stable")[:_FIELD_QUOTES].tolist()
     return best
 
 
-def _reason(verdicts: Floats) -> str:
-    yes, no = int((verdicts == 1).sum()), int((verdicts == 0).sum())
+def _reason(model: Model, prediction: Prediction, target: int) -> str:
+    yes, no = (int((model.truth[:, target] == verdict).sum()) for verdict in (1, 0))
     if not yes + no:
-        return "Rests only on how closely the text matches the label's wording; nobody has judged this label yet."
-    return f"Rests on the label's wording and on checked papers ({yes} with this label, {no} without)."
+        return "Rests on how closely the text matches the label's wording; nobody has judged this label yet."
+    pulls = {ground: float(each[target]) for ground, each in prediction.grounds.items()}
+    strong = [ground for ground in sorted(pulls, key=lambda ground: -pulls[ground]) if pulls[ground] >= _NOTABLE]
+    record = f"on {yes} of the {yes + no} paper{'s' * (yes + no != 1)} checked for it"
+    if not strong:
+        return f"Nothing in the text stands out; the score rests on how common the label is ({record})."
+    return f"Rests mostly on {' and '.join(_GROUNDS[ground] for ground in strong[:2])} (it is {record})."

@@ -22,8 +22,10 @@ class Ridge:
 
 
 def fit_ridge(rows: Any, truth: Floats, penalty: float) -> Ridge:
-    """`rows` is dense or sparse; `truth` is papers by labels, without gaps."""
+    """`rows` is dense or sparse; `truth` is papers by labels, where NaN pulls neither way."""
     count = len(truth)
+    known = np.isfinite(truth)
+    truth = np.where(known, truth - np.nansum(truth, axis=0) / np.maximum(known.sum(axis=0), 1), 0)
     blocks = -(-count // _BLOCK)
     duals, correction = np.zeros_like(truth), np.zeros_like(truth)
     for block in range(blocks):

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import numpy.typing as npt
 
 from tagwright_core.engines.base import Example, Judgement, Row
 from tagwright_core.engines.quick.encoder import Floats
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import Field, Label, Scheme
+
+Flags = npt.NDArray[np.bool_]
 
 _MOST_LEARNT = 40  # values of an open or records field, beyond the scheme's own; the commonest are kept
 
@@ -52,10 +55,28 @@ def truth_of(groups: Sequence[Group], examples: Sequence[Example]) -> Floats:
     return truth
 
 
+def settled_of(groups: Sequence[Group], examples: Sequence[Example]) -> Flags:
+    """Examples by targets: whether the field's whole value is known, and not just some of its labels."""
+    settled = np.zeros((len(examples), groups[-1].span.stop), dtype=bool)
+    for group in groups:
+        for row, example in enumerate(examples):
+            settled[row, group.span] = _complete(group.field, example.fields.get(group.field.name, Judgement()))
+    return settled
+
+
+def fields_of(groups: Sequence[Group]) -> npt.NDArray[np.int64]:
+    """The number of each target's group."""
+    return np.repeat(np.arange(len(groups)), [len(group.targets) for group in groups])
+
+
+def _complete(field: Field, judgement: Judgement) -> bool:
+    return judgement.settled or (field.kind == "single" and bool(judgement.yes))
+
+
 def _verdicts(group: Group, judgement: Judgement) -> list[float]:
     yes = {target.key for target in _affirmed(group.field, judgement)}
     no = {fold(name) for name in judgement.no}
-    complete = judgement.settled or (group.field.kind == "single" and bool(yes))
+    complete = _complete(group.field, judgement)
     return [1 if each.key in yes else 0 if complete or each.key in no else np.nan for each in group.targets]
 
 
