@@ -32,7 +32,10 @@ class ExtraRules:
             | {_fold(field): field for fields in self._fields_of_type.values() for field in fields}
         )
 
-    def takes(self, name: str, value: str, data: Json) -> bool:
+    def takes(self, line: str, data: Json) -> bool:
+        name, value = _split(line)
+        if not value:
+            return False
         if name == "type":
             return value in self._type_names
         field = self._field_named.get(name)
@@ -60,7 +63,7 @@ class ExtraGuard:
                 continue
             rules = self._current_rules()
             # Without the schema, any named line might be taken.
-            if rules is None or rules.takes(name, value, data):
+            if rules is None or rules.takes(line, data):
                 effect = "set the item's type from" if name == "type" else "move or drop"
                 return (
                     f'Writing to this item would make Zotero {effect} the line "{" ".join(line.split())[:80]}" '

@@ -17,7 +17,8 @@ SUFFIXES = {
 _FORMAT_ORDER = list(SUFFIXES)
 
 _SIDE_MATTER = re.compile(
-    r"\b(supp?l?|supplement(s|al|ary)?|suppmat|supporting (information|materials?|info)|si( \d+)?$|esm|moesm|mmc|sapp|s 0\d\d$"
+    r"\b(supp?l?|supplement(s|al|ary)?|suppmat|supporting (information|materials?|info)"
+    r"|si( \d+)?$|esm|moesm|mmc|sapp|s 0\d\d$"
     r"|(additional|extended) (files?|data)|e?(appendix|appendices)|annex|s \d+ (file|text|table|fig)|(table|figure) s"
     r"|slides?|presentation|poster|talk|handout|protocol|sap$|analysis plan|pre ?registration|checklist|questionnaire"
     r"|reviewers?|referees?|peer review|review (history|reports?|comments)|comments|rebuttal|response to"

@@ -1,7 +1,11 @@
+import json
+import os
+
 import httpx2
 import pytest
 
 from tagwright_connector.errors import UnsafeWrite
+from tagwright_connector.extra import ExtraRules
 
 REWRITTEN = [
     "DOI: 10.1000/invented",
@@ -91,3 +95,33 @@ def test_without_a_schema_any_named_line_holds_the_item(stand_in, connect):
     stand_in.fail_next(404, path="/schema")
     with pytest.raises(UnsafeWrite):
         connect(stand_in).change_tags(key, ["new"], [])
+
+
+SAVE_EACH_LINE = """
+return lines.map((line) => {
+    const item = new Zotero.Item(type);
+    item.libraryID = Zotero.Libraries.userLibraryID;
+    for (const field of filled) item.setField(field, "7");
+    item.setField("extra", line);
+    const before = item.toJSON();
+    item.fromJSON({ ...before }, { strict: false });
+    return [before, item.toJSON().extra !== before.extra];
+});
+"""
+
+
+@pytest.mark.skipif(not os.environ.get("ZOTERO_BIN"), reason="ZOTERO_BIN does not name a Zotero")
+@pytest.mark.parametrize("zotero", ["real"], indirect=True)
+def test_the_rules_agree_with_zotero_on_every_name_in_its_schema(zotero):
+    schema = httpx2.get(f"{zotero.api_url}/schema", trust_env=False, timeout=60).json()
+    rules, csl = ExtraRules(schema), schema["csl"]
+    fields_of = {entry["itemType"]: entry["fields"] for entry in schema["itemTypes"]}
+    names = {name for fields in fields_of.values() for field in fields for name in field.values()}
+    lines = [f"{name}: 12" for name in sorted({*names, *csl["fields"]["text"], *csl["fields"]["date"], *csl["names"]})]
+    lines += [f"type: {name}" for name in (*fields_of, *csl["types"])] + ["DOI: é:b", "DOI: a~b:c", "DOI : x"]
+
+    for kind in sorted(fields_of.keys() - {"note", "attachment", "annotation"}):
+        for filled in ([], [field["field"] for field in fields_of[kind] if field["field"] != "accessDate"]):
+            cases = zotero.run(f"const [type, filled, lines] = {json.dumps([kind, filled, lines])};{SAVE_EACH_LINE}")
+            assert {rewritten for _, rewritten in cases} == {True, False}
+            assert [data for data, rewritten in cases if rules.takes(data["extra"], data) != rewritten] == []

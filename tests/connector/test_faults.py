@@ -118,17 +118,9 @@ def test_a_long_pause_is_obeyed_without_waiting_for_it(faulty):
 
 def test_a_write_that_times_out_is_uncertain(faulty, monkeypatch):
     release = threading.Event()
-
-    def record_then_hurry(record=faulty.client._connection.record):
-        def read(key):
-            found = record(key)
-            monkeypatch.setattr(transport, "TIMEOUT_SECONDS", 0.05)
-            return found
-
-        return read
-
-    monkeypatch.setattr(faulty.client._connection, "record", record_then_hurry())
-    faulty.zotero.before_write(release.wait)
+    # The read before the write keeps its full time; only the write is hurried.
+    faulty.zotero.before_request(lambda: monkeypatch.setattr(transport, "TIMEOUT_SECONDS", 0.05), method="GET")
+    faulty.zotero.before_write(lambda: release.wait(10))
     with pytest.raises(WriteUncertain, match="too long"):
         faulty.client.create_note(faulty.paper, "<p>Late</p>", [])
     release.set()
