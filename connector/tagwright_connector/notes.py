@@ -1,0 +1,113 @@
+"""The note on each paper, in the HTML that Zotero's editor keeps. All text is escaped here."""
+
+import hashlib
+import html
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from tagwright_connector.items import Library
+from tagwright_core.paper import Evidence
+
+_LONGEST_TEXT = 6000  # keeps a note far below the 500,000 characters that Zotero syncs
+_MOST_ROWS = 100
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class NoteLabel:
+    name: str
+    standing: str  # such as "suggested, 82%"
+    reasoning: str = ""
+    evidence: Sequence[Evidence] = ()
+
+
+@dataclass(frozen=True)
+class NoteField:
+    name: str
+    labels: Sequence[NoteLabel] = ()
+    table: Sequence[Sequence[str]] = ()  # a header, then the rows
+    remarks: Sequence[str] = ()
+    passages: Sequence[Evidence] = ()
+
+
+@dataclass(frozen=True)
+class NoteContent:
+    title: str
+    problems: Sequence[str]
+    summary: Sequence[str]
+    fields: Sequence[NoteField]
+    reasoning: str
+    about: Sequence[tuple[str, str]]
+    library: Library
+    attachment_key: str  # empty when no PDF was read
+
+
+def render_note(content: NoteContent) -> str:
+    parts = [_element("h1", content.title)]
+    if content.problems:
+        parts += [_element("h2", "Needs attention"), _list(_escape(problem) for problem in content.problems)]
+    parts += [_element("p", line) for line in content.summary]
+    for field in content.fields:
+        parts += _field(field, content)
+    if content.reasoning:
+        parts.append(_element("h2", "The model's reasoning"))
+        parts += [_element("p", line) for line in content.reasoning[:_LONGEST_TEXT].splitlines() if line.strip()]
+    parts.append(_element("h2", "About this note"))
+    parts.append(_list([f"{_element('strong', f'{name}:')} {_escape(text)}" for name, text in content.about]))
+    return "\n".join(parts)
+
+
+def note_digest(note_html: str) -> str:
+    return hashlib.sha256(note_html.strip().encode(errors="replace")).hexdigest()
+
+
+def wording_digest(note_html: str) -> str:
+    """Covers text and links, so it is the same before and after Zotero's server has cleaned the markup."""
+    text = re.sub(r"<[^>]*>", "", note_html) + "".join(re.findall(r'<a [^>]*href="([^"]*)"', note_html))
+    return note_digest("".join(html.unescape(text).split()))
+
+
+def page_link(library: Library, attachment_key: str, page: int) -> str:
+    owner = f"groups/{library.id}" if library.kind == "group" else "library"
+    return f"zotero://open-pdf/{owner}/items/{quote(attachment_key, safe='')}?page={page}"
+
+
+def _field(field: NoteField, content: NoteContent) -> list[str]:
+    parts = [_element("h2", field.name)]
+    for label in field.labels:
+        line = f"{_element('strong', label.name)} ({_escape(label.standing)}) {_escape(label.reasoning)}"
+        parts.append(f"<p>{line.strip()}</p>")
+        parts += [_quote(evidence, content) for evidence in label.evidence]
+    if field.table:
+        header, *rows = field.table
+        lines = ["".join(_element("th", cell) for cell in header)]
+        lines += ["".join(_element("td", cell[:500]) for cell in row) for row in rows[:_MOST_ROWS]]
+        parts.append(f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>")
+        if len(rows) > _MOST_ROWS:
+            parts.append(_element("p", f"{len(rows) - _MOST_ROWS} more rows are not shown."))
+    parts += [f"<p>{_element('em', remark)}</p>" for remark in field.remarks]
+    return parts + [_quote(evidence, content) for evidence in field.passages]
+
+
+def _quote(evidence: Evidence, content: NoteContent) -> str:
+    source = [_escape(evidence.section)] if evidence.section else []
+    if evidence.page and content.attachment_key:
+        link = page_link(content.library, content.attachment_key, evidence.page)
+        source.append(f'<a href="{html.escape(link)}">page {evidence.page}</a>')
+    where = f" ({', '.join(source)})" if source else ""
+    return f"<blockquote><p>“{_escape(' '.join(evidence.quote.split()))}”{where}</p></blockquote>"
+
+
+def _list(items: Iterable[str]) -> str:
+    return f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>"
+
+
+def _element(name: str, text: str) -> str:
+    return f"<{name}>{_escape(text)}</{name}>"
+
+
+def _escape(text: str) -> str:
+    shortened = text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
+    return html.escape(_CONTROL_CHARACTERS.sub("", shortened), quote=False)

@@ -1,0 +1,67 @@
+"""`status`."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from tagwright.cli.common import json_option, open_workspace, print_json, review_option, say
+from tagwright.wording import counted
+
+if TYPE_CHECKING:
+    from tagwright.views.status import ReviewStatus
+
+
+@click.command()
+@review_option
+@json_option
+def status(review_name: str | None, as_json: bool) -> None:
+    """Show progress, held changes and failures."""
+    from tagwright.server import is_running
+    from tagwright.store import reviews
+    from tagwright.views.status import review_status
+
+    workspace = open_workspace()
+    chosen = reviews.select(workspace.db, review_name) if review_name else reviews.every(workspace.db)
+    statuses = [review_status(workspace, review) for review in chosen]
+    running = is_running(workspace.home)
+    if as_json:
+        print_json({"running": running, "reviews": statuses})
+        return
+    say("The service is running." if running else "The service is not running; `tagwright serve` starts it.")
+    if not statuses:
+        say("There is no review yet; start one with `tagwright init`.")
+    for each in statuses:
+        say(f"\n{each.name} ({each.source.path}; scheme {each.scheme})")
+        for line in _lines(each):
+            say(f"  {line}")
+
+
+def _lines(review: "ReviewStatus") -> list[str]:
+    lines = [
+        f"{counted(review.papers, 'paper')}: {review.checked} checked, {review.waiting} waiting, "
+        f"{review.attention} needing attention; {review.queued} queued for coding",
+        f"{counted(review.verdicts, 'verdict')}; {counted(review.held_out, 'paper')} held out for scoring",
+        f"Last pass: {_when(review.passed_at)}",
+    ]
+    if review.model:
+        lines.append(f"Latest suggestions by {review.model}")
+    if review.paused:
+        lines.append("Paused; `tagwright resume` starts it again.")
+    lines += [f"Problem: {problem}" for problem in review.problems]
+    if review.adoptable:
+        lines.append(f"Labels from before on {counted(review.adoptable, 'paper')}: `tagwright adopt` counts them.")
+    for held in review.held:
+        lines.append(f"Held change {held.id}, on {counted(held.papers, 'paper')}. {held.summary}")
+        lines.append(f"  `tagwright confirm {held.id}` with --checked, --unchecked or --dismiss decides it.")
+    for trouble in review.troubles:
+        retry = f" Next try: {_when(trouble.retry_at)}." if trouble.retry_at else ""
+        lines.append(f"Attention, {trouble.title}: {trouble.message}{retry}")
+    return lines
+
+
+def _when(timestamp: float | None) -> str:
+    return datetime.fromtimestamp(timestamp).strftime("%Y-%m-%d %H:%M") if timestamp else "none yet"
+
+
+COMMANDS = [status]

@@ -1,0 +1,80 @@
+"""config.toml: every setting and its default."""
+
+from pathlib import Path
+from typing import Annotated
+
+import tomlkit
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from tagwright_connector.settings import ZoteroSettings
+from tagwright_connector.tags import Marks
+from tagwright_core.engines.llm import LlmSettings
+from tagwright_core.engines.quick import QuickSettings
+from tagwright_core.errors import TagwrightError
+from tagwright_core.files import save_atomically
+from tagwright_core.reading import ReadingSettings
+from tagwright_core.textfiles import explain, read_text, read_toml
+
+
+def _checked_cron(schedule: str) -> str:
+    from apscheduler.triggers.cron import CronTrigger
+
+    try:
+        if schedule:
+            CronTrigger.from_crontab(schedule)
+    except ValueError as error:
+        raise ValueError(f"'{schedule}' is not a cron schedule such as '0 3 * * *'") from error
+    return schedule
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class ServiceSettings(_Table):
+    port: int = Field(default=23180, ge=0, le=65535)
+    poll_seconds: float = Field(default=15, gt=0)
+    # A write can close the tag editor under someone's hands, so it waits until they have paused.
+    quiet_seconds: float = Field(default=45, ge=0)
+    nightly: Annotated[str, AfterValidator(_checked_cron)] = "0 3 * * *"
+
+
+class ReviewSettings(_Table):
+    threshold: float = Field(default=0.5, ge=0, lt=1)
+    highlights: bool = False
+    held_out_share: float = Field(default=0.2, ge=0, lt=1)
+    bulk_limit: int = Field(default=10, ge=1)
+    recent_minutes: float = Field(default=10, ge=0)
+    recent_minutes_in_groups: float = Field(default=24 * 60, ge=0)
+
+
+class Config(_Table):
+    zotero: ZoteroSettings = ZoteroSettings()
+    service: ServiceSettings = ServiceSettings()
+    reviews: ReviewSettings = ReviewSettings()
+    marks: Marks = Marks()
+    reading: ReadingSettings = ReadingSettings()
+    quick: QuickSettings = QuickSettings()
+    llm: LlmSettings | None = None
+
+
+def load_config(path: Path) -> Config:
+    try:
+        return Config.model_validate(read_toml(path) if path.exists() else {})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        in_table = len(problem["loc"]) > 1 or problem["type"] == "value_error"
+        table = f" under [{problem['loc'][0]}]," if in_table else ""
+        raise TagwrightError(f"{path}:{table} {explain(problem)}.") from error
+
+
+def save_table(path: Path, name: str, settings: BaseModel) -> None:
+    """Replaces one table's values, and keeps the rest of the file and its comments."""
+    document = tomlkit.parse(read_text(path)) if path.exists() else tomlkit.document()
+    table = document.setdefault(name, tomlkit.table())
+    for key, value in settings.model_dump(mode="json").items():
+        if value is None:
+            table.pop(key, None)
+        else:
+            table[key] = value
+    save_atomically(path, tomlkit.dumps(document).encode())

@@ -1,0 +1,1 @@
+"""The demo: the whole loop on a folder review, with no Zotero."""

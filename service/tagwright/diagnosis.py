@@ -1,0 +1,101 @@
+"""The checks behind `doctor`. Each tries the real thing, and changes nothing in Zotero."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+
+from tagwright.home import Home
+from tagwright.store import reviews
+from tagwright.store.reviews import Review
+from tagwright.wording import counted
+from tagwright.workspace import Workspace
+from tagwright_connector.client import ZoteroClient
+from tagwright_core.engines.llm import LlmEngine, LlmSettings
+from tagwright_core.engines.quick import QuickEngine
+from tagwright_core.errors import TagwrightError
+from tagwright_core.paper import Paper
+from tagwright_core.reading.pipelines import layout_installed
+
+_LEAST_FREE_MB = 500
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    ok: bool
+    message: str
+
+
+def diagnose(home: Home) -> Iterator[Finding]:
+    try:
+        workspace = Workspace(home)
+    except TagwrightError as error:
+        yield Finding("State", False, str(error))
+        return
+    with workspace:
+        every = reviews.every(workspace.db)
+        yield _check("State", partial(_state, workspace))
+        if not every or any(review.library for review in every):
+            yield _check("Zotero", partial(_zotero, workspace))
+        for review in every:
+            yield _check(f"Review '{review.name}'", partial(_review, workspace, review))
+        yield _check("Reading", partial(_reading, workspace))
+        yield _check("Quick engine", partial(_quick, workspace))
+        if workspace.config.llm:
+            yield _check("llm engine", partial(_llm, workspace, workspace.config.llm))
+
+
+def _check(subject: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(subject, True, check())
+    except TagwrightError as error:
+        return Finding(subject, False, str(error))
+
+
+def _state(workspace: Workspace) -> str:
+    folder = workspace.home.folder
+    if (verdict := workspace.db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+        raise TagwrightError(f"The database in {folder} is damaged ({' '.join(verdict.split())}); restore a copy.")
+    if (free := shutil.disk_usage(folder).free // 2**20) < _LEAST_FREE_MB:
+        raise TagwrightError(f"Only {free} MB are free for {folder}; its cache folder is safe to delete.")
+    return str(folder)
+
+
+def _zotero(workspace: Workspace) -> str:
+    settings = workspace.config.zotero
+    with closing(ZoteroClient(settings, key=workspace.home.secret("zotero_key"))) as client:
+        version = client.probe().version
+    return f"{f'version {version} ' if version else ''}answers at {settings.endpoint}"
+
+
+def _review(workspace: Workspace, review: Review) -> str:
+    items = workspace.snapshot(review).items.values()
+    if review.library:
+        workspace.client(review).check_write_access()
+    with_file = sum(any(attachment.file_version for attachment in item.attachments) for item in items)
+    return f"{counted(len(items), 'paper')}, {with_file} with a file{'; paused' if review.paused else ''}"
+
+
+def _reading(workspace: Workspace) -> str:
+    pipeline, has_layout = workspace.config.reading.pipeline, layout_installed()
+    if pipeline == "layout" and not has_layout:
+        raise TagwrightError('pipeline = "layout" needs the [layout] extra; install it, or set pipeline = "auto".')
+    how = "docling with layout models" if has_layout and pipeline != "rules" else "docling without layout models"
+    scans = "scans go through tesseract" if shutil.which("tesseract") else "install tesseract to read scans"
+    return f"{how}; {scans}"
+
+
+def _quick(workspace: Workspace) -> str:
+    # Text that no cache holds, so that the model has to run.
+    probe = Paper("doctor", "A check of the encoder", f"This sentence was written at time {workspace.now()}.")
+    QuickEngine(workspace.home.cache, workspace.config.quick).prepare(probe)
+    return f"{workspace.config.quick.model} runs"
+
+
+def _llm(workspace: Workspace, settings: LlmSettings) -> str:
+    engine = LlmEngine(settings, workspace.home.secret("llm_key"))
+    engine.check()
+    engine.release()
+    return f"{settings.model} is there"

@@ -1,0 +1,1 @@
+"""SQLite: one module per kind of record."""

@@ -1,0 +1,108 @@
+"""What engines answered, and the text that they answered from."""
+
+import json
+import zlib
+from dataclasses import dataclass, replace
+
+from pydantic import BaseModel, TypeAdapter
+
+from tagwright.store import reviews
+from tagwright.store.database import Database
+from tagwright.store.queue import Reason
+from tagwright.store.reviews import Review
+from tagwright_core.engines.base import Coding, FieldResult
+from tagwright_core.engines.quick import doubt
+from tagwright_core.paper import Paper, Section, Source
+from tagwright_core.scheme import Field
+
+_CODING = TypeAdapter(Coding)
+
+
+class Reading(BaseModel, frozen=True):
+    """What was read for a coding."""
+
+    source: Source
+    attachment_key: str = ""
+    filename: str = ""
+    warnings: tuple[str, ...] = ()
+    error: str = ""  # why the file could not be read
+
+
+@dataclass(frozen=True)
+class CodingRecord:
+    id: int
+    replaces: int | None
+    reason: Reason
+    basis: str  # a digest of all that the engine knew; the same basis would give the same answer
+    text_version: str
+    reading: Reading
+    coding: Coding
+
+
+def add(
+    db: Database, review: Review, coding: Coding, text: Paper, reading: Reading, reason: Reason, basis: str, now: float
+) -> int:
+    # The text is kept so that a checked paper still teaches after its file has gone.
+    sections = [[section.heading, section.text, section.appendix] for section in text.sections]
+    body = zlib.compress(json.dumps([text.title, text.abstract, sections, text.source]).encode())
+    db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", text.text_version, body)
+    paper_id = int(coding.paper_id)
+    return db.insert(
+        "codings",
+        paper_id=paper_id,
+        replaces=db.execute("SELECT coding_id FROM papers WHERE id = ?", paper_id).fetchone()[0],
+        scheme_version=review.scheme.version,
+        reason=reason,
+        basis=basis,
+        model=coding.model,
+        doubt=doubt(coding),
+        text_version=text.text_version,
+        reading=reading.model_dump_json(),
+        body=json.dumps(_CODING.dump_python(coding, mode="json")),
+        created_at=now,
+    )
+
+
+def get(db: Database, review: Review, coding_id: int) -> CodingRecord:
+    """With fields and labels under the names that they have in the review's present scheme."""
+    row = db.execute("SELECT * FROM codings WHERE id = ?", coding_id).fetchone()
+    coding = _CODING.validate_python(json.loads(row["body"]))
+    if row["scheme_version"] != review.scheme.version:
+        then = {field.id: field for field in reviews.scheme_at(db, review.id, row["scheme_version"]).fields}
+        fields = {
+            field.name: _renamed(coding.fields[then[field.id].name], then[field.id], field)
+            for field in review.scheme.fields
+            if field.id in then and then[field.id].name in coding.fields
+        }
+        coding = replace(coding, fields=fields)
+    reading = Reading.model_validate_json(row["reading"])
+    return CodingRecord(row["id"], row["replaces"], row["reason"], row["basis"], row["text_version"], reading, coding)
+
+
+def reading(db: Database, coding_id: int) -> Reading:
+    return Reading.model_validate_json(db.execute("SELECT reading FROM codings WHERE id = ?", coding_id).fetchone()[0])
+
+
+def text(db: Database, paper_id: int) -> Paper | None:
+    """The text of the paper's present coding, without word boxes."""
+    row = db.execute(
+        """SELECT texts.body FROM papers JOIN codings ON codings.id = papers.coding_id
+           JOIN texts ON texts.version = codings.text_version WHERE papers.id = ?""",
+        paper_id,
+    ).fetchone()
+    if row is None:
+        return None
+    title, abstract, sections, source = json.loads(zlib.decompress(row["body"]))
+    return Paper(str(paper_id), title, abstract, tuple(Section(*section) for section in sections), source)
+
+
+def _renamed(result: FieldResult, then: Field, now: Field) -> FieldResult:
+    by_id = {label.id: label.name for label in now.labels}
+    names = {label.name: by_id[label.id] for label in then.labels if label.id in by_id}
+    if not now.closed:
+        names = {score.label: score.label for score in result.scores} | names
+    return replace(
+        result,
+        scores=tuple(replace(score, label=names[score.label]) for score in result.scores if score.label in names),
+        answer=tuple(names[name] for name in result.answer if name in names),
+    )

@@ -1,0 +1,49 @@
+"""Tag changes that wait for a person's word before they count."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from tagwright.store.database import Database
+
+Kind = Literal["bulk", "merge", "restore", "return"]
+Outcome = Literal["checked", "unchecked", "dismissed"]
+
+
+@dataclass(frozen=True)
+class Hold:
+    id: int
+    review_id: int
+    kind: Kind
+    summary: str
+    created_at: float
+    outcome: Outcome | None  # set by the person; the next pass carries it out
+    tags: Mapping[int, frozenset[str]]  # each paper's tags when it was held
+
+
+def add(db: Database, review_id: int, kind: Kind, summary: str, tags: Mapping[int, frozenset[str]], now: float) -> None:
+    hold_id = db.insert("holds", review_id=review_id, kind=kind, summary=summary, created_at=now)
+    for paper_id, names in tags.items():
+        db.insert("held_papers", paper_id=paper_id, hold_id=hold_id, tags=json.dumps(sorted(names)))
+
+
+def standing(db: Database, review_id: int) -> list[Hold]:
+    """The holds that still have papers."""
+    holds = []
+    for row in db.execute(
+        "SELECT * FROM holds WHERE review_id = ? AND id IN (SELECT hold_id FROM held_papers)", review_id
+    ).fetchall():
+        held = db.execute("SELECT paper_id, tags FROM held_papers WHERE hold_id = ?", row["id"])
+        tags = {paper_id: frozenset(json.loads(names)) for paper_id, names in held}
+        holds.append(Hold(row["id"], review_id, row["kind"], row["summary"], row["created_at"], row["outcome"], tags))
+    return holds
+
+
+def holding(db: Database, paper_id: int) -> int | None:
+    row = db.execute("SELECT hold_id FROM held_papers WHERE paper_id = ?", paper_id).fetchone()
+    return row["hold_id"] if row else None
+
+
+def release(db: Database, paper_id: int) -> None:
+    db.execute("DELETE FROM held_papers WHERE paper_id = ?", paper_id)

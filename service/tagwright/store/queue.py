@@ -1,0 +1,52 @@
+"""Papers waiting to be coded. A job stays until its coding is stored, so a crash loses none."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tagwright.store.database import Database
+
+Reason = Literal["new", "changed", "requested", "refresh"]
+_FIRST_DELAY = 60
+_LONGEST_DELAY = 6 * 3600
+
+
+@dataclass(frozen=True)
+class Job:
+    paper_id: int
+    reason: Reason
+    attempts: int
+    not_before: float
+    error: str
+
+
+def put(db: Database, paper_id: int, reason: Reason) -> None:
+    """A refresh gives way to a job that is there; any other reason starts afresh."""
+    conflict = "IGNORE" if reason == "refresh" else "REPLACE"
+    db.execute(f"INSERT OR {conflict} INTO jobs (paper_id, reason) VALUES (?, ?)", paper_id, reason)
+
+
+def get(db: Database, paper_id: int) -> Job | None:
+    row = db.execute("SELECT * FROM jobs WHERE paper_id = ?", paper_id).fetchone()
+    return Job(**row) if row else None
+
+
+def of_review(db: Database, review_id: int) -> list[Job]:
+    """In the order of working: papers with no suggestions yet come before refreshes."""
+    rows = db.execute(
+        """SELECT jobs.* FROM jobs JOIN papers ON papers.id = paper_id WHERE review_id = ? AND present
+           ORDER BY reason != 'requested', reason = 'refresh', paper_id""",
+        review_id,
+    )
+    return [Job(**row) for row in rows]
+
+
+def finish(db: Database, paper_id: int) -> None:
+    db.execute("DELETE FROM jobs WHERE paper_id = ?", paper_id)
+
+
+def postpone(db: Database, job: Job, error: str, now: float) -> None:
+    db.update("jobs", job.paper_id, attempts=job.attempts + 1, not_before=now + back_off(job.attempts), error=error)
+
+
+def back_off(attempts: int) -> float:
+    return min(_FIRST_DELAY * 2.0 ** min(attempts, 16), _LONGEST_DELAY)

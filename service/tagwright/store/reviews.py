@@ -1,0 +1,142 @@
+"""Reviews and the versions of their schemes."""
+
+import sqlite3
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, TypeAdapter
+
+from tagwright.errors import NotFound
+from tagwright.store.database import Database
+from tagwright_connector.items import Library
+from tagwright_connector.tags import Marks, TagConvention
+from tagwright_core.names import fold
+from tagwright_core.scheme import Scheme
+
+
+class CollectionSource(BaseModel, frozen=True):
+    kind: Literal["zotero"] = "zotero"
+    library: Library
+    collection_key: str
+    path: str
+    subcollections: bool = True
+
+
+class FolderSource(BaseModel, frozen=True):
+    kind: Literal["folder"] = "folder"
+    path: Path
+
+
+Source = CollectionSource | FolderSource
+_SOURCE: TypeAdapter[Source] = TypeAdapter(Source)
+_SELECT = """SELECT reviews.*, schemes.body FROM reviews
+             JOIN schemes ON schemes.review_id = reviews.id AND schemes.version = reviews.scheme_version"""
+
+
+@dataclass(frozen=True)
+class Review:
+    id: int
+    name: str
+    source: Source
+    scheme: Scheme
+    prefix: str
+    # Kept from the day it began: with other marks, every suggestion would seem to have been deleted.
+    marks: Marks
+    paused: bool = False
+    server_id: str | None = None
+    library_version: int | None = None
+    passed_at: float | None = None
+    refreshed_at: float | None = None
+    problem: str = ""
+    engine_problem: str = ""
+
+    @cached_property
+    def convention(self) -> TagConvention:
+        return TagConvention(self.scheme, self.name, self.prefix, self.marks)
+
+    @property
+    def library(self) -> Library | None:
+        return self.source.library if isinstance(self.source, CollectionSource) else None
+
+    @property
+    def in_group(self) -> bool:
+        return self.library is not None and self.library.kind == "group"
+
+
+def add(db: Database, draft: Review, now: float) -> Review:
+    with db.transaction():
+        review_id = db.insert(
+            "reviews",
+            name=draft.name,
+            source=draft.source.model_dump_json(),
+            prefix=draft.prefix,
+            marks=draft.marks.model_dump_json(),
+            scheme_version=draft.scheme.version,
+            created_at=now,
+            refreshed_at=now,
+        )
+        set_scheme(db, review_id, draft.scheme, now)
+    return get(db, review_id)
+
+
+def set_scheme(db: Database, review_id: int, scheme: Scheme, now: float) -> None:
+    body = scheme.model_dump_json(exclude_defaults=True)
+    db.execute("INSERT OR IGNORE INTO schemes VALUES (?, ?, ?, ?)", review_id, scheme.version, body, now)
+    db.update("reviews", review_id, scheme_version=scheme.version)
+
+
+def scheme_at(db: Database, review_id: int, version: str) -> Scheme:
+    row = db.execute("SELECT body FROM schemes WHERE review_id = ? AND version = ?", review_id, version).fetchone()
+    return _scheme(row["body"])
+
+
+def every(db: Database) -> list[Review]:
+    return [_review(row) for row in db.execute(f"{_SELECT} ORDER BY reviews.id")]
+
+
+def get(db: Database, review_id: int) -> Review:
+    if row := db.execute(f"{_SELECT} WHERE reviews.id = ?", review_id).fetchone():
+        return _review(row)
+    raise NotFound(f"There is no review {review_id}.")
+
+
+def select(db: Database, name: str | None) -> list[Review]:
+    """The review of that name, or all of them; never none."""
+    reviews = every(db)
+    if not reviews:
+        raise NotFound("There is no review yet; start one with `tagwright init`.")
+    if chosen := [review for review in reviews if name is None or fold(review.name) == fold(name)]:
+        return chosen
+    raise NotFound(f"There is no review named '{name}'; there are: {', '.join(each.name for each in reviews)}.")
+
+
+def select_one(db: Database, name: str | None) -> Review:
+    first, *others = select(db, name)
+    if others:
+        raise NotFound(f"Say which review with --review: {', '.join(each.name for each in (first, *others))}.")
+    return first
+
+
+@lru_cache(maxsize=64)
+def _scheme(body: str) -> Scheme:
+    return Scheme.model_validate_json(body)
+
+
+def _review(row: sqlite3.Row) -> Review:
+    return Review(
+        id=row["id"],
+        name=row["name"],
+        source=_SOURCE.validate_json(row["source"]),
+        scheme=_scheme(row["body"]),
+        prefix=row["prefix"],
+        marks=Marks.model_validate_json(row["marks"]),
+        paused=bool(row["paused"]),
+        server_id=row["server_id"],
+        library_version=row["library_version"],
+        passed_at=row["passed_at"],
+        refreshed_at=row["refreshed_at"],
+        problem=row["problem"],
+        engine_problem=row["engine_problem"],
+    )

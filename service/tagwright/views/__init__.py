@@ -1,0 +1,1 @@
+"""What the command line, the API and its clients are shown."""

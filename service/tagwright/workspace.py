@@ -1,0 +1,82 @@
+"""What every step of the loop works with: the state folder, the store, Zotero, the reader and the engines."""
+
+import time
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from tagwright.config import Config, load_config
+from tagwright.engines import Engines
+from tagwright.folders import folder_item, folder_snapshot
+from tagwright.home import Home
+from tagwright.store.database import Database
+from tagwright.store.reviews import FolderSource, Review
+from tagwright_connector.client import ZoteroClient
+from tagwright_connector.items import Attachment, Item, Library, Snapshot
+from tagwright_core.reading import Reader
+
+
+class Workspace:
+    def __init__(
+        self,
+        home: Home,
+        config: Config | None = None,
+        db: Database | None = None,
+        now: Callable[[], float] = time.time,
+    ) -> None:
+        home.create()
+        self.home = home
+        self.config = config or load_config(home.config)
+        self.db = db or Database(home.database)
+        self.now = now
+        self.engines = Engines(home, self.config)
+        # A snapshot and the writes based on it must not interleave with another thread's or process's.
+        self.exchange_lock = home.lock("exchange")
+        self.coding_lock = home.lock("coding")
+        self._clients: dict[tuple[Library, str | None], ZoteroClient] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.home.cache, self.config.reading)
+
+    def client(self, review: Review) -> ZoteroClient:
+        assert review.library is not None, "a folder review has no Zotero"
+        # Looked up each time, so that a running service takes up a key from `tagwright connect`.
+        identity = (review.library, self.home.secret("zotero_key"))
+        if identity not in self._clients:
+            self._clients[identity] = ZoteroClient(self.config.zotero, *identity)
+        return self._clients[identity]
+
+    def snapshot(self, review: Review) -> Snapshot:
+        if isinstance(review.source, FolderSource):
+            return folder_snapshot(review.source.path)
+        return self.client(review).snapshot(review.source.collection_key, review.source.subcollections)
+
+    def item(self, review: Review, key: str) -> Item | None:
+        if isinstance(review.source, FolderSource):
+            return folder_item(review.source.path, key)
+        return self.client(review).item(key)
+
+    def file(self, review: Review, item: Item, attachment: Attachment) -> Path | None:
+        if isinstance(review.source, FolderSource):
+            return review.source.path / item.key
+        return self.client(review).fetch_file(attachment, self.home.cache)
+
+    def rest(self) -> None:
+        """Frees the reader's workers and the models until they are next needed."""
+        if "reader" in self.__dict__:
+            self.reader.close()
+        self.engines.release()
+
+    def close(self) -> None:
+        self.rest()
+        for client in self._clients.values():
+            client.close()
+        self.db.close()
