@@ -130,3 +130,9 @@ def test_a_highlight_that_could_not_be_shown_is_refused(faulty, pdf, place, colo
     with pytest.raises(ZoteroError):
         faulty.client.create_highlight(attachment, "text", place, "", color, [])
     assert faulty.zotero.writes == []
+
+
+def test_threads_take_turns_rather_than_trust_the_version_check(faulty):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: faulty.client.change_tags(faulty.paper, [f"t{number}"], []), range(20)))
+    assert [method for method, _ in faulty.zotero.requests[-40:]] == ["GET", "PATCH"] * 20
