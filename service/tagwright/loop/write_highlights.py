@@ -49,7 +49,7 @@ def write_highlights(workspace: Workspace, client: ZoteroClient, ledger: Ledger,
     writes = 0
     made = journal.entries(db, paper_id, HighlightWrite, "done")
     for each in wanted:
-        if all(_unsent(entry.write) != each.write for entry in made):
+        if all(_spot(entry.write) != _spot(each.write) for entry in made):
             write = each.write
             entry_id = journal.begin(db, paper_id, write, workspace.now())
             with journal.sending(db, entry_id):
@@ -58,7 +58,7 @@ def write_highlights(workspace: Workspace, client: ZoteroClient, ledger: Ledger,
                 )
             journal.close(db, entry_id, "done", write.model_copy(update={"stored": stored}))
             writes += 1
-    stale = [entry for entry in made if all(_unsent(entry.write) != each.write for each in wanted)]
+    stale = [entry for entry in made if all(_spot(entry.write) != _spot(each.write) for each in wanted)]
     return writes + _remove(workspace, client, paper_id, stale)
 
 
@@ -87,10 +87,10 @@ def _recover(workspace: Workspace, client: ZoteroClient, paper_id: int, tag: str
         journal.close(db, entry.id, "done" if found else "superseded", stored)
 
 
-def _unsent(write: HighlightWrite) -> HighlightWrite:
-    return write.model_copy(update={"stored": None})
+def _spot(write: HighlightWrite) -> tuple[str, int, str]:
+    return write.attachment_key, write.page, write.text
 
 
 def _comment(labels: list[str]) -> str:
     # Zotero reads a few HTML tags in comments; a zero-width space keeps a label's "<b>" as text.
-    return "\n".join(["Tagwright's evidence for", *labels]).replace("<", "<\u200b")
+    return "\n".join(["Found by Tagwright as evidence for", *labels]).replace("<", "<\u200b")
