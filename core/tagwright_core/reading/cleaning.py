@@ -1,7 +1,7 @@
 """From blocks to a paper: what is body, what is appendix, and what is dropped."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal
 
@@ -14,10 +14,13 @@ from tagwright_core.reading.vocabulary import CAPTION, SECTION_NUMBER, Role, is_
 
 _Fate = Literal["body", "appendix", "dropped"]
 
-_LABEL = re.compile(r"([^\W\d][\w'’ -]{3,40}?) ?[.:—–] *(?=\S)|(ABSTRACT|Abstract|RESUM[OE]N?|Key ?words) +(?=[A-Z])")
+_LABEL = re.compile(
+    r"([^\W\d][\w'’ -]{3,40}?)(?: ?[.:—–]| - ) *(?=\S)|(ABSTRACT|Abstract|RESUM[OE]N?|Key ?words) +(?=[A-Z])"
+)
 _RUN_IN_ROLES = ("abstract", "keywords", "omitted", "statement", "references")
 _YEAR = re.compile(r"\b(?:19|20)\d\d[a-z]?\b")
 _INITIALS = re.compile(r"\b[A-Z]\.|\b[A-Z]{1,2}[,:;]|\d ?[:(] ?\d|\d[-–]\d|\bIn Proc|\bdoi\b|\bpp\.")
+_AUTHOR = re.compile(r"\b[A-Z]\. [A-Z][a-z]|[a-z], [A-Z]\.|\b[A-Z][a-z]+ [A-Z]{1,2}[,.:]")
 _PART_NUMBER = re.compile(r"\d{1,2}\b|(Chapter|Cap[ií]tulo)\b", re.I)
 
 
@@ -51,7 +54,9 @@ def clean(blocks: list[Block], source: Source) -> Paper:
     sections = [_section(p.heading.text, p.blocks, appendix) for p, appendix in kept if p.blocks or p.heading.text]
     opening = _section("", abstract, appendix=False)
     title = re.sub(r" ?[*∗†‡]+$", "", title)
-    return Paper("", title, opening.text, tuple(sections), source, abstract_boxes=opening.boxes)
+    read, left = sum(len(block.text) for block in blocks), sum(len(each.text) for each in [opening, *sections])
+    warnings = (f"Only {left / read:.0%} of the text was kept as the paper's own.",) if read > 5000 + 3 * left else ()
+    return Paper("", title, opening.text, tuple(sections), source, warnings, opening.boxes)
 
 
 def _lift_labels(blocks: list[Block]) -> list[Block]:
@@ -60,7 +65,11 @@ def _lift_labels(blocks: list[Block]) -> list[Block]:
     closing = False
     has_abstract = False
     for index, block in enumerate(blocks):
-        label = _LABEL.match(block.text) if block.kind in ("text", "note") else None
+        label = _LABEL.match(block.text) if block.kind in ("text", "note", "heading") else None
+        if label and block.kind == "heading" and role_of(label[1] or label[2]) == "keywords":
+            block = replace(block, kind="text")
+        elif block.kind == "heading":
+            label = None
         name = (label[1] or label[2]) if label else block.text
         role = role_of(name) if block.kind != "title" and name[:1].isupper() else None
         if block.kind == "heading":
@@ -102,7 +111,7 @@ def _fates(parts: list[_Part]) -> list[_Fate]:
         fate: _Fate
         if role == "references" or (parent and parent[0].role == "references" and _is_bibliography(part.blocks)):
             fate, flow = "dropped", "appendix"
-        elif role == "checklist" or (role == "omitted" and "review" in text.lower()):
+        elif role == "checklist" or (role == "omitted" and concluded and "review" in text.lower()):
             fate = flow = "dropped"
         elif role in ("omitted", "keywords"):
             fate = "dropped"
@@ -110,9 +119,10 @@ def _fates(parts: list[_Part]) -> list[_Fate]:
             fate = flow if "summary" in text.lower() else "appendix"
         elif role == "appendix":
             fate = "appendix"
-            flow = "appendix" if concluded or rank >= top else flow
+            flow = "appendix" if concluded or rank >= top > 0 else flow
         elif role == "statement":
-            fate = "appendix" if concluded or rank >= top or not rank else "body"
+            inside = re.match(r"\d+\.\d", text) or (not concluded and 0 < rank < top)
+            fate = flow if inside else "appendix"
             fate = "dropped" if flow == "dropped" else fate
         elif flow == "appendix" and _resumes_body(part, parent, top):
             fate = flow = "body"
@@ -133,7 +143,9 @@ def _resumes_body(part: _Part, parent: tuple[_Part, _Fate] | None, top: float) -
     if re.match(r"[A-H][. ]", part.heading.text):
         return False
     numbered = bool(_PART_NUMBER.match(part.heading.text)) and part.heading.rank >= top
-    return part.role in ("introduction", "methods") or (numbered and not (parent and parent[0].role == "appendix"))
+    return part.role in ("introduction", "methods", "results") or (
+        numbered and not (parent and parent[0].role == "appendix")
+    )
 
 
 def _strays(part: _Part) -> list[Block]:
@@ -166,7 +178,8 @@ def _without_citations(blocks: list[Block]) -> list[Block]:
 
 def _is_citation(block: Block) -> bool:
     marks = len(_INITIALS.findall(block.text))
-    return block.kind != "exhibit" and marks > block.word_count / 10 and _is_bibliography([block])
+    named = len(_AUTHOR.findall(block.text)) > block.word_count / 25
+    return block.kind != "exhibit" and named and marks > block.word_count / 10 and _is_bibliography([block])
 
 
 def _section(heading: str, blocks: list[Block], appendix: bool) -> Section:

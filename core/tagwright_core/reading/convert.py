@@ -15,6 +15,7 @@ from tagwright_core.reading.pdf import Pdf
 from tagwright_core.reading.pipelines import layout_installed, wants_layout
 from tagwright_core.reading.rules import blocks_of
 from tagwright_core.reading.settings import ReadingSettings
+from tagwright_core.reading.spelling import is_garbled
 
 _STAMP_WORDS = 60  # a scan may carry a library's stamp as real text
 _MOST_UNPACKED = 4  # times the largest file
@@ -96,7 +97,8 @@ class Converter:
         else:
             blocks = blocks_of(views, pdf.stated_title)
         tops = tuple(pdf.top_edge(number) for number in sorted(pages))
-        paper = replace(clean(blocks, source), warnings=tuple(warnings), page_heights=tops)
+        paper = clean(blocks, source)
+        paper = replace(paper, warnings=(*warnings, *paper.warnings), page_heights=tops)
         return paper, not unreadable or scans.has_tesseract()
 
     def _layout(self, path: Path, pdf: Pdf, pages: list[Page], warnings: list[str]) -> list[Block]:
@@ -134,7 +136,7 @@ def _parse(pdf: Pdf, warnings: list[str]) -> dict[int, list[Page]]:
 
 def _unreadable(pdf: Pdf, pages: dict[int, list[Page]]) -> list[int]:
     """Pages without text count only where they are most of the file: a few are figures."""
-    garbled = [number for number, views in pages.items() if scans.is_garbled(views)]
+    garbled = [number for number, views in pages.items() if is_garbled("".join(w.text for v in views for w in v.words))]
     sparse = [number for number, views in pages.items() if sum(len(view.words) for view in views) < _STAMP_WORDS]
     if 2 * len({*garbled, *sparse}) <= len(pages):
         return garbled

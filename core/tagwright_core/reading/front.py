@@ -2,9 +2,18 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from tagwright_core.reading.blocks import Block
-from tagwright_core.reading.vocabulary import AFFILIATION, IMPRINT, SECTION_NUMBER, ends_sentence, is_prose, role_of
+from tagwright_core.reading.vocabulary import (
+    AFFILIATION,
+    CAPTION,
+    SECTION_NUMBER,
+    ends_sentence,
+    is_imprint,
+    is_prose,
+    role_of,
+)
 
 _LONGEST_ABSTRACT = 650  # words
 _ABSTRACT_PART = re.compile(
@@ -17,14 +26,14 @@ def split_front(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
     """The abstract's blocks, and the body's."""
     title = next((block for block in blocks if block.kind == "title"), None)
     first_page = title.page if title else 1
-    blocks = [block for block in blocks if block.kind != "title" and not _is_imprint(block, first_page)]
+    blocks = [block for block in _from_title(blocks, title) if not _is_front_note(block, first_page)]
     label = _abstract_label(blocks)
     start = label if label is not None else _body_start(blocks, first_page)
-    before = [block for block in blocks[:start] if block.kind != "heading" and _is_sentences(block)]
+    before = _without_byline(blocks[:start], first_page if label is None else blocks[label].page)
     if label is not None:
         abstract, rest = _labelled_abstract(blocks[label + 1 :])
         if abstract:
-            return abstract, [block for block in before if block.word_count >= 40] + _without_byline(rest)
+            return abstract, [block for block in before if block.word_count >= 40] + _tidied(rest, first_page)
         return split_front([*([title] if title else []), *blocks[:label], *blocks[label + 1 :]])
     opening = next((i for i, block in enumerate(before) if block.word_count >= 30), None)
     if opening is None:
@@ -37,10 +46,21 @@ def split_front(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
     return abstract, before[:opening] + rest + blocks[start:]
 
 
-def _is_imprint(block: Block, first_page: int) -> bool:
+def _from_title(blocks: list[Block], title: Block | None) -> list[Block]:
+    """What comes before the title is a cover, a menu or a sidebar, unless the title was found in the wrong place."""
+    if title is None:
+        return blocks
+    at = next(index for index, block in enumerate(blocks) if block is title)
+    above = blocks[:at]
+    if not any(block.kind == "heading" and role_of(block.text) in ("abstract", "introduction") for block in above):
+        above = [block for block in above if block.word_count >= 40 and _is_sentences(block)]
+    return above + blocks[at + 1 :]
+
+
+def _is_front_note(block: Block, first_page: int) -> bool:
     if block.kind == "heading" or block.page > first_page + 1 or not block.page:
         return False
-    if block.kind == "note" and block.word_count < 150 and IMPRINT.search(block.text):
+    if is_imprint(block.text):
         return True
     return block.page <= first_page and _is_address(block)
 
@@ -50,7 +70,7 @@ def _is_address(block: Block) -> bool:
 
 
 def _is_sentences(block: Block) -> bool:
-    if _is_address(block) or (block.word_count < 90 and IMPRINT.search(block.text)):
+    if _is_address(block) or is_imprint(block.text):
         return False
     return is_prose(block.text, 25) or (is_prose(block.text, 3) and ends_sentence(block.text))
 
@@ -70,7 +90,9 @@ def _abstract_label(blocks: list[Block]) -> int | None:
 
 def _body_start(blocks: list[Block], first_page: int) -> int:
     for index, block in enumerate(blocks):
-        if block.kind == "heading" and not (block.page <= first_page and _is_byline(block)):
+        if block.kind != "heading" or role_of(block.text) in ("keywords", "omitted"):
+            continue
+        if block.page > first_page or not _is_byline(block):
             return index
     return len(blocks)
 
@@ -120,7 +142,23 @@ def _leading_paragraphs(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
     return taken, others
 
 
-def _without_byline(blocks: list[Block]) -> list[Block]:
-    """Some journals put the authors and the imprint between the abstract and the first heading."""
-    start = next((i for i, block in enumerate(blocks) if block.kind == "heading"), 0)
-    return [block for block in blocks[:start] if block.kind == "exhibit" or _is_sentences(block)] + blocks[start:]
+def _without_byline(blocks: list[Block], last_page: int) -> list[Block]:
+    """Keeps only the sentences of the front matter. A paper with no headings goes on whole after it."""
+    kept: list[Block] = []
+    for block in blocks:
+        past = block.page > last_page or (not block.page and any(each.word_count >= 30 for each in kept))
+        if past or (block.kind != "heading" and (_is_sentences(block) or CAPTION.match(block.text))):
+            kept.append(block)
+    return kept
+
+
+def _tidied(body: list[Block], first_page: int) -> list[Block]:
+    """Some journals put the authors, or the title in another language, between the abstract and the first section."""
+    start = next((i for i, block in enumerate(body) if block.kind == "heading"), len(body))
+    rest = body[start:]
+    translated = {
+        id(block)
+        for block, following in pairwise(rest)
+        if block.kind == following.kind == "heading" and role_of(following.text) == "abstract" and block.word_count > 4
+    }
+    return _without_byline(body[:start], first_page) + [block for block in rest if id(block) not in translated]

@@ -11,6 +11,8 @@ from tagwright_core.reading.vocabulary import AFFILIATION, SECTION_NUMBER, ends_
 _LETTERED = re.compile(r"[A-H] +[A-Z]")
 _NOT_A_HEADING = re.compile(r"[,;]$|\. ?\. ?\.|[=@→∈]|https?:|www\.|^\(?[a-z]\)|^[^\w¿¡\"'“‘]")
 
+_MAIN_ROLES = ("introduction", "methods", "results", "conclusion")
+
 _Look = tuple[str, int, bool]
 
 
@@ -57,6 +59,13 @@ def find_headings(pieces: list[Piece], typography: Typography) -> dict[int, floa
         stacked = below and below.leads and below.distinct and (below.look != candidates[index].look or below.numbered)
         candidates[index].leads = bool(stacked) or _text_follows(pieces, index, typography)
     sure = [each for each in candidates.values() if _is_sure(each, typography)]
+    # A bold list item has a number too, but not the look of the sections that the paper is known to have.
+    main = [each for each in sure if role_of(each.piece.text) in _MAIN_ROLES]
+    items = {each.index for each in candidates.values() if main and _is_list_item(each, main, typography)}
+    sure = [each for each in sure if each.index not in items]
+    if any(each.numbered and not each.distinct for each in main):
+        plain = (each for each in candidates.values() if each.numbered and each.leads and each.spaced)
+        sure += [each for each in plain if each.index not in items and not ends_sentence(each.piece.text)]
     proven = Counter(each.look for each in sure if each.distinct)
     leading = Counter(each.look for each in candidates.values() if each.leads and each.spaced)
     seen = Counter(each.look for each in candidates.values())
@@ -64,7 +73,7 @@ def find_headings(pieces: list[Piece], typography: Typography) -> dict[int, floa
 
     def follows_example(each: _Candidate) -> bool:
         style, text = each.piece.style, each.piece.text
-        if not each.distinct or style.size < 0.85 * typography.body.size:
+        if each.index in items or not each.distinct or style.size < 0.85 * typography.body.size:
             return False
         if numbered and not each.numbered and not _LETTERED.match(text):
             larger = style.size > 1.06 * typography.body.size
@@ -87,7 +96,13 @@ def _candidate(pieces: list[Piece], index: int, typography: Typography) -> _Cand
     number = SECTION_NUMBER.match(text)
     name = text[number.end() :] if number else text
     named = role_of(text) is not None and not name[0].islower()
-    if len(piece.lines) > 3 or piece.word_count > 26 or piece.is_caption or (piece.is_table and not named):
+    spread = bool(number) and len(piece.lines) == 1 and not any(map(str.isdigit, name))  # as in an old OCR layer
+    if (
+        len(piece.lines) > 3
+        or piece.word_count > 26
+        or piece.is_caption
+        or (piece.is_table and not named and not spread)
+    ):
         return None
     letters = sum(letter.isalpha() for letter in name)
     if not named and (_NOT_A_HEADING.search(name) or letters < max(3, len(name) / 2) or name.split()[0].islower()):
@@ -124,7 +139,7 @@ def _text_follows(pieces: list[Piece], index: int, typography: Typography) -> bo
         return drop < 12 * heading.style.size and heading.style.size > 1.3 * typography.body.size
     if first.style.size < 0.88 * typography.body.size and heading.style.size <= 1.06 * typography.body.size:
         return False
-    if first.style == heading.style and first.style != typography.body:
+    if first.style == heading.style and first.style.font != typography.body.font:
         return False
     if is_prose(first.text, 12) or (is_prose(first.text, 3) and ends_sentence(first.text)):
         return True
@@ -153,6 +168,17 @@ def _is_sure(each: _Candidate, typography: Typography) -> bool:
     if each.distinct:
         return each.leads and each.spaced and (dotted or not ends_sentence(text))
     return each.leads and each.spaced and dotted and each.piece.word_count < 12 and not ends_sentence(text)
+
+
+def _is_list_item(each: _Candidate, main: list[_Candidate], typography: Typography) -> bool:
+    number = re.match(r"\d+\.? ", each.piece.text)
+    if each.named or not number or each.piece.style.size > 1.06 * typography.body.size:
+        return False
+    dotted = "." in number[0]
+    peers = [peer for peer in main if (found := re.match(r"\d+\.? ", peer.piece.text)) and ("." in found[0]) == dotted]
+    if not peers:
+        return any(peer.numbered for peer in main) or ends_sentence(each.piece.text) or not each.distinct
+    return not any(same_size(peer.piece.style.size, each.piece.style.size) for peer in peers)
 
 
 def _rank(piece: Piece) -> float:

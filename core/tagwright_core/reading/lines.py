@@ -51,7 +51,7 @@ def lines_of(page: Page) -> list[Line]:
         else:
             rows.append([word])
             anchor = word
-    return [Line(row) for row in _split_at_gutters(rows)]
+    return [Line(row) for row in _fill_gaps(_split_at_gutters(rows))]
 
 
 def _follows(anchor: Word, last: Word, word: Word) -> bool:
@@ -93,6 +93,28 @@ def _join_drop_capitals(words: list[Word]) -> list[Word]:
         else:
             joined.append(word)
     return joined
+
+
+def _fill_gaps(rows: list[list[Word]]) -> list[list[Word]]:
+    """Some PDFs draw a line's italic words after the rest of the paragraph."""
+    levels: dict[int, list[list[Word]]] = defaultdict(list)
+    for row in rows:
+        level = levels[round(row[0].baseline)]
+        hosts = [other for other in level[-8:] if other and _interlock(other, row)]
+        for host in hosts[1:]:
+            row += host
+            host.clear()
+        if hosts:
+            hosts[0][:] = sorted(hosts[0] + row, key=lambda word: word.left)
+            row.clear()
+        else:
+            level.append(row)
+    return [row for row in rows if row]
+
+
+def _interlock(one: list[Word], other: list[Word]) -> bool:
+    gap = min(max(a.left - b.right, b.left - a.right) for a in one for b in (other[0], other[-1]))
+    return -1 < gap < 0.45 * min(one[0].style.size, other[0].style.size)
 
 
 def _split_at_gutters(rows: list[list[Word]]) -> list[list[Word]]:

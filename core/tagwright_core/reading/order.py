@@ -3,6 +3,7 @@
 from collections import Counter
 
 from tagwright_core.reading.lines import Line
+from tagwright_core.reading.vocabulary import role_of
 
 _MOST_RUNS = 400  # more is a chart's labels, which have no order
 
@@ -89,4 +90,6 @@ def _bands(runs: list[_Run]) -> list[list[_Run]]:
 def _share_columns(above: list[_Run], below: list[_Run]) -> bool:
     """White space at one height in both columns is chance, except under a row of authors."""
     gap = min(run.top for run in below) - max(run.bottom for run in above)
-    return (gap < 16 or any(run.is_prose for run in above)) and _columns(above + below) is not None
+    names = [{role_of(run.lines[0].text) for run in band} - {None} for band in (above, below)]
+    near = "abstract" not in names[1] and gap < (36 if names[0] else 16)
+    return (near or any(run.is_prose for run in above)) and _columns(above + below) is not None

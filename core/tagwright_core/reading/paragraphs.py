@@ -71,8 +71,11 @@ def _breaks(group: list[Line], line: Line, typography: Typography) -> bool:
     if _changes_type(last, line):
         return True
     short = last.right < max(line.right, *(each.right for each in group[-3:])) - 2 * last.size
-    if len(group) == 1 and short and (role_of(last.text) or last.text.isupper()) and not line.text[0].islower():
-        return not line.text.isupper() or bool(role_of(last.text) and SECTION_NUMBER.match(line.text))
+    if len(group) == 1 and not line.text[0].islower():
+        if role_of(last.text) and len(last.words) <= 4:
+            return True
+        if short and last.text.isupper() and not line.text.isupper():
+            return True
     if SECTION_NUMBER.match(line.text) and SECTION_NUMBER.match(group[0].text) and len(group) < 3:
         return True
     if not ends_sentence(last.text):

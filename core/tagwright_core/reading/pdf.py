@@ -4,10 +4,9 @@ Its native module is called directly, because docling's converter takes seconds 
 page on objects that are not needed here. It reports no font sizes; those and page images come from PDFium.
 """
 
-import ctypes
 import math
-import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -17,13 +16,10 @@ import pypdfium2.raw as pdfium_c
 from docling_parse.pdf_parsers import DecodePageConfig, pdf_parser
 
 from tagwright_core.errors import ReadError
+from tagwright_core.reading.glyphs import Cell, Glyphs, style_of
 from tagwright_core.reading.pages import Frame, Page, Style, Word
-from tagwright_core.reading.spelling import tidy
+from tagwright_core.reading.spelling import is_garbled, tidy
 
-_BOLD = re.compile(
-    r"bold|black|heavy|demi|semib|medi(?!um)|-medium|\.BI?\b|-B[dI]?$|^(CM|SF|EC)(SS)?BX?(TI)?\d|T[BZ]I?$", re.I
-)
-_ITALIC = re.compile(r"ital|obli|slant|\.B?I\b|-(Bd|Bold)?It$|^(CM|SF|EC)(BX)?(TI|SL)\d", re.I)
 _FEWEST_SIDEWAYS_WORDS = 40  # fewer are a stamp in the margin or the labels of an axis
 _DAMAGED = "the PDF is damaged or cut short. Download it again."
 
@@ -97,35 +93,45 @@ class Pdf:
                     raise ReadError(_DAMAGED)
         try:
             with closing(self._document[number - 1]) as page:
-                decoder = self._parser.get_page_decoder(key="pdf", page=number - 1, config=_config())
-                cells = decoder.get_word_cells() if decoder else None
-                return None if cells is None else self._pages(number, self.frame(number), cells, _Fonts(page))
+                shown, glyphs = self.frame(number), Glyphs(page)
+                cells = list(self._cells(number, shown))
+                # docling-parse leaves out, without a word, the text in fonts that it cannot decode.
+                parsed, present = "".join(cell.text for cell in cells), glyphs.text()
+                if _letter_count(parsed) < 0.85 * _letter_count(present) and not is_garbled(present):
+                    cells = list(glyphs.cells())
+                return self._pages(number, shown, cells, glyphs)
         except (RuntimeError, ValueError):
             return None
         finally:
             self._parser.unload_document_page(key="pdf", page=number - 1)
 
-    def _pages(self, number: int, shown: Frame, cells: Any, fonts: "_Fonts") -> list[Page]:
-        width, height = shown.size
+    def _cells(self, number: int, shown: Frame) -> Iterator[Cell]:
+        decoder = self._parser.get_page_decoder(key="pdf", page=number - 1, config=_config())
+        height = shown.size[1]
+        for cell in decoder.get_word_cells() if decoder else ():
+            x, y = cell.r_x0, cell.r_y0  # from the bottom left of the page as it is shown
+            run, rise = cell.r_x1 - x, cell.r_y1 - y
+            angle = shown.turns + math.atan2(rise, run) / (math.pi / 2)
+            tall = math.hypot(cell.r_x3 - x, cell.r_y3 - y)
+            yield Cell(cell.text, cell.font_name, shown.to_pdf(x, height - y), angle, math.hypot(run, rise), tall)
+
+    def _pages(self, number: int, shown: Frame, cells: Iterable[Cell], glyphs: Glyphs) -> list[Page]:
+        x1, y1, x2, y2 = shown.crop
         frames = [Frame(shown.crop, turns) for turns in range(4)]
         by_turns: dict[int, list[Word]] = defaultdict(list)
         for cell in cells:
-            x0, y0, x1, y1, x3, y3 = cell.r_x0, cell.r_y0, cell.r_x1, cell.r_y1, cell.r_x3, cell.r_y3
-            angle = math.atan2(y1 - y0, x1 - x0) / (math.pi / 2)
-            if not (-1 <= x0 <= width + 1 and -1 <= y0 <= height + 1) or abs(angle - round(angle)) > 0.1:
+            visible = x1 - 1 <= cell.start[0] <= x2 + 1 and y1 - 1 <= cell.start[1] <= y2 + 1
+            if not visible or abs(cell.angle - round(cell.angle)) > 0.1 or not (text := tidy(cell.text)):
                 continue  # cropped away, or a slanted watermark
-            if not (text := tidy(cell.text)):
-                continue
-            upright = frames[(shown.turns + round(angle)) % 4]
-            start = shown.to_pdf(x0, height - y0)
-            left, baseline = upright.from_pdf(*start)
-            right, tall = left + math.hypot(x1 - x0, y1 - y0), math.hypot(x3 - x0, y3 - y0)
-            key = (cell.font_name, round(tall, 1))
+            upright = frames[round(cell.angle) % 4]
+            left, baseline = upright.from_pdf(*cell.start)
+            right = left + cell.length
+            key = (cell.font, round(cell.height, 1))
             if (style := self._styles.get(key)) is None:
-                inside = upright.to_pdf((left + right) / 2, baseline - tall / 4)
-                style, found = fonts.style_at(inside, cell.font_name, tall)
-                if found:
+                if style := glyphs.style_at(upright.to_pdf((left + right) / 2, baseline - cell.height / 4), cell):
                     self._styles[key] = style
+                else:
+                    style = style_of(cell.font, cell.height)
             rect = upright.rect(left, baseline - 0.8 * style.size, right, baseline + 0.2 * style.size)
             by_turns[upright.turns].append(Word(text, left, right, baseline, style, number, rect))
         ranked = sorted(by_turns.items(), key=lambda each: -len(each[1]))
@@ -136,27 +142,8 @@ class Pdf:
         ]
 
 
-class _Fonts:
-    def __init__(self, page: Any) -> None:
-        self._page = page
-        self._text: Any = None
-
-    def style_at(self, point: tuple[float, float], parsed_name: str, tall: float) -> tuple[Style, bool]:
-        """The style of the letter at a point, and whether PDFium has a letter there."""
-        if self._text is None:
-            self._text = self._page.get_textpage()
-        name, size, flags = parsed_name, tall, ctypes.c_int()
-        if (index := pdfium_c.FPDFText_GetCharIndexAtPos(self._text, *point, 2, 2)) >= 0:
-            buffer, matrix = ctypes.create_string_buffer(256), pdfium_c.FS_MATRIX()
-            pdfium_c.FPDFText_GetFontInfo(self._text, index, buffer, len(buffer), flags)
-            pdfium_c.FPDFText_GetMatrix(self._text, index, matrix)
-            name = buffer.value.decode(errors="replace") or parsed_name
-            stated = abs(pdfium_c.FPDFText_GetFontSize(self._text, index)) * math.hypot(matrix.c, matrix.d)
-            size = stated if stated > 2 else tall  # bitmap fonts state no real size
-        name = re.sub(r"^/?([A-Z]{6}\+)?|\+\w\w$", "", name)
-        bold = bool(_BOLD.search(name))
-        italic = bool(_ITALIC.search(name)) or bool(flags.value & 64)
-        return Style(name, max(1.0, round(size, 1)), bold, italic), index >= 0
+def _letter_count(text: str) -> int:
+    return sum(map(str.isalpha, text))
 
 
 def _config() -> Any:

@@ -12,7 +12,7 @@ from tagwright_core.reading.pages import Page
 from tagwright_core.reading.paragraphs import Piece, Typography, pieces_of
 from tagwright_core.reading.spelling import Speller
 from tagwright_core.reading.titles import find_title
-from tagwright_core.reading.vocabulary import ends_sentence, is_prose
+from tagwright_core.reading.vocabulary import ends_sentence, is_imprint, is_prose
 
 _MATHEMATICS = re.compile(r"[=∑∏∫∈≤≥√∂∇−|]|\(\d+\)$")
 _REAL_WORD = re.compile(r"[^\W\d_]{4,}")
@@ -73,7 +73,7 @@ def _is_debris(piece: Piece, typography: Typography) -> bool:
 
 def _continued_by(piece: Piece, paragraphs: list[_Paragraph]) -> _Paragraph | None:
     """The paragraph that a piece carries on, past any footnotes, captions and tables in between."""
-    if piece.is_caption or not paragraphs:
+    if piece.is_caption or _is_imprint_line(piece.first) or not paragraphs:
         return None
     latest = paragraphs[-1]
     if piece.is_table and not (piece.text[0].islower() and is_prose(piece.text, 4)):
@@ -87,6 +87,8 @@ def _continued_by(piece: Piece, paragraphs: list[_Paragraph]) -> _Paragraph | No
         if paragraph is latest and (drop := last.drop_to(piece.first)) and drop < 2.6 * last.size:
             broken = not ends_sentence(last.text) and not last.is_row
             return paragraph if broken and (piece.text[0].islower() or _runs_on(paragraph, piece, drop)) else None
+        if _is_imprint_line(paragraph.lines[0]):
+            continue
         if paragraph.kind == "exhibit" or not is_prose(" ".join(line.text for line in paragraph.lines[-3:]), 5):
             continue
         if ends_sentence(last.text):
@@ -95,6 +97,10 @@ def _continued_by(piece: Piece, paragraphs: list[_Paragraph]) -> _Paragraph | No
             return paragraph if piece.word_count > 3 or ends_sentence(piece.text) else None
         return paragraph if paragraph.kind == "text" and _is_full(paragraph) and is_prose(piece.text, 8) else None
     return None
+
+
+def _is_imprint_line(line: Line) -> bool:
+    return line.page <= 2 and is_imprint(line.text[:40])
 
 
 def _runs_on(paragraph: _Paragraph, piece: Piece, drop: float) -> bool:

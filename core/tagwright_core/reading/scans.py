@@ -5,7 +5,6 @@ import re
 import shutil
 import statistics
 import subprocess
-import unicodedata
 from xml.etree import ElementTree
 
 from tagwright_core.errors import ReadError
@@ -23,21 +22,6 @@ _LINE_CLASSES = ("ocr_line", "ocr_header", "ocr_caption", "ocr_textfloat")
 
 def has_tesseract() -> bool:
     return shutil.which("tesseract") is not None
-
-
-def is_garbled(pages: list[Page]) -> bool:
-    """A font with no usable encoding gives symbols, or Latin letters in the wrong proportions."""
-    text = "".join(word.text for page in pages for word in page.words if not re.fullmatch(r"[\d\W]+", word.text))
-    everything = "".join(word.text for page in pages for word in page.words)
-    signs = [sign for sign in everything if not sign.isdigit() and sign not in ".,-–−()%±"]
-    if len(signs) < 300:
-        return False
-    if sum(unicodedata.category(sign)[0] in "LM" for sign in signs) < 0.5 * len(signs):
-        return True
-    if sum("\x80" <= sign <= "\xff" for sign in signs) > 0.4 * len(signs):
-        return True
-    latin = re.sub(r"[^a-z]", "", unicodedata.normalize("NFKD", text).lower())
-    return len(latin) > 0.6 * len(signs) and len(re.findall("[aeiouy]", latin)) < 0.24 * len(latin)
 
 
 def recognise(pdf: Pdf, numbers: list[int], languages: tuple[str, ...]) -> list[Page]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from tagwright_core.reading.blocks import Box
 from tagwright_core.reading.pages import Word
@@ -23,6 +23,25 @@ def tidy(text: str) -> str:
     text = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _ACCENTS[found[1]], text)
     text = text[:-1].replace("\u00ad", "") + text[-1:].replace("\u00ad", "-")
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def is_garbled(text: str) -> bool:
+    """A font with no usable encoding gives symbols, or Latin letters in the wrong proportions."""
+    signs = Counter(re.sub(r"[\s\d.,()%±–−-]", "", text))
+    if (total := signs.total()) < 300:
+        return False
+
+    def share(test: Callable[[str], bool]) -> float:
+        return sum(count for sign, count in signs.items() if test(sign)) / total
+
+    if share(lambda sign: unicodedata.category(sign)[0] in "LM") < 0.5 or share(lambda s: "\x80" <= s <= "\xff") > 0.4:
+        return True
+    latin = share(lambda sign: _bare(sign).isascii() and sign.isalpha())
+    return latin > 0.6 and share(lambda sign: _bare(sign) in "aeiouy") < 0.24 * latin
+
+
+def _bare(letter: str) -> str:
+    return unicodedata.normalize("NFKD", letter.lower())[0]
 
 
 def touches(before: Word, word: Word) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from tagwright_core.reading.paragraphs import Piece, Typography, same_size
-from tagwright_core.reading.vocabulary import IMPRINT, SECTION_NUMBER, role_of
+from tagwright_core.reading.vocabulary import SECTION_NUMBER, is_imprint, role_of
 
 _BANNER = re.compile(
     r"((original|research|review|regular|short|brief|full|open|case|study|method|artigo|artículo|article|paper|length"
@@ -61,7 +61,7 @@ def _may_be_title(pieces: list[Piece], span: range) -> bool:
     text = " ".join(pieces[i].text for i in span)
     if len(text) > 400 or sum(letter.isalpha() for letter in text) < max(4, len(text) / 2):
         return False
-    if role_of(text) or _BANNER.match(text) or (IMPRINT.search(text) and "@" in text):
+    if role_of(text) or _BANNER.match(text) or is_imprint(text):
         return False
     if SECTION_NUMBER.match(text) and span.start > 3:
         return False

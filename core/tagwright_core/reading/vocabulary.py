@@ -30,7 +30,7 @@ _NAMES: dict[Role, str] = {
     r"|(materia(l|is|les) [ey] )?metodo(s|logia)?|procedim(i?entos) metodologicos|methodes?",
     "results": r"results?( and discussions?)?|findings|(general )?discussions?|related works?"
     r"|resultados( [ey] discus(sao|ion))?|discussao|discusion|resultats|ergebnisse|diskussion",
-    "conclusion": r"((discussion|summary) and )?conclusions?( and \w+( \w+)?)?|concluding remarks|interpretation"
+    "conclusion": r"((discussion|summary) and )?conclusions?( and \w{1,30})?|concluding remarks|interpretation"
     r"|conclus(ao|oes|iones)|considerac(oes finais|iones finales)|fazit",
     "references": r"((list of|supplementary|selected|methods|additional|bibliographical) )?references?"
     r"( and notes| cited| list)?|notes and references|bibliograph(y|ie)|(literature|works) cited|cited literature"
@@ -38,13 +38,13 @@ _NAMES: dict[Role, str] = {
     "omitted": r"acknowledge?ments?( and .*)?|agradecimi?entos?|remerciements|danksagung"
     r"|(table of )?contents|list of (figures|tables)|sumario|indice|index"
     r"|authors? (details|information|affiliations?|biographies|addresses)|affiliations?|about the authors?"
-    r"|authors and affiliations|corresponding authors?|correspondence|orcid( ids?)?|publishers note"
+    r"|authors and affiliations|corresponding authors?|(address for )?correspondence|orcid( ids?)?|publishers note"
     r"|open peer review|article (info|history)",
-    "checklist": r"(\w+ ){0,4}checklist|reporting summary",
+    "checklist": r"\w{0,50} checklist|reporting summary",
     "appendix": r"(appendix|appendices|annex|apendices?|anexos?|anhang)( .*)?|(figure|table) (legends|captions)"
     r"|(electronic )?(supplement(ary|al)|supporting|additional|extended) (materials?|information|data|files?|figures)"
     r"|materia(l|is) suplementar(es|io)?",
-    "statement": r"((study|strengths and) )?limitations?( and \w+( \w+)?| of (the|this) \w+)?|limitac(oes|iones)"
+    "statement": r"((study|strengths and) )?limitations?( and \w{1,30}| of (the|this) \w+)?|limitac(oes|iones)"
     r"|ethic(s|al)( (statements?|considerations?|approval|declarations?|concerns|impact)( and .*)?)?"
     r"|(broader|societal) impacts?( statement)?|(impact|reproducibility) statement|declarations?"
     r"|(declarations? of )?(competing|conflicts? of|conflicting) (financial )?interests?( statement)?|disclosures?"
@@ -66,14 +66,16 @@ CAPTION = re.compile(
 AFFILIATION = re.compile(
     r"Universi|Depart[am]|Dept\.|Institu|Facul[td]|School of|College|Laborat[oó]|Hospital|Cent(re|er|ro) (for|of|de)|@\w"
 )
-IMPRINT = re.compile(
-    r"©|\(c\) ?\d{4}|copyright|creative ?commons|all rights reserved|open.access article|licensee|\S@\S+\.\w"
-    r"|correspond(ing author|ence|ência|encia)|e-?mail|\b(received|accepted|published|recebido|recibido)\b.{0,25}\d{4}"
-    r"|^\W*(citation|cite this|to cite|how to cite|como citar|(academic )?editor|edited by|doi|issn|isbn)\b"
-    r"|^\W*proceedings of|permission to make digital|contributed equally|equal contribution|full list of author",
+_IMPRINT = re.compile(
+    r"©|\(c\) ?\d{4}|\bcopyright:? ?\d{4}|all rights reserved|\S@\S+\.\w|\be-?mail( address(es)?)? ?:"
+    r"|corresponding authors?\b|\bcorrespond(ence|ência|encia)( to| ?:)|contributed equally|equal contribution"
+    r"|\b(received|accepted|published|recebido|recibido)( online| on| em)?:? (\d{1,2}\W|\w+ \d{1,2}, ).{0,15}\d{4}"
+    r"|^\W*(citation ?:|cite (this|as)|to cite this|how to cite|como citar|(academic )?editor ?:|edited by|doi ?:|issn)"
+    r"|^\W*(proceedings of|full list of author|present address|copyright\b.{0,30}(©|\d{4}|this article))",
     re.I,
 )
-_SENTENCE_END = re.compile(r"[.?!:。][\"'”’)\]]*( ?[\d,–-]{1,9})?$")
+_LICENCE = re.compile(r"open.access article|permission to make digital|under (the terms of )?(a|the) creative co", re.I)
+_SENTENCE_END = re.compile(r"[.?!:。][\"'”’)\]]*$|\D[.?!][\"'”’)\]]* ?\d[\d,–-]{0,9}$")
 
 
 @lru_cache(maxsize=4096)
@@ -88,6 +90,14 @@ def role_of(heading: str) -> Role | None:
 
 def ends_sentence(text: str) -> bool:
     return bool(_SENTENCE_END.search(text[-16:]))
+
+
+def is_imprint(text: str) -> bool:
+    """A licence, a date of receipt or an address. An abstract that merely ends in a copyright line is none."""
+    words = text.count(" ") + 1
+    if words > 150 or not (mark := _IMPRINT.search(text) or _LICENCE.search(text)):
+        return False
+    return mark.start() < 40 or words < 25 or not is_prose(text[: mark.start()], 15)
 
 
 def is_prose(text: str, fewest_words: int) -> bool:
