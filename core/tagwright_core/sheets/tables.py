@@ -1,0 +1,143 @@
+"""Finding the table in a sheet: its header, under any title rows, and its rows."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from tagwright_core.names import fold, tidy
+from tagwright_core.sheets.delimited import read_delimited
+from tagwright_core.sheets.grids import LARGEST_FILE, MOST_CELLS, Grid, SheetError, column_letters, too_large
+from tagwright_core.sheets.workbooks import read_workbook
+
+_HEADER_WITHIN = 30
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+def header_key(name: str) -> str:
+    """A header as it is compared: `Study_design *` and `study design` are the same."""
+    return " ".join(re.sub(r"[_\-]", " ", fold(name)).strip(" *:?").split())
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # the sheet's name; empty in a text file
+    place: str
+    headers: tuple[str, ...]
+    above: tuple[tuple[str, ...], ...]  # each column's headers in the rows above, nearest first
+    rows: Mapping[int, list[str]]  # by their numbers in the sheet; each as long as `headers`, and none blank
+    choices: Mapping[int, tuple[str, ...]]  # each column's drop-down list, if they were asked for
+
+    def columns(self, name: str) -> list[int]:
+        """The columns with this header, or else with it in a row above, or else `upper / lower`."""
+        return next((found for index in self._indexes if (found := index.get(header_key(name)))), [])
+
+    def column(self, *names: str) -> int | None:
+        """The first column that has one of these headers, which are tried in order."""
+        return next((found[0] for name in names if (found := self.columns(name))), None)
+
+    def cell(self, row: int, column: int) -> str:
+        """Where a cell is, for messages."""
+        return f"{self.place}, cell {column_letters(column)}{row}"
+
+    def records(self) -> Iterator[dict[str, str]]:
+        return (dict(zip(self.headers, row, strict=True)) for row in self.rows.values())
+
+    @cached_property
+    def _indexes(self) -> tuple[dict[str, list[int]], ...]:
+        own: dict[str, list[int]] = {}
+        upper: dict[str, list[int]] = {}
+        for column, (header, above) in enumerate(zip(self.headers, self.above, strict=True)):
+            own.setdefault(header_key(header), []).append(column)
+            for name in {header_key(text) for each in above for text in (each, f"{each} / {header}")}:
+                upper.setdefault(name, []).append(column)
+        own.pop("", None)
+        return own, upper
+
+
+def read_tables(path: Path, expected: Collection[str] = (), with_choices: bool = False) -> list[Table]:
+    """A table for each sheet that shows anything. The header is the row that has most of the `expected` names."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(4)
+        if path.stat().st_size > LARGEST_FILE:
+            raise SheetError(f"{path} is larger than {LARGEST_FILE // 2**20} MB; split it into parts.")
+        if start == _OLD_EXCEL:
+            raise SheetError(f"{path} is an old Excel file or has a password; save it as xlsx without one.")
+        if start == b"%PDF":
+            raise SheetError(f"{path} is a PDF, not a spreadsheet; give an xlsx, csv or tsv file.")
+        grids = read_workbook(path, with_choices) if start == b"PK\x03\x04" else [read_delimited(path)]
+    except OSError as error:
+        raise SheetError(f"{path} cannot be read: {error.strerror}.") from error
+    keys = {header_key(name) for name in expected}
+    if tables := [_table(grid, keys) for grid in grids if grid.rows]:
+        return tables
+    raise SheetError(f"{path} is empty.")
+
+
+def read_table(path: Path, sheet: str | None = None, expected: Collection[str] = ()) -> Table:
+    """The sheet of that name, or the first."""
+    return select(read_tables(path, expected), sheet, path)[0]
+
+
+def select(tables: list[Table], sheet: str | None, path: Path) -> list[Table]:
+    if chosen := [table for table in tables if not sheet or not table.name or fold(table.name) == fold(sheet)]:
+        return chosen
+    raise SheetError(f"{path} has no sheet '{sheet}'; it has: {', '.join(table.name for table in tables)}.")
+
+
+def _table(grid: Grid, expected: set[str]) -> Table:
+    width = max(map(len, grid.rows.values()))
+    if width * len(grid.rows) > MOST_CELLS:
+        raise too_large(grid.place)
+    for row in grid.rows.values():
+        row += [""] * (width - len(row))
+    top = list(islice(grid.rows.values(), _HEADER_WITHIN))
+    main = last = _header_row(top, expected)
+    while last + 1 < len(top) and _continues_header(top[main : last + 1], top[last + 1]):
+        last += 1
+    # A row above the header with a single entry is a title, not a header of its column.
+    layers = [row for index, row in enumerate(top[: last + 1]) if index >= main or _filled(row[1:])]
+    names = [[tidy(row[column]) for row in reversed(layers) if row[column]] for column in range(width)]
+    above = [list(each[1:]) for each in names]
+    for row in reversed(layers[:-1]):
+        group = ""
+        for column in range(width):
+            group = tidy(row[column]) or group
+            if group and not row[column] and layers[-1][column]:
+                above[column].append(group)
+    numbers = list(grid.rows)
+    _fill_merged(grid, numbers, numbers[last])
+    rows = {number: grid.rows[number] for number in numbers[last + 1 :] if grid.rows[number] not in layers}
+    headers = tuple(each[0] if each else "" for each in names)
+    return Table(grid.name, grid.place, headers, tuple(map(tuple, above)), rows, grid.choices)
+
+
+def _header_row(top: list[list[str]], expected: set[str]) -> int:
+    fullest = max(map(_filled, top))
+    wide = next(index for index, row in enumerate(top) if 2 * _filled(row) > fullest)
+    hits = [len(expected.intersection(map(header_key, row))) if _filled(row) > 1 else 0 for row in top]
+    best = hits.index(max(hits))
+    # One known word further down is more likely a value than a header.
+    return best if hits[best] > 1 or (hits[best] and best <= wide + 1) else wide
+
+
+def _continues_header(header: list[list[str]], row: list[str]) -> bool:
+    """Whether the row mostly names columns that have no name yet, as the lower row of a two-row header does."""
+    first = next(column for column, cell in enumerate(header[0]) if cell)
+    unnamed = sum(bool(cell) and not header[-1][column] for column, cell in enumerate(row) if column > first)
+    return not any(row[: first + 1]) and 2 * unnamed >= _filled(row)
+
+
+def _fill_merged(grid: Grid, numbers: list[int], header: int) -> None:
+    for column, first, last in grid.merged:
+        if first > header and first in grid.rows and column < len(grid.rows[first]):
+            for number in numbers[bisect_right(numbers, first) : bisect_right(numbers, last)]:
+                grid.rows[number][column] = grid.rows[first][column]
+
+
+def _filled(row: list[str]) -> int:
+    return sum(map(bool, row))
