@@ -75,6 +75,17 @@ def accept_all(ledger: Ledger, field: Field, values: dict[Value, str]) -> None:
     confirm(ledger, field)
 
 
+def replace_labels(ledger: Ledger, field: Field, values: dict[Value, str]) -> None:
+    """Takes away the field's other labels, so it needs the word of whoever gave them."""
+    affirmed = {verdict.value: verdict.label for verdict in ledger.said(field) if verdict.affirms}
+    for value, name in (affirmed | ledger.labels(field)).items():
+        if value not in values:
+            withdraw(ledger, field, value, name, was_settled=False)
+            ledger.owe(value, name, "absent")
+    for value, name in values.items():
+        accept(ledger, field, value, name)
+
+
 def check(ledger: Ledger, in_view: bool, leave_open: Collection[str] = (), labels_only: bool = False) -> None:
     """Accepts the suggestions left, and settles the fields that have a value."""
     event = ledger.state.check or Check()

@@ -21,6 +21,7 @@ class Origin:
     route: str = "tag"
     coder: str = ""
     unchecked: bool = False
+    in_view: bool = True  # whether the paper's suggestions were, as they are not in a spreadsheet
 
 
 class Ledger:
@@ -50,9 +51,9 @@ class Ledger:
             route=self.origin.route,
             coder=self.origin.coder,
             unchecked=self.origin.unchecked,
-            suggested=value in self.state.written,
+            suggested=self.origin.in_view and value in self.state.written,
             row=row,
-            coding_id=self.paper.coding_id,
+            coding_id=self.paper.coding_id if self.origin.in_view else None,
             scheme_version=self.review.scheme.version,
             at=self.now,
         )
@@ -64,6 +65,11 @@ class Ledger:
 
     def affirmed(self, value: Value) -> bool:
         return value in self.standing and self.standing[value].affirms
+
+    def said(self, field: Field) -> list[Verdict]:
+        """The field's verdicts that have not been taken back."""
+        own = (verdict for verdict in self.standing.values() if verdict.field_id == field.id)
+        return [verdict for verdict in own if verdict.decision not in ("withdrawn", "reopened")]
 
     def confirmed(self, field: Field) -> bool:
         return self.decision(Value(field.id, WHOLE_FIELD)) == "confirmed"

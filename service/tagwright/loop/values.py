@@ -1,6 +1,8 @@
 """Labels and rows that a person typed, checked against the scheme."""
 
 import uuid
+from collections import Counter
+from collections.abc import Hashable, Iterable
 
 from tagwright.loop.ledger import Ledger
 from tagwright_connector.tags import Value, value_of
@@ -22,6 +24,15 @@ def set_rows(ledger: Ledger, field: Field, rows: list[Row], none_applies: bool) 
         ledger.record(Value(field.id, uuid.uuid4().hex), "", "yes", row)
     if none_applies:
         ledger.record(Value(field.id, NONE_APPLIES), NONE_APPLIES, "yes")
+
+
+def same_rows(some: Iterable[Row], others: Iterable[Row]) -> bool:
+    """The order of rows, and of the labels in a cell, does not count."""
+
+    def content(row: Row) -> Hashable:
+        return frozenset((key, frozenset(cell) if isinstance(cell, list) else cell) for key, cell in row.items())
+
+    return Counter(map(content, some)) == Counter(map(content, others))
 
 
 def stored_row(field: Field, row: Row) -> Row:

@@ -45,6 +45,10 @@ def append(db: Database, paper_id: int, verdicts: Iterable[Verdict]) -> None:
         db.insert("verdicts", **{**asdict(verdict), "row": row}, paper_id=paper_id)
 
 
+def count(db: Database, paper_id: int) -> int:
+    return int(db.execute("SELECT count(*) FROM verdicts WHERE paper_id = ?", paper_id).fetchone()[0])
+
+
 def of_paper(db: Database, paper_id: int) -> list[Verdict]:
     """Oldest first."""
     return [_verdict(row) for row in db.execute("SELECT * FROM verdicts WHERE paper_id = ? ORDER BY id", paper_id)]

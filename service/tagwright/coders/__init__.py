@@ -1,0 +1,1 @@
+"""Several coders: independent opinions, blind coding, agreement and consensus."""
