@@ -59,6 +59,7 @@ class Item:
     replaces: frozenset[str] = frozenset()  # keys of the duplicates that were merged into it
     # Why a write of its tags would damage it (Zotero would rewrite Extra or its type); empty if safe.
     unsafe_to_write: str = ""
+    url: str = ""
 
 
 @dataclass(frozen=True)

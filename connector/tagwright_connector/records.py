@@ -69,6 +69,7 @@ class ItemBuilder:
                 uri.rpartition("/")[2] for uri in ([replaced] if isinstance(replaced, str) else replaced)
             ),
             unsafe_to_write=self._guard.objection(data),
+            url=data.get("url", ""),
         )
 
     def _attachment(self, record: Json) -> Attachment | None:

@@ -120,7 +120,7 @@ class Transport:
         if response.request.url.path.endswith("/local/authorize"):
             return 'Zotero\'s permission dialog was answered with "Deny". Try again and press "Always Allow".'
         if self.local and response.status_code == 401:
-            return 'Zotero needs a valid key for writing. Run `tagwright init` and press "Always Allow" in Zotero.'
+            return 'Zotero needs a valid key for writing. Run `tagwright connect` and press "Always Allow" in Zotero.'
         if self.local:
             return "This Zotero library is read-only for you. Ask the group's owner for the right to edit it."
         if "Invalid key" in response.text:

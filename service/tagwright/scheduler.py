@@ -53,8 +53,8 @@ class Worker:
 class Service:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._exchanger = Worker("exchange", self._exchange_all)
-        self._coder = Worker("coding", self._code_all)
+        self._exchanger = Worker("exchange", self.exchange_all)
+        self._coder = Worker("coding", self.code_all)
         # Its jobs only wake the workers, so they run in the scheduler's own thread.
         self._scheduler = BackgroundScheduler(executors={"default": DebugExecutor()})
         self._refresh_asked: set[int] = set()
@@ -82,7 +82,7 @@ class Service:
         self._coding_failures.pop(review_id, None)
         self._exchanger.wake()
 
-    def _exchange_all(self) -> None:
+    def exchange_all(self) -> None:
         for review in reviews.every(self.workspace.db):
             if not review.paused:
                 self._attempt("exchange", review, partial(self._exchange, review))
@@ -103,7 +103,7 @@ class Service:
         due = trigger.get_next_fire_time(None, datetime.fromtimestamp(review.refreshed_at or 0, trigger.timezone))
         return due is not None and bool(due.timestamp() <= self.workspace.now())
 
-    def _code_all(self) -> None:
+    def code_all(self) -> None:
         workspace = self.workspace
         for review in reviews.every(workspace.db):
             failures, retry_at = self._coding_failures.get(review.id, (0, 0.0))

@@ -84,6 +84,19 @@ def test_an_arriving_pdf_recodes_what_is_unsettled_and_revives_no_rejection(lab,
     assert lab.sync().coded == 0
 
 
+def test_the_main_text_is_read_and_not_a_supplement_that_came_first(lab, pdf, tmp_path):
+    supplement = write_pdf(
+        tmp_path / "supplement.pdf", "Supplementary tables", "", [("1 Tables", "Only numbers here.")]
+    )
+    key = lab.add_paper()
+    lab.zotero.attach_pdf(key, supplement, title="Supplementary material")
+    lab.sync()
+    assert "Title and abstract only" in lab.note(key)
+    lab.zotero.attach_pdf(key, pdf)
+    lab.sync()
+    assert "paper.pdf" in lab.note(key)
+
+
 def test_a_corrupt_pdf_needs_attention_and_the_abstract_is_coded(lab, tmp_path):
     (tmp_path / "broken.pdf").write_bytes(b"%PDF-1.4 and no more")
     key = lab.add_paper()

@@ -31,7 +31,8 @@ def digest(*parts: Any) -> str:
 
 def main_attachment(item: Item, chosen_key: str = "") -> Attachment | None:
     chosen = (attachment for attachment in item.attachments if attachment.key == chosen_key)
-    return next(chosen, item.attachments[0] if item.attachments else None)
+    likeliest = (attachment for attachment in item.attachments if not attachment.supplementary)
+    return next(chosen, None) or next(likeliest, None)
 
 
 def watch(workspace: Workspace, review: Review, snapshot: Snapshot) -> list[Sighting]:
@@ -51,7 +52,7 @@ def watch(workspace: Workspace, review: Review, snapshot: Snapshot) -> list[Sigh
         paper_id = row["id"] if row else _successor(workspace, review, item) or _enter(workspace, review, item)
         db.update("papers", paper_id, present=True, merged_into=None, item_digest=item_digest)
         if review.library is not None:
-            db.update("papers", paper_id, title=item.title, doi=item.doi)
+            db.update("papers", paper_id, title=item.title, doi=item.doi, url=item.url)
         _absorb_duplicates(workspace, review, paper_id, item)
         _queue_new_text(workspace, papers.get(db, paper_id), item)
         sightings.append(Sighting(paper_id, item, returned=bool(row and not row["present"])))
@@ -59,9 +60,10 @@ def watch(workspace: Workspace, review: Review, snapshot: Snapshot) -> list[Sigh
 
 
 def _item_digest(item: Item) -> str:
+    catalogue = [item.title, item.abstract, item.doi, item.url]
     files = [(attachment.key, attachment.file_version) for attachment in item.attachments]
     notes = sorted((note.key, note.html, sorted(note.tags)) for note in item.notes)
-    return digest(item.title, item.abstract, item.doi, item.tags, files, notes, item.replaces, item.unsafe_to_write)
+    return digest(catalogue, item.tags, files, notes, item.replaces, item.unsafe_to_write)
 
 
 def _file_digest(attachment: Attachment | None) -> str:

@@ -47,6 +47,7 @@ class PaperRecord(BaseModel):
     key: str  # Zotero's key, or the path inside the folder
     title: str
     doi: str
+    url: str
     held_out: bool
     present: bool
     merged_into: int | None

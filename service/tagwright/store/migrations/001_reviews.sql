@@ -30,6 +30,7 @@ CREATE TABLE papers (
     title TEXT NOT NULL,
     title_key TEXT NOT NULL,
     doi TEXT NOT NULL,
+    url TEXT NOT NULL DEFAULT '',
     held_out INTEGER NOT NULL,
     entered_at REAL NOT NULL,
     present INTEGER NOT NULL DEFAULT 1,

@@ -1,0 +1,40 @@
+import threading
+
+from tagwright.scheduler import Service, Worker
+from tagwright.store import queue
+
+
+def test_a_night_that_was_slept_through_refreshes_once(stand_in_lab):
+    lab = stand_in_lab
+    lab.coded_paper()
+    lab.engine.scores = {"design": {"survey": 0.9}}
+    service = Service(lab.workspace)
+
+    def queued_after(seconds):
+        lab.time += seconds
+        service.exchange_all()
+        count = len(queue.of_review(lab.workspace.db, lab.review_id))
+        service.code_all()
+        return count
+
+    assert queued_after(1) == 0
+    assert queued_after(3 * 86400) == 1
+    lab.engine.scores = {"design": {"cohort": 0.9}}
+    assert queued_after(1) == 0
+
+
+def test_a_worker_outlives_a_step_that_fails():
+    runs, again = [], threading.Event()
+
+    def step():
+        runs.append(None)
+        if len(runs) == 1:
+            worker.wake()
+            raise ValueError
+        again.set()
+
+    worker = Worker("test", step)
+    worker.start()
+    worker.wake()
+    assert again.wait(60)
+    worker.stop(patience=60)
