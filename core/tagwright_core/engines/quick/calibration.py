@@ -33,7 +33,8 @@ def fit_weights(groups: Sequence[Group], features: Floats, truth: Floats, settle
     fields = fields_of(groups)
     # Open and records fields share weights among themselves: their long tails would mislead the closed ones.
     families = np.array([int(group.field.closed) for group in groups])[fields]
-    sharing = np.hstack([np.eye(2)[families], np.eye(len(groups))[fields]]) * settled.any(axis=0)[:, None]
+    sharing = np.hstack([np.eye(2)[families], np.eye(len(groups))[fields]])
+    sharing[~settled.any(axis=0)] = 0  # a field with nothing settled keeps the defaults
     spreads = np.repeat([prior.scheme, prior.field, prior.label], [2, len(groups), len(fields)], axis=0)
     shared, own = _fit(groups, features, np.where(settled, truth, np.nan), prior.default, sharing, spreads)
     if (np.isfinite(truth) & ~settled).any():

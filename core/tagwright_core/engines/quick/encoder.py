@@ -57,7 +57,7 @@ class Encoder:
     def floor(self) -> float:
         """The similarity that this model gives to unrelated texts, beyond the little that MiniLM gives."""
         vectors = self.embed(_UNRELATED)
-        return max(0.0, float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()) - 0.05)
+        return max(0.0, float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()) - 0.1)
 
     def release(self) -> None:
         with self._lock:

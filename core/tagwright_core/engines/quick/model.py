@@ -32,19 +32,20 @@ class Feature(NamedTuple):
 
 FEATURES = {
     "constant": Feature("base rate", -3, -3, 1.3, 0.7, 1.2),
-    "usual cold": Feature("base rate", 1, 0.65, 0.2, 0.2, 0),
-    "cold": Feature("wording", 1, 0.65, 0.18, 0.12, 0.1),
+    "usual cold": Feature("base rate", 1, 0.65, 0.3, 0.3, 0),
+    "cold": Feature("wording", 1, 0.65, 0.3, 0.25, 0.1),
     "quote": Feature("wording", 0, 1.5, 1.4, 1, 0.8),
     "quote words": Feature("wording", 0, 0, 0.7, 0.5, 0.4),
     "opening": Feature("wording", 0, 0, 1.4, 1, 0.8),
     "title words": Feature("wording", 0, 0, 0.7, 0.5, 0.4),
     "length": Feature("length", 0, 0, 0.7, 1, 2),
-    "like opening": Feature("likeness", 0, 0.5, 0.7, 0.5, 0.4),
-    "like whole": Feature("likeness", 0, 1, 0.7, 0.5, 0.4),
-    "like field terms": Feature("likeness", 0, 1.5, 1, 0.7, 0.6),
-    "like vectors": Feature("likeness", 0, 3, 0.7, 0.5, 0.4),
-    "like terms": Feature("likeness", 0, 5, 1, 0.7, 0.6),
-    "key terms": Feature("likeness", 0, 2, 0.7, 0.5, 0.4),
+    "like opening": Feature("likeness", 0, 1, 1.5, 1, 0.4),
+    "like whole": Feature("likeness", 0, 2, 2, 1.5, 0.6),
+    "like field terms": Feature("likeness", 0, 2, 2, 1.5, 0.6),
+    "like vectors": Feature("likeness", 0, 2.5, 1.5, 1, 0.4),
+    "like terms": Feature("likeness", 0, 4, 1.5, 1, 0.6),
+    "key terms": Feature("likeness", 0, 1.5, 1.2, 0.7, 0.4),
+    "key field terms": Feature("likeness", 0, 1, 1, 0.7, 0.3),
     "rivals": Feature("company", 0, 0, 0.5, 0.5, 0.15),
     "companions": Feature("company", 0, 1, 1, 1, 0.3),
 }
@@ -70,17 +71,18 @@ class Model:
         examples = [each for each, _ in terms]
         self.papers = len(examples)
         self.groups = groups_of(scheme, examples)
-        self.truth = truth_of(self.groups, examples)
+        self._truth = truth_of(self.groups, examples)
+        self.yeses, self.verdicts = (self._truth == 1).sum(axis=0), np.isfinite(self._truth).sum(axis=0)
         self._matcher = Matcher(self.groups, encoder)
-        self._trained = bool(np.isfinite(self.truth).any())
+        self._trained = bool(self.verdicts.any())
         settled = settled_of(self.groups, examples)
-        chances: Floats = np.zeros_like(self.truth)
+        chances: Floats = np.zeros_like(self._truth)
         if self._trained:
             self._vocabulary = Vocabulary(each for _, each in terms)
             # Indexes are fetched again, not kept, so that their memory stays bounded.
             indexes = (indexer.index(each.paper, scheme.appendices) for each in examples)
             chances = self._calibrate(self._learn_likeness(filter(None, indexes)), settled)
-        self._restraint = Restraint(self.groups, chances, self.truth, settled)
+        self._restraint = Restraint(self.groups, chances, self._truth, settled)
         closed = np.array([group.field.closed for group in self.groups])[fields_of(self.groups)]
         self.threshold = _best_threshold(chances[settled & closed])  # for the best answer, not for tags
 
@@ -108,15 +110,14 @@ class Model:
             views.append(views_of(index, match, self.groups, self._vocabulary.holds(index)))
         features = {name: np.stack([each[name] for each in signals]) for name in signals[0]}
         self._means = {name: each.mean(axis=0) for name, each in features.items()}
-        self._likeness = Likeness(self.groups, self._vocabulary, views, self.truth)
+        self._likeness = Likeness(self.groups, self._vocabulary, views, self._truth)
         return self._centred(features) | self._likeness.unseen
 
     def _calibrate(self, features: dict[str, Floats], settled: Flags) -> Floats:
         """Weighs the text alone, then the text with the other labels. Returns the checked papers' scores."""
         # A value learnt from one paper would not have been on offer, had that paper been unseen.
         learnt = np.array([target.learnt for group in self.groups for target in group.targets])
-        yes = self.truth == 1
-        truth = np.where(yes & learnt & (yes.sum(axis=0) == 1), np.nan, self.truth)
+        truth = np.where((self._truth == 1) & learnt & (self.yeses == 1), np.nan, self._truth)
         self._text_weights = self._fit(features, truth, settled)
         self._company = Company(self.groups, self._chances(_logits(features, self._text_weights)), truth)
         features = features | self._company.unseen

@@ -1,5 +1,6 @@
 """From the model's numbers to labels, quotes and reasons."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -17,6 +18,7 @@ _FIELD_QUOTES = 3
 _LABEL_QUOTES = 2
 _LIKELY = 0.25  # labels from this score up get quotes and a reason
 _QUESTION_WEIGHT = {True: 0.02, False: 0.5}  # by whether the field is closed
+_TITLE_HANDICAP = 3.0  # log odds
 _NOTABLE = 0.3  # log odds
 _GROUNDS = {
     "base rate": "how common the label is",
@@ -40,6 +42,13 @@ def field_results(model: Model, paper: Paper, index: Index, wanted: set[str]) ->
         section, start, end = index.spans[passage].tolist()
         return evidence_at(paper, parts[section], start, end)
 
+    # The title tells a reader nothing new and has no place to link to, so it is quoted only where it stands out.
+    handicap = _TITLE_HANDICAP * (index.spans[:, :1] == 0)
+    prediction = replace(
+        prediction,
+        relevance=prediction.relevance - handicap,
+        question_relevance=prediction.question_relevance - handicap,
+    )
     best_passages = np.argsort(-prediction.relevance, axis=0, kind="stable")[:_LABEL_QUOTES].T.tolist()
     results = {}
     for number, group in enumerate(model.groups):
@@ -89,12 +98,11 @@ def _field_passages(prediction: Prediction, group: Group, number: int, answer: l
 
 
 def _reason(model: Model, prediction: Prediction, target: int) -> str:
-    yes, no = (int((model.truth[:, target] == verdict).sum()) for verdict in (1, 0))
-    if not yes + no:
+    if not (verdicts := int(model.verdicts[target])):
         return "Rests on how closely the text matches the label's wording; nobody has judged this label yet."
     pulls = {ground: float(each[target]) for ground, each in prediction.grounds.items()}
     strong = [ground for ground in sorted(pulls, key=lambda ground: -pulls[ground]) if pulls[ground] >= _NOTABLE]
-    record = f"on {yes} of the {yes + no} paper{'s' * (yes + no != 1)} checked for it"
+    record = f"on {model.yeses[target]} of the {verdicts} paper{'s' * (verdicts != 1)} checked for it"
     if not strong:
         return f"Nothing in the text stands out; the score rests on how common the label is ({record})."
     return f"Rests mostly on {' and '.join(_GROUNDS[ground] for ground in strong[:2])} (it is {record})."

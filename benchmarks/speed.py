@@ -1,0 +1,132 @@
+"""How fast the quick engine goes from PDFs to suggestions, and from a correction to fresh suggestions.
+
+    python benchmarks/speed.py pdfs PACK --papers 150                        # time and peak memory, nothing cached
+    python benchmarks/speed.py pdfs PACK --papers 20 --plain peers/bin/python  # and the plain pipeline, in turn
+    python benchmarks/speed.py correction PACK --papers 300
+
+The plain pipeline is docling's model-free pipeline, then sentence-transformers' defaults on every sentence; the
+interpreter given needs both. Each side runs in a process of its own, and its start-up counts.
+"""
+
+import argparse
+import contextlib
+import itertools
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+import psutil
+
+
+def plain_pipeline(pdfs: list[Path]) -> None:
+    converters, options = (
+        import_module("docling.document_converter"),
+        import_module("docling.datamodel.pipeline_options"),
+    )
+    native = options.NativePdfPipelineOptions(generate_page_images=False, generate_picture_images=False)
+    pdf_format = import_module("docling.datamodel.base_models").InputFormat.PDF
+    converter = converters.DocumentConverter(
+        format_options={pdf_format: converters.NativePdfFormatOption(pipeline_options=native)}
+    )
+    encoder = import_module("sentence_transformers").SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
+    for pdf in pdfs:
+        text = " ".join(item.text for item in converter.convert(pdf).document.texts)
+        encoder.encode(re.split(r"(?<=[.!?])\s+(?=[A-Z])", text))
+
+
+def product_pipeline(folder: Path, count: int) -> None:
+    """A third of the papers count as checked, so that fitting is part of the cost."""
+    from packs import load_pack, read_pdfs
+
+    from tagwright_core.engines.quick import QuickEngine
+
+    pack = load_pack(folder)
+    pack = replace(pack, pdfs=dict(sorted(pack.pdfs.items(), key=lambda each: each[1])[:count]))
+    with tempfile.TemporaryDirectory() as cache:
+        engine = QuickEngine(Path(cache))
+        pack = read_pdfs(pack, Path(cache), lambda paper: engine.prepare(paper, pack.scheme.appendices))
+        ids = list(pack.pdfs)
+        list(engine.code([pack.papers[key] for key in ids], pack.scheme, examples=pack.examples(ids[::3])))
+
+
+def measure(command: list[str | Path]) -> dict[str, float]:
+    """Time, and peak memory summed over the process and its children."""
+    began, peak = time.perf_counter(), 0
+    cpu: dict[int, float] = {}
+    process = psutil.Popen(command)
+    while process.poll() is None:
+        memory = 0
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for each in [process, *process.children(recursive=True)]:
+                memory += each.memory_info().rss
+                cpu[each.pid] = sum(each.cpu_times()[:2])
+        peak = max(peak, memory)
+        time.sleep(0.1)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return {"seconds": time.perf_counter() - began, "cpu_seconds": sum(cpu.values()), "peak_mb": peak / 2**20}
+
+
+def correction(folder: Path, count: int, cache: Path | None) -> dict[str, float]:
+    """One verdict changes; `count` papers are then scored, going round the pack again if it has fewer."""
+    from packs import DEFAULT_CACHE, load_pack, read_pdfs
+
+    from tagwright_core.engines.base import Example, Judgement
+    from tagwright_core.engines.quick import QuickEngine
+
+    pack = read_pdfs(load_pack(folder), cache or DEFAULT_CACHE)
+    engine, split = QuickEngine(cache or DEFAULT_CACHE), pack.splits[0]
+    papers = [pack.papers[key] for key in itertools.islice(itertools.cycle(split.train + split.test), count)]
+    fields = tuple(field for field in pack.scheme.fields if field.name in pack.scored_fields)
+    scheme, examples = pack.scheme.model_copy(update={"fields": fields}), pack.examples(split.train)
+    for paper in papers:
+        engine.prepare(paper, scheme.appendices)
+    engine.fit(scheme, examples)
+    examples[0] = Example(examples[0].paper, {**examples[0].fields, fields[0].name: Judgement()})
+    wall, cpu = time.perf_counter(), time.process_time()
+    engine.fit(scheme, examples)
+    fitting = time.process_time() - cpu
+    list(engine.code(papers, scheme, examples=examples))
+    times = {"seconds": time.perf_counter() - wall, "cpu_seconds": time.process_time() - cpu}
+    return times | {"fitting_cpu_seconds": fitting, "checked": len(examples), "scored": len(papers)}
+
+
+def report(name: str, figures: dict[str, float]) -> None:
+    print(json.dumps({"name": name, **{key: round(value, 2) for key, value in figures.items()}}), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("task", choices=["pdfs", "correction"])
+    parser.add_argument("pack", type=Path)
+    parser.add_argument("--papers", type=int, default=20)
+    parser.add_argument("--plain", type=Path, help="an interpreter with docling and sentence-transformers")
+    parser.add_argument("--cache", type=Path, help="text and embeddings for `correction`")
+    parser.add_argument("--side", choices=["product", "plain"], help=argparse.SUPPRESS)
+    args = parser.parse_args()
+
+    pdfs = sorted(args.pack.rglob("*.pdf"))[: args.papers]
+    if args.task == "correction":
+        report("correction", correction(args.pack, args.papers, args.cache))
+    elif not pdfs:
+        parser.error(f"{args.pack} has no PDFs")
+    elif args.side == "plain":
+        plain_pipeline(pdfs)
+    elif args.side == "product":
+        product_pipeline(args.pack, args.papers)
+    else:
+        command = [__file__, "pdfs", args.pack, "--papers", str(args.papers), "--side"]
+        report("product", product := measure([sys.executable, *command, "product"]))
+        if args.plain:
+            report("plain", plain := measure([args.plain, *command, "plain"]))
+            report("plain / product", {key: plain[key] / product[key] for key in plain})
+
+
+if __name__ == "__main__":
+    main()
