@@ -21,6 +21,7 @@ _RUN_IN_ROLES = ("abstract", "keywords", "omitted", "statement", "references")
 _YEAR = re.compile(r"\b(?:19|20)\d\d[a-z]?\b")
 _INITIALS = re.compile(r"\b[A-Z]\.|\b[A-Z]{1,2}[,:;]|\d ?[:(] ?\d|\d[-–]\d|\bIn Proc|\bdoi\b|\bpp\.")
 _AUTHOR = re.compile(r"\b[A-Z]\. [A-Z][a-z]|[a-z], [A-Z]\.|\b[A-Z][a-z]+ [A-Z]{1,2}[,.:]")
+_PART_OF_STUDY = re.compile(r"limita|ethic|étic|consent", re.I)
 _PART_NUMBER = re.compile(r"\d{1,2}\b|(Chapter|Cap[ií]tulo)\b", re.I)
 
 
@@ -53,7 +54,7 @@ def clean(blocks: list[Block], source: Source) -> Paper:
             kept[-1][0].blocks += _strays(part)
     sections = [_section(p.heading.text, p.blocks, appendix) for p, appendix in kept if p.blocks or p.heading.text]
     opening = _section("", abstract, appendix=False)
-    title = re.sub(r" ?[*∗†‡]+$", "", title)
+    title = re.sub(r" ?([*∗†‡]+|\[v(ersion )?\d.*\])$", "", title)
     read, left = sum(len(block.text) for block in blocks), sum(len(each.text) for each in [opening, *sections])
     warnings = (f"Only {left / read:.0%} of the text was kept as the paper's own.",) if read > 5000 + 3 * left else ()
     return Paper("", title, opening.text, tuple(sections), source, warnings, opening.boxes)
@@ -121,7 +122,7 @@ def _fates(parts: list[_Part]) -> list[_Fate]:
             fate = "appendix"
             flow = "appendix" if concluded or rank >= top > 0 else flow
         elif role == "statement":
-            inside = re.match(r"\d+\.\d", text) or (not concluded and 0 < rank < top)
+            inside = re.match(r"\d+\.\d", text) or (not concluded and 0 < rank < top and _PART_OF_STUDY.search(text))
             fate = flow if inside else "appendix"
             fate = "dropped" if flow == "dropped" else fate
         elif flow == "appendix" and _resumes_body(part, parent, top):

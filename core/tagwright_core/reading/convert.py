@@ -87,8 +87,7 @@ class Converter:
         elif is_scan:
             raise ReadError(f"it is a scan, or its text is garbled. {scans.HOW_TO_GET}")
         elif unreadable:
-            pages |= {number: [] for number in unreadable}
-            warnings.append(f"{_count(unreadable)} had no usable text and went unread. {scans.HOW_TO_GET}")
+            warnings.append(f"{_count(unreadable)} had missing or garbled text. {scans.HOW_TO_GET}")
 
         views = [page for number in sorted(pages) for page in pages[number]]
         source: Source = "ocr" if is_scan else "rules"

@@ -75,6 +75,10 @@ def _is_sentences(block: Block) -> bool:
     return is_prose(block.text, 25) or (is_prose(block.text, 3) and ends_sentence(block.text))
 
 
+def _is_fragment(block: Block) -> bool:
+    return not is_prose(block.text, 1) and not ends_sentence(block.text)
+
+
 def _abstract_label(blocks: list[Block]) -> int | None:
     """A heading such as "Summary" names the abstract only before the body has begun."""
     for index, block in enumerate(blocks):
@@ -92,14 +96,18 @@ def _body_start(blocks: list[Block], first_page: int) -> int:
     for index, block in enumerate(blocks):
         if block.kind != "heading" or role_of(block.text) in ("keywords", "omitted"):
             continue
-        if block.page > first_page or not _is_byline(block):
+        if block.page > first_page or not _is_byline(block, blocks[index + 1 :]):
             return index
     return len(blocks)
 
 
-def _is_byline(block: Block) -> bool:
+def _is_byline(block: Block, later: list[Block]) -> bool:
     if role_of(block.text) or SECTION_NUMBER.match(block.text):
         return False
+    if _is_address(block):
+        return True
+    if later and _is_sentences(later[0]) and any(each.kind == "heading" and each.rank == block.rank for each in later):
+        return "," in block.text
     words = [word for word in block.text.split() if word[0].isalpha() and word not in ("and", "e", "y", "de", "van")]
     return len(words) > 1 and all(word[0].isupper() for word in words)
 
@@ -133,7 +141,7 @@ def _leading_paragraphs(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
         words += block.word_count
         if block.kind == "heading" or (taken and words > _LONGEST_ABSTRACT):
             return taken, others + blocks[index:]
-        if block.kind == "exhibit" or (not taken and not is_prose(block.text, 2) and block.word_count < 25):
+        if block.kind == "exhibit" or (not taken and block.word_count < 25 and _is_fragment(block)):
             others.append(block)
         elif not taken or abs(block.rank - taken[0].rank) <= 0.05 * block.rank:
             taken.append(block)
@@ -154,11 +162,16 @@ def _without_byline(blocks: list[Block], last_page: int) -> list[Block]:
 
 def _tidied(body: list[Block], first_page: int) -> list[Block]:
     """Some journals put the authors, or the title in another language, between the abstract and the first section."""
-    start = next((i for i, block in enumerate(body) if block.kind == "heading"), len(body))
-    rest = body[start:]
-    translated = {
-        id(block)
-        for block, following in pairwise(rest)
-        if block.kind == following.kind == "heading" and role_of(following.text) == "abstract" and block.word_count > 4
-    }
-    return _without_byline(body[:start], first_page) + [block for block in rest if id(block) not in translated]
+    headings = [index for index, block in enumerate(body) if block.kind == "heading"]
+    if not headings:
+        return _without_byline(body, first_page)
+    kept = _without_byline(body[: headings[0]], first_page)
+    introduction = next((i for i in headings if role_of(body[i].text) == "introduction"), 0)
+    if body[introduction].page > first_page + 2:
+        introduction = 0
+    for start, end in pairwise([*headings, len(body)]):
+        part = body[start:end]
+        is_sidebar = start < introduction and not role_of(part[0].text) and not SECTION_NUMBER.match(part[0].text)
+        if not is_sidebar or any(_is_sentences(block) and block.word_count > 8 for block in part[1:]):
+            kept += part
+    return kept

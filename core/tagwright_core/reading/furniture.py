@@ -1,6 +1,7 @@
 """Running heads, running feet and page numbers."""
 
 import re
+import statistics
 from collections import defaultdict
 
 from tagwright_core.reading.lines import Line
@@ -17,8 +18,11 @@ def without_furniture(pages: list[tuple[float, list[Line]]]) -> list[list[Line]]
     for line in outer:
         alike[re.sub(r"[\W\d]+", "", line.text.lower())].append(line)
     furniture = {line for line in outer if _PAGE_NUMBER.fullmatch(line.text)}
+    usual = statistics.median([line.size for _, lines in pages for line in lines for _ in line.words] or [0])
     for lines in alike.values():
-        furniture |= {a for a in lines if any(a.page != b.page and abs(a.baseline - b.baseline) < 4 for b in lines)}
+        # Two chapters may have a heading in common, at the top of a page.
+        small = [line for line in lines if line.size < 1.1 * usual or len(lines) >= len(pages) / 3]
+        furniture |= {a for a in small if any(a.page != b.page and abs(a.baseline - b.baseline) < 4 for b in lines)}
 
     # A head that names the current section may occur only once, but it stands where the others do.
     levels: dict[tuple[int, float], list[Line]] = defaultdict(list)

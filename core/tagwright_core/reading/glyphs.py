@@ -27,6 +27,7 @@ class Cell(NamedTuple):
     angle: float  # anticlockwise, in quarter turns
     length: float
     height: float
+    clipped: bool = False  # drawn outside its picture's frame, where nobody sees it
 
 
 class Glyphs:

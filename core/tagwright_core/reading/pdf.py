@@ -97,7 +97,7 @@ class Pdf:
                 cells = list(self._cells(number, shown))
                 # docling-parse leaves out, without a word, the text in fonts that it cannot decode.
                 parsed, present = "".join(cell.text for cell in cells), glyphs.text()
-                if _letter_count(parsed) < 0.85 * _letter_count(present) and not is_garbled(present):
+                if _letter_count(parsed) < 0.93 * _letter_count(present) and not is_garbled(present):
                     cells = list(glyphs.cells())
                 return self._pages(number, shown, cells, glyphs)
         except (RuntimeError, ValueError):
@@ -113,14 +113,15 @@ class Pdf:
             run, rise = cell.r_x1 - x, cell.r_y1 - y
             angle = shown.turns + math.atan2(rise, run) / (math.pi / 2)
             tall = math.hypot(cell.r_x3 - x, cell.r_y3 - y)
-            yield Cell(cell.text, cell.font_name, shown.to_pdf(x, height - y), angle, math.hypot(run, rise), tall)
+            start = shown.to_pdf(x, height - y)
+            yield Cell(cell.text, cell.font_name, start, angle, math.hypot(run, rise), tall, _is_clipped(cell))
 
     def _pages(self, number: int, shown: Frame, cells: Iterable[Cell], glyphs: Glyphs) -> list[Page]:
         x1, y1, x2, y2 = shown.crop
         frames = [Frame(shown.crop, turns) for turns in range(4)]
         by_turns: dict[int, list[Word]] = defaultdict(list)
         for cell in cells:
-            visible = x1 - 1 <= cell.start[0] <= x2 + 1 and y1 - 1 <= cell.start[1] <= y2 + 1
+            visible = not cell.clipped and x1 - 1 <= cell.start[0] <= x2 + 1 and y1 - 1 <= cell.start[1] <= y2 + 1
             if not visible or abs(cell.angle - round(cell.angle)) > 0.1 or not (text := tidy(cell.text)):
                 continue  # cropped away, or a slanted watermark
             upright = frames[round(cell.angle) % 4]
@@ -142,6 +143,13 @@ class Pdf:
         ]
 
 
+def _is_clipped(cell: Any) -> bool:
+    if not cell.has_clip_bbox:
+        return False
+    x, y = (cell.r_x0 + cell.r_x2) / 2, (cell.r_y0 + cell.r_y2) / 2
+    return not (cell.clip_x0 - 4 <= x <= cell.clip_x1 + 4 and cell.clip_y0 - 4 <= y <= cell.clip_y1 + 4)
+
+
 def _letter_count(text: str) -> int:
     return sum(map(str.isalpha, text))
 
@@ -149,7 +157,7 @@ def _letter_count(text: str) -> int:
 def _config() -> Any:
     config = DecodePageConfig()
     config.page_boundary = "crop_box"
-    config.create_word_cells = True
+    config.create_word_cells = config.keep_clips = True
     config.keep_char_cells = config.create_line_cells = config.keep_shapes = config.keep_bitmaps = False
-    config.keep_clips = config.extract_bitmap_pixels = False
+    config.extract_bitmap_pixels = False
     return config

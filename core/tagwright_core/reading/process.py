@@ -73,7 +73,7 @@ class WorkerProcess:
         """Memory left over from earlier files must not count against the next one."""
         if self._killed or self._process.poll() is not None:
             return False
-        return self._megabytes() < self._settings.memory_limit_mb / 2
+        return _megabytes([self._process]) < self._settings.memory_limit_mb / 2
 
     def kill(self) -> None:
         self._killed = True
@@ -101,10 +101,13 @@ class WorkerProcess:
     def _watch(self, done: threading.Event, stops: list[threading.Event]) -> None:
         seconds, megabytes = self._settings.time_limit_seconds, self._settings.memory_limit_mb
         deadline = time.monotonic() + seconds
+        family, listed = [self._process], time.monotonic()
         while not done.wait(min(_WATCH_SECONDS, seconds)):
+            if time.monotonic() > listed + 1:  # finding tesseract means going through all the machine's processes
+                family, listed = self._family(), time.monotonic()
             if time.monotonic() > deadline:
                 self._breach = f"it took longer than {seconds:g} seconds. Raise time_limit_seconds under [reading]."
-            elif self._megabytes() > megabytes:
+            elif _megabytes(family) > megabytes:
                 self._breach = f"it needs more than {megabytes} MB of memory. Raise memory_limit_mb under [reading]."
             if self._breach or any(stop.is_set() for stop in stops):
                 self.kill()
@@ -116,9 +119,10 @@ class WorkerProcess:
         except psutil.Error:
             return [self._process]
 
-    def _megabytes(self) -> float:
-        total = 0
-        for process in self._family():
-            with contextlib.suppress(psutil.Error):
-                total += process.memory_info().rss
-        return total / 2**20
+
+def _megabytes(processes: list[psutil.Process]) -> float:
+    total = 0
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total / 2**20

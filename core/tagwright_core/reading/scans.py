@@ -5,6 +5,7 @@ import re
 import shutil
 import statistics
 import subprocess
+from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from tagwright_core.errors import ReadError
@@ -17,7 +18,6 @@ HOW_TO_GET = "Install tesseract (apt install tesseract-ocr, brew install tessera
 _SCALE = 200 / 72
 _LONGEST_SIDE = 5000  # pixels
 _LEAST_CONFIDENCE = 40  # of 100, for a line; below it is a picture
-_LINE_CLASSES = ("ocr_line", "ocr_header", "ocr_caption", "ocr_textfloat")
 
 
 def has_tesseract() -> bool:
@@ -62,23 +62,30 @@ def _tesseract(image: bytes, languages: tuple[str, ...]) -> bytes:
 
 def _words(hocr: bytes, frame: Frame, number: int, scale: float) -> list[Word]:
     words = []
-    for line in (each for each in ElementTree.fromstring(hocr).iter() if each.get("class") in _LINE_CLASSES):
-        facts = _facts(line)
-        found = [(text, _facts(word)) for word in line if (text := tidy("".join(word.itertext())))]
-        if not found or "textangle" in facts or statistics.mean(f["x_wconf"][0] for _, f in found) < _LEAST_CONFIDENCE:
-            continue
-        line_left, line_top, line_right, line_bottom = facts["bbox"]
-        slope, offset = facts.get("baseline", (0, 0))
-        size = facts.get("x_size", [line_bottom - line_top])[0] / scale
-        level = (line_bottom + offset + slope * (line_right - line_left) / 2) / scale
-        for text, word in found:
-            left, right = word["bbox"][0] / scale, word["bbox"][2] / scale
-            baseline = (line_bottom + offset + slope * (word["bbox"][0] - line_left)) / scale
-            rect = frame.rect(left, baseline - 0.8 * size, right, baseline + 0.25 * size)
-            # Narrowed, because tesseract's boxes may touch where there is a space.
-            inset = min(0.1 * size, (right - left) / 2)
-            words.append(Word(text, left + inset, right - inset, level, Style("", size), number, rect))
+    for paragraph in (each for each in ElementTree.fromstring(hocr).iter() if each.get("class") == "ocr_par"):
+        lines = [line for line in paragraph if "x_size" in _facts(line)]
+        # A line with no descenders measures too small, so a heading of two lines goes by the taller one.
+        sizes = [_facts(line)["x_size"][0] / scale for line in lines] or [0]
+        size = max(sizes) if len(lines) == 2 else statistics.median(sizes)
+        words += [word for line in lines for word in _line(line, Style("", max(1, size)), frame, number, scale)]
     return words
+
+
+def _line(line: ElementTree.Element, style: Style, frame: Frame, number: int, scale: float) -> Iterator[Word]:
+    facts = _facts(line)
+    found = [(text, _facts(word)) for word in line if (text := tidy("".join(word.itertext())))]
+    if not found or "textangle" in facts or statistics.mean(f["x_wconf"][0] for _, f in found) < _LEAST_CONFIDENCE:
+        return
+    start, _, end, bottom = (value / scale for value in facts["bbox"])
+    slope, offset = facts.get("baseline", (0, 0))
+    level = bottom + offset / scale + slope * (end - start) / 2
+    for text, word in found:
+        left, right = word["bbox"][0] / scale, word["bbox"][2] / scale
+        baseline = bottom + offset / scale + slope * (left - start)
+        rect = frame.rect(left, baseline - 0.8 * style.size, right, baseline + 0.25 * style.size)
+        # Narrowed, because tesseract's boxes may touch where there is a space.
+        inset = min(0.1 * style.size, (right - left) / 2)
+        yield Word(text, left + inset, right - inset, level, style, number, rect)
 
 
 def _facts(element: ElementTree.Element) -> dict[str, list[float]]:

@@ -37,7 +37,7 @@ def is_garbled(text: str) -> bool:
     if share(lambda sign: unicodedata.category(sign)[0] in "LM") < 0.5 or share(lambda s: "\x80" <= s <= "\xff") > 0.4:
         return True
     latin = share(lambda sign: _bare(sign).isascii() and sign.isalpha())
-    return latin > 0.6 and share(lambda sign: _bare(sign) in "aeiouy") < 0.24 * latin
+    return latin > 0.6 and len(signs) > 18 and share(lambda sign: _bare(sign) in "aeiouy") < 0.24 * latin
 
 
 def _bare(letter: str) -> str:
@@ -95,4 +95,5 @@ class Speller:
         if rest[0].isupper() and not start.isupper():
             return False
         # Each half is counted once where it stands.
-        return not all(len(half) > 3 and self._counts[half] > 1 for half in (head, ending))
+        is_word = len(head) > 3 and self._counts[head] > 1
+        return not (is_word and (len(ending) > 8 or (len(ending) > 3 and self._counts[ending] > 1)))

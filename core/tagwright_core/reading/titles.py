@@ -3,7 +3,7 @@
 import re
 
 from tagwright_core.reading.paragraphs import Piece, Typography, same_size
-from tagwright_core.reading.vocabulary import SECTION_NUMBER, is_imprint, role_of
+from tagwright_core.reading.vocabulary import AFFILIATION, SECTION_NUMBER, is_imprint, role_of
 
 _BANNER = re.compile(
     r"((original|research|review|regular|short|brief|full|open|case|study|method|artigo|artículo|article|paper|length"
@@ -26,10 +26,12 @@ def find_title(pieces: list[Piece], typography: Typography, stated: str) -> rang
     def score(span: range) -> float:
         first = pieces[span[0]]
         words = sum(len(word) > 1 for word in text(span).split()) if text(span).isascii() else len(text(span)) / 6
-        length = (0.4, 0.4, 0.6, 0.8, 0.9)[int(words)] if words < 5 else 1
+        length = (0.45, 0.5, 0.65, 0.85, 0.95)[int(words)] if words < 5 else 1
         emphasis = 1.08 if first.style.bold or first.text.isupper() else 1
         place = 0.7 ** pages.index(first.first.page) * (1 - first.first.baseline / 4000)
         confirmed = len(stated.split()) > 2 and _letters(stated) == _letters(text(span))
+        if AFFILIATION.search(text(span)) and ("," in text(span) or words < 7):
+            length /= 2
         return first.style.size * length * emphasis * place * (1.5 if confirmed else 1)
 
     large = [span for span in spans if not typography.is_small(pieces[span[0]].style.size)]
@@ -49,12 +51,16 @@ def _spans(pieces: list[Piece]) -> list[range]:
 
 def _continues(above: Piece, below: Piece) -> bool:
     drop = above.last.drop_to(below.first)
-    if drop is None or not same_size(above.style.size, below.style.size) or above.style.bold != below.style.bold:
+    if drop is None or not same_size(above.style.size, below.style.size):
+        return False
+    if below.text[0].islower() and "@" not in below.text:
+        return drop < 2.6 * below.style.size
+    if above.style.bold != below.style.bold:
         return False
     if role_of(below.text) or _BANNER.match(above.text):
         return False
     alike = above.style.font == below.style.font
-    return drop < (1.75 if alike else 1.4) * below.style.size or (alike and below.text[0].islower())
+    return drop < (1.75 if alike else 1.4) * below.style.size
 
 
 def _may_be_title(pieces: list[Piece], span: range) -> bool:

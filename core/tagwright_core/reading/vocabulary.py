@@ -70,8 +70,8 @@ _IMPRINT = re.compile(
     r"©|\(c\) ?\d{4}|\bcopyright:? ?\d{4}|all rights reserved|\S@\S+\.\w|\be-?mail( address(es)?)? ?:"
     r"|corresponding authors?\b|\bcorrespond(ence|ência|encia)( to| ?:)|contributed equally|equal contribution"
     r"|\b(received|accepted|published|recebido|recibido)( online| on| em)?:? (\d{1,2}\W|\w+ \d{1,2}, ).{0,15}\d{4}"
-    r"|^\W*(citation ?:|cite (this|as)|to cite this|how to cite|como citar|(academic )?editor ?:|edited by|doi ?:|issn)"
-    r"|^\W*(proceedings of|full list of author|present address|copyright\b.{0,30}(©|\d{4}|this article))",
+    r"|^\W*(citation ?:|cite (this|as)|to cite this|how to cite|como citar|(academic )?editor ?:|edited by|doi ?:)"
+    r"|^.{0,12}proceedings of|^\W*(issn|full list of author|present address|copyright\b.{0,30}(©|\d{4}|this article))",
     re.I,
 )
 _LICENCE = re.compile(r"open.access article|permission to make digital|under (the terms of )?(a|the) creative co", re.I)
