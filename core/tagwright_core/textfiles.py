@@ -1,6 +1,7 @@
 """Reading text files as editors really save them."""
 
 import codecs
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,8 @@ def read_text(path: Path, error: type[TagwrightError] = TagwrightError) -> str:
         if len(content) > LARGEST_TEXT_FILE:
             raise error(f"{path} is larger than {LARGEST_TEXT_FILE // 2**20} MB.")
         if "\0" not in (text := decode(content)):
-            return text
+            # Text pasted from a web page or a word processor brings these, and no parser takes them for spaces.
+            return text.replace("\u00a0", " ")
     except OSError as cause:
         raise error(f"{path} cannot be read: {cause.strerror}.") from cause
     except UnicodeDecodeError:
@@ -48,10 +50,15 @@ def read_text(path: Path, error: type[TagwrightError] = TagwrightError) -> str:
 
 
 def read_toml(path: Path, error: type[TagwrightError] = TagwrightError) -> dict[str, Any]:
+    text = read_text(path, error)
     try:
-        return tomllib.loads(read_text(path, error))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as cause:
-        raise error(f"{path} is not valid TOML: {cause}.") from cause
+        place = re.search(r"at line (\d+)", str(cause))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        hint = " Use straight quotation marks." if re.search("[=[,] *[“‘]", line) else ""
+        hint += " Leave out the ``` lines." if line.startswith("```") else ""
+        raise error(f"{path} is not valid TOML: {cause}.{hint}") from cause
 
 
 def explain(problem: ErrorDetails) -> str:
@@ -64,4 +71,5 @@ def explain(problem: ErrorDetails) -> str:
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "value_error" or not isinstance(last, str) or not last:
         return message
-    return f"'{last}' {message.removeprefix('Input ')}"
+    given = f", not {str(problem['input'])[:40]!r}" if problem["type"] == "literal_error" else ""
+    return f"'{last}' {message.removeprefix('Input ')}{given}"

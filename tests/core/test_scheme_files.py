@@ -55,6 +55,12 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
     assert load(tmp_path, TOML.replace("\n", "\r\n"), encoding=encoding) == load(tmp_path, TOML)
 
 
+def test_pasted_spaces_are_spaces_and_pasted_quotation_marks_are_named(tmp_path):
+    assert load(tmp_path, TOML.replace(" = ", "\u00a0=\u00a0")) == load(tmp_path, TOML)
+    with pytest.raises(SchemeError, match=r"line 3.*straight quotation marks"):
+        load(tmp_path, TOML.replace('"single"', "“single”"))
+
+
 def test_the_version_follows_the_content_and_ids_outlast_names(tmp_path):
     renamed = load(tmp_path, TOML.replace("[fields.design]", '[fields.design]\nname = "method"\nid = "design"'))
     assert renamed.version != load(tmp_path, TOML).version == load(tmp_path, f"# a comment\n{TOML}").version
