@@ -13,6 +13,7 @@ import contextlib
 import itertools
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -40,7 +41,7 @@ def plain_pipeline(pdfs: list[Path]) -> None:
         encoder.encode(re.split(r"(?<=[.!?])\s+(?=[A-Z])", text))
 
 
-def product_pipeline(folder: Path, count: int) -> None:
+def product_pipeline(folder: Path, count: int, keep: Path | None) -> None:
     """A third of the papers count as checked, so that fitting is part of the cost."""
     from packs import load_pack, read_pdfs
 
@@ -53,6 +54,8 @@ def product_pipeline(folder: Path, count: int) -> None:
         pack = read_pdfs(pack, Path(cache), lambda paper: engine.prepare(paper, pack.scheme.appendices))
         ids = list(pack.pdfs)
         list(engine.code([pack.papers[key] for key in ids], pack.scheme, examples=pack.examples(ids[::3])))
+        if keep:
+            shutil.copytree(cache, keep, dirs_exist_ok=True)
 
 
 def measure(command: list[str | Path]) -> dict[str, float]:
@@ -107,7 +110,9 @@ def main() -> None:
     parser.add_argument("pack", type=Path)
     parser.add_argument("--papers", type=int, default=20)
     parser.add_argument("--plain", type=Path, help="an interpreter with docling and sentence-transformers")
-    parser.add_argument("--cache", type=Path, help="text and embeddings for `correction`")
+    parser.add_argument(
+        "--cache", type=Path, help="`correction` uses this cache; `pdfs` starts cold and only adds to it"
+    )
     parser.add_argument("--side", choices=["product", "plain"], help=argparse.SUPPRESS)
     args = parser.parse_args()
 
@@ -119,10 +124,11 @@ def main() -> None:
     elif args.side == "plain":
         plain_pipeline(pdfs)
     elif args.side == "product":
-        product_pipeline(args.pack, args.papers)
+        product_pipeline(args.pack, args.papers, args.cache)
     else:
         command = [__file__, "pdfs", args.pack, "--papers", str(args.papers), "--side"]
-        report("product", product := measure([sys.executable, *command, "product"]))
+        keep = ["--cache", args.cache] if args.cache else []
+        report("product", product := measure([sys.executable, *command, "product", *keep]))
         if args.plain:
             report("plain", plain := measure([args.plain, *command, "plain"]))
             report("plain / product", {key: plain[key] / product[key] for key in plain})

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import shutil
 import socket
 import subprocess
@@ -246,6 +247,41 @@ def test_scant_and_odd_papers_never_stop_the_rest(engine, shelved):
         for coding in results.values():
             assert list(coding.fields) == ["subject"]
             assert sum(scores(coding.fields["subject"]).values()) == pytest.approx(1)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(12))
+def test_any_mix_of_fields_and_verdicts_gives_probabilities_and_real_quotes(engine, seed):
+    chooser = random.Random(seed)
+    fields = [
+        Field(
+            name=f"f{number}", kind=kind, labels=METHOD.labels[: chooser.randint(kind != "open", 4)], none_applies=none
+        )
+        for number, kind in enumerate(chooser.choices(["single", "multi", "open"], k=chooser.randint(1, 3)))
+        for none in [chooser.random() < 0.5]
+    ]
+    names = [label.name for label in METHOD.labels]
+
+    def judgement():
+        yes, no = (frozenset(chooser.sample(names, chooser.randint(0, 2))) for _ in range(2))
+        return Judgement(yes, no - yes, settled=chooser.random() < 0.5)
+
+    examples = [
+        Example(paper(number, chooser.choice(list(SUBJECTS))), {field.name: judgement() for field in fields})
+        for number in range(seed % 6)
+    ]
+    coding = code(engine, paper(9), scheme_of(*fields), examples)
+    text = " ".join([paper(9).title, *(part.text for part in paper(9).parts())])
+    for field in fields:
+        result = coding.fields[field.name]
+        chances = [each.score for each in result.scores]
+        assert chances == sorted(chances, reverse=True)
+        assert all(0 <= each <= 1 for each in [*chances, result.none_score])
+        assert field.none_applies or result.none_score == 0
+        assert field.kind != "single" or sum(chances) + result.none_score == pytest.approx(1)
+        assert all(each.evidence and each.reasoning for each in result.scores if each.score > 0.5)
+        assert result.evidence
+        assert all(each.quote in text for each in result.evidence)
 
 
 def test_results_do_not_depend_on_the_cache_the_order_or_the_other_papers(engine, shelved, tmp_path):

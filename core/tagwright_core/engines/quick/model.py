@@ -32,7 +32,7 @@ class Feature(NamedTuple):
 
 FEATURES = {
     "constant": Feature("base rate", -3, -3, 1.3, 0.7, 1.2),
-    "usual cold": Feature("base rate", 1, 0.65, 0.3, 0.3, 0),
+    "usual cold": Feature("wording", 1, 0.65, 0.3, 0.3, 0),
     "cold": Feature("wording", 1, 0.65, 0.3, 0.25, 0.1),
     "quote": Feature("wording", 0, 1.5, 1.4, 1, 0.8),
     "quote words": Feature("wording", 0, 0, 0.7, 0.5, 0.4),
