@@ -1,12 +1,12 @@
 """The codebook: fields, labels and definitions."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from tagwright_core.names import fold, tidy
 
@@ -21,6 +21,7 @@ def _checked_name(name: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_checked_name)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 
 
 class _Named(BaseModel):
@@ -29,6 +30,8 @@ class _Named(BaseModel):
     name: Name
     # Verdicts are stored under the id, so a name can change as long as the id is kept.
     id: str = ""
+    # Earlier names, which still mean this. Naming several labels merges them.
+    formerly: Names = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -38,7 +41,7 @@ class _Named(BaseModel):
         return data
 
 
-def _require_distinct(things: Iterable[_Named], what: str) -> None:
+def _require_distinct(things: Sequence[_Named], what: str) -> None:
     names: set[str] = set()
     ids: set[str] = set()
     for thing in things:
@@ -48,6 +51,14 @@ def _require_distinct(things: Iterable[_Named], what: str) -> None:
             raise ValueError(f"two {what}s have the id '{thing.id}'")
         names.add(fold(thing.name))
         ids.add(thing.id)
+    for thing in things:
+        former = {fold(name): name for name in thing.formerly if fold(name) != fold(thing.name)}
+        if taken := [name for folded, name in former.items() if folded in names]:
+            raise ValueError(
+                f"the {what} '{thing.name}' was formerly '{taken[0]}', a name that another {what} has or had; "
+                "for a merge remove the other, and for a split leave 'formerly' out"
+            )
+        names |= former.keys()
 
 
 class Label(_Named):
@@ -56,7 +67,7 @@ class Label(_Named):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if fold(self.name) == NONE_APPLIES:
+        if NONE_APPLIES in map(fold, (self.name, *self.formerly)):
             raise ValueError(f"'{NONE_APPLIES}' is reserved; set none_applies = true on the field instead")
         return self
 
@@ -95,7 +106,7 @@ class Field(_Named):
 
     @cached_property
     def _labels_by_name(self) -> dict[str, Label]:
-        return {fold(label.name): label for label in self.labels}
+        return {fold(name): label for label in self.labels for name in (label.name, *label.formerly)}
 
     def label(self, name: str) -> Label | None:
         return self._labels_by_name.get(fold(name))
@@ -121,4 +132,4 @@ class Scheme(BaseModel):
         return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:12]
 
     def field(self, name: str) -> Field | None:
-        return next((field for field in self.fields if fold(field.name) == fold(name)), None)
+        return next((field for field in self.fields if fold(name) in map(fold, (field.name, *field.formerly))), None)

@@ -12,7 +12,7 @@ from tagwright.loop import decisions
 from tagwright.loop.editing import editing
 from tagwright.loop.ledger import Ledger, Origin
 from tagwright.loop.values import checked_label, set_rows, stored_row
-from tagwright.store import holds, papers, reviews
+from tagwright.store import changes, holds, papers, reviews
 from tagwright.store.papers import Check, Owed
 from tagwright.store.reviews import Review
 from tagwright.store.verdicts import WHOLE_FIELD, Verdict
@@ -20,6 +20,7 @@ from tagwright.workspace import Workspace
 from tagwright_connector.tags import LONGEST_TAG, Value, value_of
 from tagwright_core.engines.base import Row
 from tagwright_core.errors import TagwrightError
+from tagwright_core.names import fold
 from tagwright_core.scheme import NONE_APPLIES, Field
 
 ActionKind = Literal["accept", "reject", "withdraw", "none", "rows", "confirm", "reopen", "check", "uncheck"]
@@ -48,6 +49,7 @@ class _Reversal(BaseModel):
     tags: list[Owed]
     check: Check | None
     touched_at: float | None
+    scheme_changes: int = 0
 
 
 def act(workspace: Workspace, paper_id: int, action: Action) -> None:
@@ -70,6 +72,7 @@ def act(workspace: Workspace, paper_id: int, action: Action) -> None:
                 tags=[forms.get(value, absent[value]) for value in changed],
                 check=before.check,
                 touched_at=before.touched_at,
+                scheme_changes=len(changes.of_paper(db, paper_id)),
             )
             db.insert("actions", id=action.id, paper_id=paper_id, reversal=reversal.model_dump_json())
 
@@ -90,6 +93,8 @@ def undo_action(workspace: Workspace, paper_id: int, action_id: str) -> None:
         with editing(workspace, _review_if_free(workspace, paper_id), paper_id) as ledger:
             if latest["id"] != action_id or ledger.state.touched_at != reversal.touched_at:
                 raise Conflict("This paper has been changed since, so that action can no longer be undone.")
+            if reversal.scheme_changes != len(changes.of_paper(db, paper_id)):
+                raise Conflict("The scheme has been changed since, so that action can no longer be undone.")
             for value, earlier in reversal.verdicts:
                 nothing: Literal["reopened", "withdrawn"] = "reopened" if value.label_id == WHOLE_FIELD else "withdrawn"
                 verdict = earlier or replace(ledger.standing[value], decision=nothing, row=None)
@@ -115,7 +120,8 @@ def _forms(ledger: Ledger) -> dict[Value, Owed]:
     forms: dict[Value, Owed] = {}
     for field in ledger.fields.values():
         forms |= {v: Owed(value=v, name=name, form="suggestion") for v, name in ledger.suggestions(field).items()}
-        forms |= {v: Owed(value=v, name=name, form="label") for v, name in ledger.labels(field).items()}
+        labels = ledger.labels(field) | ledger.leftovers(field)
+        forms |= {v: Owed(value=v, name=name, form="label") for v, name in labels.items()}
     return forms
 
 
@@ -137,6 +143,9 @@ def _apply(ledger: Ledger, action: Action) -> None:
         if not (values := decisions.check_would_record(ledger, field, in_view=False)):
             raise Conflict(" ".join(ledger.doubts(field)) or f"'{field.name}' has no value to confirm.")
         return decisions.accept_all(ledger, field, values)
+    for value, name in ledger.leftovers(field).items():
+        if action.kind == "withdraw" and fold(name) == fold(action.label):
+            return _withdraw(ledger, field, value, name)
     name = NONE_APPLIES if action.kind == "none" else checked_label(field, action.label)
     value = value_of(field, name)
     if action.kind == "reject":

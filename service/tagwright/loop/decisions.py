@@ -17,11 +17,13 @@ def accept(ledger: Ledger, field: Field, value: Value, name: str) -> None:
     for other, other_name in ledger.suggestions(field).items():
         if excludes(field, value, other):
             ledger.owe(other, other_name, "retired")
+    if field.kind == "single" or value.label_id == NONE_APPLIES:
+        _drop_leftovers(ledger, field)
 
 
 def reject(ledger: Ledger, value: Value, name: str) -> None:
     _make_personal(ledger, value)
-    if ledger.decision(value) != "no":
+    if ledger.decision(value) != "no" or ledger.standing[value].outdated:
         ledger.record(value, name, "no")
     ledger.owe(value, name, "absent")
 
@@ -48,6 +50,7 @@ def confirm(ledger: Ledger, field: Field) -> None:
         ledger.record(whole_field, "", "confirmed")
     for value, name in ledger.suggestions(field).items():
         ledger.owe(value, name, "retired")
+    _drop_leftovers(ledger, field)
 
 
 def reopen(ledger: Ledger, field: Field) -> None:
@@ -97,7 +100,7 @@ def check(ledger: Ledger, in_view: bool, leave_open: Collection[str] = (), label
             continue
         labels = ledger.labels(field)
         values = None if field.id in leave_open else check_would_record(ledger, field, in_view)
-        if values is None or values or ledger.suggestions(field):
+        if values is None or values or ledger.suggestions(field) or ledger.leftovers(field):
             event.covers.add(field.id)
         if values and labels_only:
             values = labels
@@ -137,7 +140,18 @@ def excludes(field: Field, one: Value, other: Value) -> bool:
 
 def _firmly(ledger: Ledger, value: Value, *decisions: str) -> bool:
     """Decided so already, and with at least as much care as now."""
-    return ledger.decision(value) in decisions and (ledger.origin.unchecked or not ledger.standing[value].unchecked)
+    verdict = ledger.standing.get(value)
+    if verdict is None or verdict.outdated:
+        return False
+    return verdict.decision in decisions and (ledger.origin.unchecked or not verdict.unchecked)
+
+
+def _drop_leftovers(ledger: Ledger, field: Field) -> None:
+    """A label that the scheme no longer has stays on the paper until a person settles the field again."""
+    for value, name in ledger.leftovers(field).items():
+        _make_personal(ledger, value)
+        ledger.record(value, name, "withdrawn")
+        ledger.owe(value, name, "absent")
 
 
 def _make_personal(ledger: Ledger, value: Value) -> None:

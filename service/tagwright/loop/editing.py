@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tagwright.loop.ledger import Ledger
-from tagwright.store import codings, papers, queue, verdicts
+from tagwright.store import blind, codings, opinions, papers, queue, reviews, verdicts
 from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 
@@ -12,6 +12,8 @@ from tagwright.workspace import Workspace
 def load(workspace: Workspace, review: Review, paper_id: int) -> Ledger:
     db = workspace.db
     paper = papers.get(db, paper_id)
+    if db.execute("SELECT scheme_version FROM reviews WHERE id = ?", review.id).fetchone()[0] != review.scheme.version:
+        review = reviews.get(db, review.id)  # the scheme has been changed since the caller looked
     troubles = []
     if paper.coding_id is None:
         if (job := queue.get(db, paper_id)) and job.error:
@@ -20,7 +22,8 @@ def load(workspace: Workspace, review: Review, paper_id: int) -> Ledger:
         troubles.append(f"{error} Only the title and abstract were read; replace the file to have it read again.")
     if paper.write_problem:
         troubles.append(paper.write_problem)
-    return Ledger(review, paper, verdicts.of_paper(db, paper_id), workspace.now(), troubles)
+    history, others = verdicts.of_paper(db, paper_id), opinions.of_paper(db, paper_id)
+    return Ledger(review, paper, history, workspace.now(), troubles, others, blind.withheld(db, paper_id))
 
 
 @contextmanager
@@ -36,6 +39,8 @@ def editing(workspace: Workspace, review: Review, paper_id: int) -> Iterator[Led
             ledger.announce(write)
             ledger.absorb(write)
         verdicts.append(workspace.db, paper_id, ledger.recorded)
+        if ledger.withheld:
+            _reveal_if_coded(workspace, ledger)
         workspace.db.update(
             "papers",
             paper_id,
@@ -46,6 +51,15 @@ def editing(workspace: Workspace, review: Review, paper_id: int) -> Iterator[Led
             coding_id=ledger.paper.coding_id,
             needs_write=0 if review.library is None else ledger.paper.needs_write + 1,
         )
+
+
+def _reveal_if_coded(workspace: Workspace, ledger: Ledger) -> None:
+    db, paper_id = workspace.db, ledger.paper.id
+    settled = [ledger.settled(field) for field in ledger.fields.values()]
+    if ledger.state.written:
+        blind.drop(db, paper_id)  # it was merged with a duplicate that had suggestions
+    elif all(settled) or (any(settled) and ledger.status() == "checked"):
+        blind.reveal(db, paper_id, verdicts.count(db, paper_id))
 
 
 def refresh_status(workspace: Workspace, review: Review, paper_id: int) -> None:

@@ -1,12 +1,13 @@
 """Turning the difference between two sets of a paper's tags into verdicts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tagwright.loop import decisions
 from tagwright.loop.ledger import Ledger
 from tagwright.store.journal import TagWrite
 from tagwright_connector.tags import LabelTag, TagConvention, Value
+from tagwright_core.names import fold
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,17 @@ def harvest(ledger: Ledger, tags: frozenset[str], recent_since: float, merged: b
     A ✅ leaves open the fields whose suggestions changed after `recent_since`. After a merge, the
     suggestions and the ✅ that came from the other item say nothing about this one's suggestions.
     """
-    edit = find_edit(ledger.convention, ledger.state.seen, tags)
+    edit = _without_echoes(ledger, find_edit(ledger.convention, ledger.state.seen, tags), tags)
     if edit.unchecked:
         decisions.uncheck(ledger)
     settled = {tag.field.id for tag in edit.removed if ledger.settled(tag.field)}
     ledger.state.seen = tags
     added = [tag for tag in edit.added if tag.known]
     removed = [tag for tag in edit.removed if tag.known]
+    for tag in edit.removed:
+        for value, name in ledger.leftovers(tag.field).items():
+            if not tag.suggested and fold(name) == fold(tag.name):
+                ledger.record(value, name, "withdrawn")
     for tag in added + removed:
         ledger.forgive(tag.value)
     for tag in removed:
@@ -80,6 +85,28 @@ def harvest(ledger: Ledger, tags: frozenset[str], recent_since: float, merged: b
         decisions.check(ledger, in_view=True, leave_open=recent, labels_only=merged)
     if edit:
         ledger.state.touched_at = ledger.now
+
+
+def _without_echoes(ledger: Ledger, edit: Edit, tags: frozenset[str]) -> Edit:
+    """A device that missed a rename can bring back, under the old name, a tag that has been decided on since."""
+    convention = ledger.convention
+    parsed = {spelling: tag for spelling in tags if (tag := convention.label(spelling))}
+    current = [tag for spelling, tag in parsed.items() if not convention.is_former(spelling, tag)]
+    added = []
+    for tag in edit.added:
+        if tag in current or not tag.known:
+            added.append(tag)
+        elif tag.suggested and tag.value in ledger.state.written:
+            if all(owed.value != tag.value for owed in ledger.state.owed):
+                ledger.owe(tag.value, tag.name, "retired")
+        elif ledger.decision(tag.value) not in ("no", "withdrawn"):
+            added.append(tag)
+    # Giving such a tag its new name is the person's word that they do mean it.
+    for spelling in ledger.state.seen:
+        old = convention.label(spelling)
+        if old and old in current and old not in added and ledger.came_back(spelling, old):
+            added.append(old)
+    return replace(edit, added=added)
 
 
 def disregard(ledger: Ledger, tags: frozenset[str]) -> None:

@@ -3,16 +3,21 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from tagwright.coders.blind import draw_on_entry
 from tagwright.loop import suggest
 from tagwright.loop.editing import editing
 from tagwright.loop.harvest import Edit, disregard, find_edit, harvest, recover
 from tagwright.loop.ledger import Origin
 from tagwright.loop.watch import Sighting, watch
+from tagwright.scheme_changes import renames
+from tagwright.scheme_changes.convention import convention_of
+from tagwright.scheme_changes.migrate import migrate
 from tagwright.store import codings, holds, journal, papers, reviews
 from tagwright.store.journal import TagWrite
 from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_connector.items import Snapshot
+from tagwright_core.errors import TagwrightError
 
 _SUMMARIES: dict[holds.Kind, str] = {
     "bulk": "The same change was made on many papers at once",
@@ -32,8 +37,11 @@ def take_in(workspace: Workspace, review: Review, snapshot: Snapshot) -> Intake:
     """The caller holds the exchange lock from before the snapshot, so that it is not older than our own writes."""
     intake = Intake()
     with workspace.db.transaction():
-        last = reviews.get(workspace.db, review.id)
+        _carry_out_renames(workspace, review.id)
+        review = last = reviews.get(workspace.db, review.id)
+        newest = workspace.db.execute("SELECT coalesce(max(id), 0) FROM papers").fetchone()[0]
         sightings = {sighting.paper_id: sighting for sighting in watch(workspace, review, snapshot)}
+        draw_on_entry(workspace, review, after_id=newest)
         if review.library is not None:
             rewound = last.library_version is not None and (
                 snapshot.library_version < last.library_version or snapshot.server_id != last.server_id
@@ -41,6 +49,7 @@ def take_in(workspace: Workspace, review: Review, snapshot: Snapshot) -> Intake:
             for sighting in sightings.values():
                 _recover(workspace, review, sighting)
             _settle_holds(workspace, review, snapshot, sightings, intake)
+            _offer_renames(workspace, review, snapshot, sightings, intake)
             _harvest_or_hold(workspace, review, list(sightings.values()), rewound, intake)
         workspace.db.update(
             "reviews",
@@ -50,6 +59,43 @@ def take_in(workspace: Workspace, review: Review, snapshot: Snapshot) -> Intake:
             passed_at=workspace.now(),
         )
     return intake
+
+
+def _carry_out_renames(workspace: Workspace, review_id: int) -> None:
+    db = workspace.db
+    for hold in holds.standing(db, review_id):
+        if hold.rename and hold.outcome in ("checked", "unchecked"):
+            review = reviews.get(db, review_id)
+            db.execute("SAVEPOINT renaming")
+            try:
+                migrate(workspace, review, renames.renamed(review.scheme, hold.rename))
+            except TagwrightError as error:
+                db.execute("ROLLBACK TO renaming")
+                db.update(
+                    "holds", hold.id, outcome=None, summary=f"{error} Rename the tag again in Zotero, or dismiss."
+                )
+            db.execute("RELEASE renaming")
+
+
+def _offer_renames(
+    workspace: Workspace, review: Review, snapshot: Snapshot, sightings: dict[int, Sighting], intake: Intake
+) -> None:
+    """Holds the papers on which a tag seems to have been renamed, and takes them out of `sightings`."""
+    convention = convention_of(review)
+    edits = {
+        paper_id: find_edit(convention, papers.get(workspace.db, paper_id).tags.seen, sighting.item.tags)
+        for paper_id, sighting in sightings.items()
+    }
+    tags_now = (item.tags for item in snapshot.items.values())
+    found = renames.seen_in_zotero(convention, edits, tags_now, workspace.config.reviews.bulk_limit)
+    for rename, paper_ids in found.items():
+        if tags := {paper_id: sightings.pop(paper_id).item.tags for paper_id in paper_ids & sightings.keys()}:
+            summary = (
+                f"A tag seems to have been renamed: “{rename.label}” became “{rename.new_name}” in “{rename.field}” "
+                f"on all {len(paper_ids)} papers. Confirming renames the label in the scheme and keeps its verdicts."
+            )
+            holds.add(workspace.db, review.id, "rename", summary, tags, workspace.now(), rename)
+            intake.held += len(tags)
 
 
 def _recover(workspace: Workspace, review: Review, sighting: Sighting) -> None:
@@ -68,7 +114,7 @@ def _settle_holds(
             paper = papers.get(workspace.db, paper_id)
             item, seen = snapshot.items[paper.key], paper.tags.seen
             still_changed = (seen | (then & item.tags)) - (seen - then - item.tags)
-            if hold.outcome is None and find_edit(review.convention, seen, still_changed):
+            if hold.outcome is None and find_edit(convention_of(review), seen, still_changed):
                 sightings.pop(paper_id, None)
                 continue
             if hold.outcome == "dismissed":
@@ -92,7 +138,7 @@ def _harvest_or_hold(
 ) -> None:
     known = {sighting.paper_id: papers.get(workspace.db, sighting.paper_id) for sighting in sightings}
     edits = {
-        each.paper_id: find_edit(review.convention, known[each.paper_id].tags.seen, each.item.tags)
+        each.paper_id: find_edit(convention_of(review), known[each.paper_id].tags.seen, each.item.tags)
         for each in sightings
     }
     counts = Counter(change for edit in edits.values() for change in edit.changes(review.convention))
@@ -124,7 +170,9 @@ def _suspicion(
         return None
     item = sighting.item
     # A backup can be restored and then edited past the version that we knew; every trace of us is gone at once.
-    wiped = paper.note_key and not review.convention.own(item.tags) and all(n.key != paper.note_key for n in item.notes)
+    wiped = (
+        paper.note_key and not convention_of(review).own(item.tags) and all(n.key != paper.note_key for n in item.notes)
+    )
     if rewound or wiped:
         return "restore"
     if item.replaces - paper.tags.merged:
@@ -148,7 +196,7 @@ def _harvest(
     with editing(workspace, review, paper_id) as ledger:
         ledger.origin = origin
         unwritten = None
-        if find_edit(review.convention, ledger.state.seen, tags) and suggest.retract(ledger):
+        if find_edit(ledger.convention, ledger.state.seen, tags) and suggest.retract(ledger):
             # The person got there first, so their verdicts are about the suggestions before these.
             assert ledger.paper.coding_id is not None
             unwritten = codings.get(workspace.db, review, ledger.paper.coding_id)

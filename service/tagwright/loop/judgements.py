@@ -23,11 +23,12 @@ def judge(field: Field, verdicts: Iterable[Verdict], doubted: bool = False, for_
         return Judgement()
     whole = none_applies or field.kind == "single" or any(verdict.decision == "confirmed" for verdict in own)
     settled = whole and bool(affirmed) and not doubted
+    settled &= not any(verdict.outdated for verdict in own if verdict in affirmed or verdict.decision == "confirmed")
     if for_learning:
         settled &= not any(verdict.unchecked and verdict.decision != "no" for verdict in own)
-        own = [verdict for verdict in own if not verdict.unchecked]
+        own = [verdict for verdict in own if not (verdict.unchecked or verdict.outdated)]
     if field.kind == "records":
-        rows = tuple(_named_row(field, verdict.row) for verdict in own if verdict.decision == "yes" and verdict.row)
+        rows = tuple(named_row(field, verdict.row) for verdict in own if verdict.decision == "yes" and verdict.row)
         return Judgement(settled=settled, rows=rows)
 
     def names(decision: str) -> frozenset[str]:
@@ -43,7 +44,7 @@ def label_name(field: Field, verdict: Verdict) -> str | None:
     return name or (verdict.label if not field.closed or verdict.label_id == NONE_APPLIES else None)
 
 
-def _named_row(field: Field, stored: Row) -> Row:
+def named_row(field: Field, stored: Row) -> Row:
     row: Row = {}
     for column in field.fields:
         names = {label.id: label.name for label in column.labels} if column.closed else {}

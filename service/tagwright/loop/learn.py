@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tagwright.loop.ledger import Ledger
 from tagwright.loop.watch import digest
-from tagwright.store import codings, papers, verdicts
+from tagwright.store import codings, opinions, papers, verdicts
 from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Example, Judgement
@@ -16,11 +16,12 @@ def examples(workspace: Workspace, review: Review, held_out: bool = False) -> li
     A paper that has left the review still counts: people move finished papers to other collections.
     """
     found = []
-    for paper_id, history in sorted(verdicts.of_review(workspace.db, review.id).items()):
+    histories, others = verdicts.of_review(workspace.db, review.id), opinions.of_review(workspace.db, review.id)
+    for paper_id in sorted(histories.keys() | others.keys()):
         paper = papers.get(workspace.db, paper_id)
         if paper.held_out != held_out or paper.merged_into is not None:
             continue
-        ledger = Ledger(review, paper, history, workspace.now())
+        ledger = Ledger(review, paper, histories.get(paper_id, ()), workspace.now(), opinions=others.get(paper_id, ()))
         judged = {field.name: ledger.judgement(field, for_learning=True) for field in review.scheme.fields}
         judged = {name: judgement for name, judgement in judged.items() if judgement != Judgement()}
         if judged and (text := codings.text(workspace.db, paper_id)):

@@ -1,16 +1,19 @@
 """One paper's tags and verdicts in memory. It does no input or output."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from tagwright.coders import positions
 from tagwright.loop import judgements
+from tagwright.scheme_changes.convention import convention_of
 from tagwright.store.journal import TagWrite
+from tagwright.store.opinions import Opinion
 from tagwright.store.papers import Form, Owed, PaperRecord
 from tagwright.store.reviews import Review
 from tagwright.store.verdicts import WHOLE_FIELD, Decision, Verdict
 from tagwright_connector.tags import LabelTag, Status, Value
 from tagwright_core.engines.base import Judgement, Row
-from tagwright_core.names import nearest
+from tagwright_core.names import fold, nearest
 from tagwright_core.scheme import NONE_APPLIES, Field
 
 
@@ -26,16 +29,25 @@ class Origin:
 
 class Ledger:
     def __init__(
-        self, review: Review, paper: PaperRecord, verdicts: Iterable[Verdict], now: float, troubles: Sequence[str] = ()
+        self,
+        review: Review,
+        paper: PaperRecord,
+        verdicts: Iterable[Verdict],
+        now: float,
+        troubles: Sequence[str] = (),
+        opinions: Sequence[Opinion] = (),
+        withheld: bool = False,
     ) -> None:
         self.review = review
-        self.convention = review.convention
+        self.convention = convention_of(review)
         self.fields = {field.id: field for field in review.scheme.fields}
         self.paper = paper
         self.state = paper.tags
         self.standing = judgements.standing(verdicts)
         self.now = now
         self.troubles = list(troubles)  # what is wrong apart from the tags, such as an unreadable file
+        self.opinions = opinions
+        self.withheld = withheld  # a blind paper that nobody has coded yet
         self.origin = Origin()
         self.recorded: list[Verdict] = []
 
@@ -53,7 +65,7 @@ class Ledger:
             unchecked=self.origin.unchecked,
             suggested=self.origin.in_view and value in self.state.written,
             row=row,
-            coding_id=self.paper.coding_id if self.origin.in_view else None,
+            coding_id=self.paper.coding_id if self.origin.in_view and not self.withheld else None,
             scheme_version=self.review.scheme.version,
             at=self.now,
         )
@@ -72,10 +84,26 @@ class Ledger:
         return [verdict for verdict in own if verdict.decision not in ("withdrawn", "reopened")]
 
     def confirmed(self, field: Field) -> bool:
-        return self.decision(Value(field.id, WHOLE_FIELD)) == "confirmed"
+        verdict = self.standing.get(Value(field.id, WHOLE_FIELD))
+        return verdict is not None and verdict.decision == "confirmed" and not verdict.outdated
+
+    def reopened(self, field: Field) -> bool:
+        """By a scheme change, and not settled again since."""
+        return any(verdict.outdated and verdict.affirms for verdict in self.said(field)) and not self.settled(field)
+
+    def disputed(self, field: Field) -> bool:
+        others = [judgement for _, judgement in positions.beside_the_tags(self.opinions, field)]
+        return bool(others) and positions.disagree(field, self.judgement(field), others)
 
     def judgement(self, field: Field, for_learning: bool = False) -> Judgement:
-        return judgements.judge(field, self.standing.values(), bool(self.doubts(field)), for_learning)
+        """The lead's. For learning, other coders' fills in where the lead is silent, and a dispute leaves nothing."""
+        lead = judgements.judge(field, self.standing.values(), bool(self.doubts(field)), for_learning)
+        if for_learning and (others := positions.beside_the_tags(self.opinions, field)):
+            if self.disputed(field):
+                return Judgement()
+            if lead == Judgement():
+                return others[0][1]
+        return lead
 
     def settled(self, field: Field) -> bool:
         return self.judgement(field).settled
@@ -94,9 +122,10 @@ class Ledger:
 
     def labels(self, field: Field) -> dict[Value, str]:
         """People's labels, as they will be once what is owed has been written."""
-        names = {tag.value: tag.name for tag in self.tags(field).values() if tag.known and not tag.suggested}
+        tags = [tag for spelling, tag in self.tags(field).items() if not self.came_back(spelling, tag)]
+        names = {tag.value: tag.name for tag in tags if tag.known and not tag.suggested}
         for owed in self._owed(field):
-            if owed.form == "label":
+            if owed.form == "label" and LabelTag(field, owed.name, suggested=False).known:
                 names[owed.value] = owed.name
             elif owed.form != "retired" and not owed.proposed:
                 names.pop(owed.value, None)
@@ -113,6 +142,16 @@ class Ledger:
         labels = self.labels(field)
         return {value: name for value, name in names.items() if value not in labels}
 
+    def leftovers(self, field: Field) -> dict[Value, str]:
+        """People's labels that the scheme no longer has."""
+        affirmed = (verdict for verdict in self.said(field) if verdict.affirms and field.closed)
+        return {each.value: each.label for each in affirmed if judgements.label_name(field, each) is None}
+
+    def came_back(self, spelling: str, tag: LabelTag) -> bool:
+        """A label that a person took away is there under its old name: from a late device, or typed by habit."""
+        taken_away = not tag.suggested and self.decision(tag.value) in ("no", "withdrawn")
+        return taken_away and self.convention.is_former(spelling, tag)
+
     def adoptable(self) -> list[tuple[Field, Value, str]]:
         """Labels that are on the paper with no verdict behind them, because they were there before."""
         labels = ((field, *label) for field in self.fields.values() for label in self.labels(field).items())
@@ -121,7 +160,15 @@ class Ledger:
     def doubts(self, field: Field) -> list[str]:
         doubts = []
         for spelling, tag in self.tags(field).items():
-            if tag.suggested and not self._is_suggestion(tag):
+            came_back = self.came_back(spelling, tag)
+            if (came_back or not tag.known) and self._accounted_for(spelling, tag):
+                continue
+            if came_back:
+                present = self.convention.label_tag(field, tag.name)
+                doubts.append(
+                    f"“{spelling}” is the old name of a label that you removed. Delete it, or write “{present}”."
+                )
+            elif tag.suggested and not self._is_suggestion(tag):
                 doubts.append(
                     f"Tagwright did not write the tag “{spelling}”. Delete it, or remove the "
                     f"“{self.convention.marks.suggested}” to make it your label."
@@ -152,7 +199,7 @@ class Ledger:
         return "waiting" if self.paper.coding_id or self.state.check else None
 
     def plan(self) -> TagWrite:
-        """The tags to add and remove. Only what is owed and the status tag are ever touched."""
+        """The tags to add and remove. Only what is owed, old spellings and the status tag are ever touched."""
         add: set[str] = set()
         remove: set[str] = set()
         witnesses: set[str] = set()
@@ -164,6 +211,9 @@ class Ledger:
             if owed.proposed and (missing or extra):
                 changes.add(owed.value.field_id)
                 witnesses |= set() if owed.value in self.state.written else missing
+        for old, new in self._respellings(remove):
+            remove.add(old)
+            add |= new
         wanted = "checked" if self.state.inherited_check else self.status()
         present = {tag: status for tag in self.state.seen if (status := self.convention.status(tag))}
         remove |= {tag for tag, status in present.items() if status != wanted}
@@ -199,10 +249,33 @@ class Ledger:
     def _is_suggestion(self, tag: LabelTag) -> bool:
         return tag.suggested and tag.known and tag.value in self.state.written
 
+    def _accounted_for(self, spelling: str, tag: LabelTag) -> bool:
+        """It is on its way out, or a scheme change left it behind."""
+        leaving = any(spelling in self._difference(owed)[1] for owed in self._owed(tag.field))
+        return leaving or (not tag.suggested and fold(tag.name) in map(fold, self.leftovers(tag.field).values()))
+
+    def _respellings(self, leaving: set[str]) -> Iterator[tuple[str, set[str]]]:
+        """Each tag under a former name, and what to add in its place."""
+        for field in self.fields.values():
+            if not self.convention.has_former_names(field):
+                continue
+            tags = {spelling: tag for spelling, tag in self.tags(field).items() if spelling not in leaving}
+            former = {spelling: tag for spelling, tag in tags.items() if self.convention.is_former(spelling, tag)}
+            present = {(tag.value, tag.suggested) for spelling, tag in tags.items() if spelling not in former}
+            for spelling, tag in former.items():
+                if self._is_suggestion(tag) if tag.suggested else not self.came_back(spelling, tag):
+                    new = self.convention.label_tag(field, tag.name, tag.suggested)
+                    yield spelling, set() if (tag.value, tag.suggested) in present else {new}
+
     def _difference(self, owed: Owed) -> tuple[set[str], set[str]]:
         if (field := self.fields.get(owed.value.field_id)) is None:
-            return set(), set()
-        tags = {spelling: tag for spelling, tag in self.tags(field).items() if tag.known and tag.value == owed.value}
+            # The field has left the scheme, and the name is that of the whole tag.
+            return set(), {owed.name} & self.state.seen if owed.form == "retired" else set()
+        tags = {
+            spelling: tag
+            for spelling, tag in self.tags(field).items()
+            if (tag.value == owed.value if tag.known else fold(tag.name) == fold(owed.name))
+        }
         suggestions = {spelling for spelling, tag in tags.items() if tag.suggested}
         labels = tags.keys() - suggestions
         ours = suggestions if owed.value in self.state.written else set()

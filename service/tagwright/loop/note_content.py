@@ -11,6 +11,7 @@ from tagwright_core.paper import Source
 from tagwright_core.scheme import NONE_APPLIES, Field
 
 _MOST_QUOTES = 2
+_MOST_CHOICES = 30
 _HOW_READ: dict[Source, str] = {
     "layout": "read with docling's layout models",
     "rules": "read with docling, without layout models",
@@ -62,6 +63,11 @@ def _summary(ledger: Ledger) -> list[str]:
     if ledger.status() == "checked":
         return [f"Checked. Removing “{tick}” takes back what it accepted."]
     lines = []
+    if ledger.withheld:
+        lines.append(
+            "This paper is in the blind sample: nothing is suggested until you have coded it. "
+            f"Add your labels as tags, then “{tick}”."
+        )
     if still_open := [field.name for field in ledger.open_after_check()]:
         lines.append(f"You checked this paper, but these fields have changed or are in doubt: {', '.join(still_open)}.")
     values = {
@@ -88,12 +94,26 @@ def _help(ledger: Ledger) -> list[tuple[str, str]]:
             f"Remove the “{mark}” from a tag to accept it. Delete the tag to reject it. "
             f"Add your own as “{example}”, or “{none}” if none applies."
         )
-        lines.insert(0, ("Checking", how))
+        own = f"Add labels as “{example}”, or “{none}” if none applies."
+        lines.insert(0, ("Checking", own if ledger.withheld else how))
     return lines
+
+
+def remarks_on(ledger: Ledger, field: Field) -> list[str]:
+    """What a scheme change or another coder has left to do."""
+    remarks = []
+    if leftovers := ledger.leftovers(field):
+        remarks.append(f"You gave labels that the scheme no longer has: {', '.join(sorted(leftovers.values()))}.")
+    if ledger.reopened(field):
+        remarks.append("This field has changed in the scheme since you decided it; check it again.")
+    if ledger.disputed(field):
+        remarks.append("Coders disagree here, so nothing is learnt from it until a consensus is recorded.")
+    return remarks
 
 
 def _field(ledger: Ledger, field: Field, result: FieldResult) -> NoteField:
     remarks = [result.remark] if result.remark and not ledger.settled(field) else []
+    remarks += remarks_on(ledger, field)
     if field.kind == "records":
         return _records(ledger, field, result, remarks)
     scores = {value_of(field, score.label): score for score in result.scores}
@@ -111,6 +131,9 @@ def _field(ledger: Ledger, field: Field, result: FieldResult) -> NoteField:
     if labels:
         quoted = any(label.evidence for label in labels)
         return NoteField(field.name, labels, remarks=remarks, passages=() if quoted else result.evidence[:1])
+    if ledger.withheld:
+        choices = "; ".join(label.name for label in field.labels) if len(field.labels) <= _MOST_CHOICES else ""
+        return NoteField(field.name, remarks=[*remarks, f"Labels: {choices}." if choices else "Yours to code."])
     likeliest = [score for score in result.scores if score.label not in rejected and score.score >= 0.05][:3]
     guesses = ", ".join(f"{score.label} ({percent(score.score)})" for score in likeliest)
     remarks.append(f"No suggestion.{f' Likeliest: {guesses}.' if guesses else ''}")
@@ -125,6 +148,8 @@ def _records(ledger: Ledger, field: Field, result: FieldResult, remarks: list[st
     rows = judgement.rows if personal else result.rows
     if personal:
         remarks.append("Your rows." if rows else "You found none.")
+    elif ledger.withheld:
+        remarks.append("Yours to code, in the add-on or on the page.")
     else:
         remarks.append("Suggested rows. They have no tags, and no tag settles them." if rows else "No rows suggested.")
     header = [column.name for column in field.fields]

@@ -10,7 +10,7 @@ from tagwright_core.scheme import NONE_APPLIES, Field
 def propose(ledger: Ledger, coding: Coding, threshold: float) -> None:
     """Replaces the suggestions of an untouched paper. On one that a person has begun, it only adds."""
     retract(ledger)
-    if ledger.state.inherited_check:
+    if ledger.state.inherited_check or ledger.withheld:
         return
     for field in ledger.fields.values():
         if field.kind == "records" or field.name not in coding.fields or ledger.settled(field):

@@ -16,7 +16,7 @@ def set_rows(ledger: Ledger, field: Field, rows: list[Row], none_applies: bool) 
     """A row that is unchanged keeps its id."""
     new = list(rows)
     for verdict in [each for each in ledger.standing.values() if each.field_id == field.id and each.affirms]:
-        if verdict.row in new and verdict.row is not None and not verdict.unchecked:
+        if verdict.row in new and verdict.row is not None and not (verdict.unchecked or verdict.outdated):
             new.remove(verdict.row)
         else:
             ledger.record(verdict.value, verdict.label, "withdrawn")
@@ -37,7 +37,7 @@ def same_rows(some: Iterable[Row], others: Iterable[Row]) -> bool:
 
 def stored_row(field: Field, row: Row) -> Row:
     """The row by the ids of its columns and labels, which outlast their names."""
-    columns = {fold(column.name): column for column in field.fields}
+    columns = {fold(name): column for column in field.fields for name in (column.name, *column.formerly)}
     stored: Row = {}
     for name, cell in row.items():
         if (column := columns.get(fold(name))) is None:

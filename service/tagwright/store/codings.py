@@ -2,15 +2,18 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, TypeAdapter
 
-from tagwright.store import reviews
+from tagwright.store import blind, changes, reviews
+from tagwright.store.changes import FieldChange
 from tagwright.store.database import Database
 from tagwright.store.queue import Reason
 from tagwright.store.reviews import Review
-from tagwright_core.engines.base import Coding, FieldResult
+from tagwright_connector.tags import value_of
+from tagwright_core.engines.base import Coding, FieldResult, LabelScore, Row
 from tagwright_core.engines.quick import doubt
 from tagwright_core.paper import Paper, Section, Source
 from tagwright_core.scheme import Field
@@ -63,14 +66,25 @@ def add(
     )
 
 
-def get(db: Database, review: Review, coding_id: int) -> CodingRecord:
-    """With fields and labels under the names that they have in the review's present scheme."""
+def get(db: Database, review: Review, coding_id: int, unsealed: bool = False) -> CodingRecord:
+    """With fields and labels under the names that they have in the review's present scheme.
+
+    A blind paper's coding is empty until a person has coded it; `unsealed` is for scoring, never for showing.
+    """
     row = db.execute("SELECT * FROM codings WHERE id = ?", coding_id).fetchone()
     coding = _CODING.validate_python(json.loads(row["body"]))
-    if row["scheme_version"] != review.scheme.version:
+    if not unsealed and blind.withheld(db, row["paper_id"]):
+        coding = Coding(coding.paper_id, coding.model, {})
+    elif row["scheme_version"] != review.scheme.version:
+        later = [change.fields for change in changes.of_review(db, review.id) if coding_id <= change.last_coding]
         then = {field.id: field for field in reviews.scheme_at(db, review.id, row["scheme_version"]).fields}
         fields = {
-            field.name: _renamed(coding.fields[then[field.id].name], then[field.id], field)
+            field.name: _renamed(
+                coding.fields[then[field.id].name],
+                then[field.id],
+                field,
+                [fields[field.id] for fields in later if field.id in fields],
+            )
             for field in review.scheme.fields
             if field.id in then and then[field.id].name in coding.fields
         }
@@ -96,13 +110,33 @@ def text(db: Database, paper_id: int) -> Paper | None:
     return Paper(str(paper_id), title, abstract, tuple(Section(*section) for section in sections), source)
 
 
-def _renamed(result: FieldResult, then: Field, now: Field) -> FieldResult:
+def _renamed(result: FieldResult, then: Field, now: Field, later: Sequence[FieldChange]) -> FieldResult:
+    """A merged label takes the best score of its sources."""
     by_id = {label.id: label.name for label in now.labels}
-    names = {label.name: by_id[label.id] for label in then.labels if label.id in by_id}
-    if not now.closed:
-        names = {score.label: score.label for score in result.scores} | names
-    return replace(
-        result,
-        scores=tuple(replace(score, label=names[score.label]) for score in result.scores if score.label in names),
-        answer=tuple(names[name] for name in result.answer if name in names),
-    )
+
+    def present_name(name: str) -> str | None:
+        label_id = value_of(then, name).label_id
+        for change in later:
+            label_id, name = change.label(label_id, name)
+        return by_id.get(label_id, None if now.closed else name)
+
+    scores: dict[str, LabelScore] = {}
+    for score in result.scores:
+        if name := present_name(score.label):
+            scores.setdefault(name, replace(score, label=name))
+    answer = tuple(dict.fromkeys(filter(None, map(present_name, result.answer))))
+    rows = tuple(_renamed_row(row, then, now) for row in result.rows)
+    return replace(result, scores=tuple(scores.values()), answer=answer, rows=rows)
+
+
+def _renamed_row(row: Row, then: Field, now: Field) -> Row:
+    old_names = {column.id: column.name for column in then.fields}
+    renamed: Row = {}
+    for column in now.fields:
+        cell = row.get(old_names.get(column.id, ""))
+        if column.closed and cell:
+            labels = (column.label(name) for name in (cell if isinstance(cell, list) else [cell]))
+            names = list(dict.fromkeys(label.name for label in labels if label))
+            cell = names if column.kind == "multi" else next(iter(names), None)
+        renamed[column.name] = cell
+    return renamed

@@ -3,12 +3,20 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tagwright.store.database import Database
 
-Kind = Literal["bulk", "merge", "restore", "return"]
+Kind = Literal["bulk", "merge", "restore", "return", "rename"]
 Outcome = Literal["checked", "unchecked", "dismissed"]
+
+
+class Rename(NamedTuple):
+    """Of a field (`field` alone), or of one of its labels. A column of a records field is "field/column"."""
+
+    field: str
+    label: str
+    new_name: str
 
 
 @dataclass(frozen=True)
@@ -20,10 +28,20 @@ class Hold:
     created_at: float
     outcome: Outcome | None  # set by the person; the next pass carries it out
     tags: Mapping[int, frozenset[str]]  # each paper's tags when it was held
+    rename: Rename | None = None  # what confirming it does to the scheme
 
 
-def add(db: Database, review_id: int, kind: Kind, summary: str, tags: Mapping[int, frozenset[str]], now: float) -> None:
-    hold_id = db.insert("holds", review_id=review_id, kind=kind, summary=summary, created_at=now)
+def add(
+    db: Database,
+    review_id: int,
+    kind: Kind,
+    summary: str,
+    tags: Mapping[int, frozenset[str]],
+    now: float,
+    rename: Rename | None = None,
+) -> None:
+    offer = json.dumps(rename) if rename else None
+    hold_id = db.insert("holds", review_id=review_id, kind=kind, summary=summary, created_at=now, rename=offer)
     for paper_id, names in tags.items():
         db.insert("held_papers", paper_id=paper_id, hold_id=hold_id, tags=json.dumps(sorted(names)))
 
@@ -36,7 +54,10 @@ def standing(db: Database, review_id: int) -> list[Hold]:
     ).fetchall():
         held = db.execute("SELECT paper_id, tags FROM held_papers WHERE hold_id = ?", row["id"])
         tags = {paper_id: frozenset(json.loads(names)) for paper_id, names in held}
-        holds.append(Hold(row["id"], review_id, row["kind"], row["summary"], row["created_at"], row["outcome"], tags))
+        rename = Rename(*json.loads(row["rename"])) if row["rename"] else None
+        holds.append(
+            Hold(row["id"], review_id, row["kind"], row["summary"], row["created_at"], row["outcome"], tags, rename)
+        )
     return holds
 
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from tagwright.loop.editing import load
 from tagwright.loop.ledger import Ledger
-from tagwright.loop.note_content import about
+from tagwright.loop.note_content import about, remarks_on
 from tagwright.store import codings, holds, papers, queue, reviews
 from tagwright.store.codings import Reading
 from tagwright.workspace import Workspace
@@ -33,6 +33,7 @@ class FieldView(BaseModel):
     kind: Kind
     question: str
     settled: bool
+    disputed: bool  # another coder disagrees, and there is no consensus yet
     none_applies: bool  # a person said so
     labels: list[LabelView]  # every label there is to choose, the ones on the paper first
     rows: list[Row]
@@ -48,6 +49,7 @@ class PaperView(BaseModel):
     key: str
     title: str
     status: Status | None
+    blind: bool  # nothing from an engine is shown until a person has coded it
     queued: bool
     held_change: int | None
     coding_id: int | None
@@ -71,6 +73,7 @@ def paper_view(workspace: Workspace, paper_id: int) -> PaperView:
         key=paper.key,
         title=paper.title,
         status=ledger.status(),
+        blind=ledger.withheld,
         queued=queue.get(db, paper.id) is not None,
         held_change=holds.holding(db, paper.id),
         coding_id=paper.coding_id,
@@ -89,12 +92,13 @@ def _field(ledger: Ledger, field: Field, result: FieldResult) -> FieldView:
         kind=field.kind,
         question=field.question,
         settled=judgement.settled,
+        disputed=ledger.disputed(field),
         none_applies=ledger.affirmed(Value(field.id, NONE_APPLIES)),
         labels=[] if field.kind == "records" else _labels(ledger, field, result),
         rows=list(judgement.rows),
         suggested_rows=[] if judgement.settled else list(result.rows),
         passages=list(result.evidence),
-        remark=result.remark,
+        remark=" ".join([result.remark, *remarks_on(ledger, field)]).strip(),
         doubts=ledger.doubts(field),
     )
 

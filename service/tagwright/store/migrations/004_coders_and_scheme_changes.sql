@@ -41,3 +41,6 @@ CREATE TABLE scheme_changes (
     body TEXT NOT NULL
 );
 CREATE INDEX scheme_changes_by_review ON scheme_changes (review_id);
+
+ALTER TABLE verdicts ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE holds ADD COLUMN rename TEXT;

@@ -1,0 +1,1 @@
+"""Changing a review's scheme without losing what people have decided."""

@@ -1,0 +1,204 @@
+"""Matching a new scheme with the review's by names, and working out what the difference means."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from tagwright.store.changes import FieldChange
+from tagwright_core.errors import SchemeError
+from tagwright_core.names import fold
+from tagwright_core.scheme import Field, Label, Scheme
+from tagwright_core.textfiles import explain
+
+Named = TypeVar("Named", Field, Label)
+
+
+@dataclass(frozen=True)
+class Difference:
+    scheme: Scheme  # the new one, with the review's ids and every former name
+    fields: dict[str, FieldChange]
+    added: list[str]  # field ids
+    steps: list[str]
+    hints: list[str]
+    recode: bool  # the engine's stored answers do not cover the new scheme
+
+
+def compare(old: Scheme, new: Scheme, removed: Sequence[Field] = (), keep: Collection[str] = ()) -> Difference:
+    """`removed` are fields of earlier schemes, which may come back. Fields named in `keep` are not reopened."""
+    for name in keep:
+        if new.field(name) is None:
+            raise SchemeError(f"The new scheme has no field '{name}' to keep settled.")
+    kept = {field.name for name in keep if (field := new.field(name))}
+    comparison = _Comparison()
+    fields = comparison.fields(old.fields, new.fields, removed, kept)
+    try:
+        scheme = Scheme.model_validate(new.model_dump() | {"name": old.name, "fields": fields})
+    except ValidationError as error:
+        raise SchemeError(f"The changed scheme is not valid: {explain(error.errors()[0])}.") from error
+    if not comparison.steps and scheme.version != old.version:
+        comparison.steps.append("Change wording, order or settings only.")
+    added = [field.id for field in scheme.fields if all(field.id != each.id for each in old.fields)]
+    recode = comparison.recode or old.appendices != new.appendices
+    return Difference(scheme, comparison.changes, added, comparison.steps, comparison.hints, recode)
+
+
+class _Comparison:
+    def __init__(self) -> None:
+        self.changes: dict[str, FieldChange] = {}
+        self.steps: list[str] = []
+        self.hints: list[str] = []
+        self.recode = False
+
+    def fields(
+        self, old: Sequence[Field], new: Sequence[Field], removed: Sequence[Field], kept: Collection[str]
+    ) -> list[dict[str, Any]]:
+        matches = self._match_fields(old, new, "")
+        taken = {field.id for field in (*old, *removed)}
+        dumps = []
+        for field, source in zip(new, matches, strict=True):
+            returning = (each for each in removed if fold(each.name) == fold(field.name) and _alike(each, field))
+            if source is None and (source := next(returning, None)):
+                self.steps.append(f"Bring back the field “{field.name}”, with its verdicts.")
+                self.recode = True
+            if source is None:
+                self.steps.append(f"Add the field “{field.name}”, unknown on every paper.")
+                self.recode = True
+                dumps.append(field.model_dump() | {"id": _free_id(field.id, taken)})
+                continue
+            dump, change, reasons = self._field(source, field, field.name)
+            dump["formerly"] = _former_names(field, [source], new)
+            reopened = bool(reasons) and field.name not in kept
+            if reasons:
+                outcome = f"Reopen “{field.name}”" if reopened else f"Keep “{field.name}” settled, as asked"
+                self.steps.append(f"{outcome}: {'; '.join(reasons)}.")
+                self.recode = True
+            if (change := change.model_copy(update={"reopened": reopened})) != FieldChange():
+                self.changes[source.id] = change
+            dumps.append(dump)
+        return dumps
+
+    def _match_fields(self, old: Sequence[Field], new: Sequence[Field], within: str) -> list[Field | None]:
+        matches: list[Field | None] = []
+        for field, sources in zip(new, _match(old, new), strict=True):
+            if len(sources) > 1:
+                raise SchemeError(f"Fields cannot be merged, and '{field.name}' would replace several; rename one.")
+            if sources and not _alike(sources[0], field):
+                raise SchemeError(f"'{field.name}' cannot change to or from records; add a field under a new name.")
+            matches.append(sources[0] if sources else None)
+            if sources and sources[0].name != field.name:
+                self.steps.append(f"Rename the field “{within}{sources[0].name}” to “{field.name}”.")
+        gone = [field for field in old if field not in matches]
+        self.steps += [f"Remove the field “{within}{field.name}”; your verdicts and tags stay." for field in gone]
+        if gone and (fresh := [field for field, match in zip(new, matches, strict=True) if match is None]):
+            self._hint(f"{within}{gone[0].name}", fresh[0].name)
+        return matches
+
+    def _field(self, old: Field, new: Field, path: str) -> tuple[dict[str, Any], FieldChange, list[str]]:
+        """The field with the old ids, how stored labels are to be read, and the reasons to reopen it."""
+        reasons = []
+        if old.kind != new.kind:
+            reasons.append(f"it changes from {old.kind} to {new.kind}")
+        if _reworded(old.question, new.question):
+            reasons.append("its question changes")
+        labels, ids = self._labels(old, new, path, reasons)
+        columns, cells = [], {}
+        taken = {column.id for column in old.fields}
+        for column, source in zip(new.fields, self._match_fields(old.fields, new.fields, f"{path}/"), strict=True):
+            if source is None:
+                reasons.append(f"the column “{column.name}” is new")
+                columns.append(column.model_dump() | {"id": _free_id(column.id, taken)})
+                continue
+            dump, change, own = self._field(source, column, f"{path}/{column.name}")
+            columns.append(dump | {"formerly": _former_names(column, [source], new.fields)})
+            reasons += [f"in “{column.name}” {reason}" for reason in own]
+            if column.closed and change.labels:
+                cells[source.id] = {old_id: new_id for old_id, (new_id, _) in change.labels.items()}
+        dump = new.model_dump() | {"id": old.id, "labels": labels, "fields": columns}
+        return dump, FieldChange(labels=ids, columns=cells), reasons
+
+    def _labels(
+        self, old: Field, new: Field, path: str, reasons: list[str]
+    ) -> tuple[list[dict[str, Any]], dict[str, tuple[str, str]]]:
+        # In an open field, any name may have been used without being listed.
+        unlisted = {fold(name): name for label in new.labels for name in (label.name, *label.formerly)}
+        free = [] if old.closed else [Label(name=name) for name in unlisted.values() if old.label(name) is None]
+        matches = _match([*old.labels, *free], new.labels)
+        taken = {label.id for label in old.labels}
+        dumps, ids, fresh = [], {}, []
+        for label, sources in zip(new.labels, matches, strict=True):
+            label_id = sources[0].id if sources else _free_id(label.id, taken)
+            dumps.append(label.model_dump() | {"id": label_id, "formerly": _former_names(label, sources, new.labels)})
+            if any(source.name != label.name for source in sources):
+                ids |= {source.id: (label_id, label.name) for source in sources}
+                names = [f"“{each.name}”" for each in sources if each not in free or each.name != label.name]
+                how = "Merge {} into" if len(names) > 1 else "Rename {} to"
+                self.steps.append(f"{how.format(' and '.join(names))} “{label.name}” in “{path}”.")
+            if not sources:
+                fresh.append(label.name)
+            elif len(sources) == 1 and _reworded(sources[0].definition, label.definition):
+                reasons.append(f"the definition of “{label.name}” changes")
+        gone = [label for label in old.labels if all(label not in sources for sources in matches)]
+        for label in gone:
+            if new.closed:
+                self.steps.append(f"Remove “{label.name}” from “{path}”; your tags stay until you decide anew.")
+            elif label.id != fold(label.name):
+                ids[label.id] = (fold(label.name), label.name)
+        if fresh and new.closed:
+            reasons.append(f"nobody has judged {', '.join(f'“{name}”' for name in fresh)} yet")
+            if gone:
+                self._hint(f"{path}: {gone[0].name}", fresh[0])
+        return dumps, ids
+
+    def _hint(self, old: str, new: str) -> None:
+        self.hints.append(f'If “{new}” is “{old}” under a new name, stop and add: --rename "{old}" "{new}"')
+
+
+def _match(old: Sequence[Named], new: Sequence[Named]) -> list[list[Named]]:
+    """What each new thing continues: by name, `formerly` or id, by an earlier name, or by an unchanged definition."""
+    left = {fold(thing.name): thing for thing in old}
+    matches = [[left.pop(name)] if (name := fold(thing.name)) in left else [] for thing in new]
+
+    def claim(sources: list[Named], found: Iterable[Named]) -> None:
+        sources += [left.pop(fold(each.name)) for each in list(found)]
+
+    for thing, sources in zip(new, matches, strict=True):
+        former = set(map(fold, thing.formerly))
+        explicit = thing.id if thing.id != fold(thing.name) and not sources else None
+        claim(sources, (each for name, each in left.items() if name in former or each.id == explicit))
+    for thing, sources in zip(new, matches, strict=True):
+        if not sources:
+            claim(sources, (each for each in left.values() if fold(thing.name) in map(fold, each.formerly)))
+    for thing, sources in zip(new, matches, strict=True):
+        if not sources and (text := _text(thing)) and sum(_text(each) == text for each in new) == 1:
+            same = [each for each in left.values() if _text(each) == text]
+            claim(sources, same if len(same) == 1 else ())
+    return matches
+
+
+def _former_names(thing: Named, sources: Iterable[Named], siblings: Sequence[Named]) -> list[str]:
+    """All that it was ever called, except the names that now mean something else."""
+    names = [name for source in sources for name in (*source.formerly, source.name)]
+    used = {fold(name) for each in siblings if each is not thing for name in (each.name, *each.formerly)}
+    return sorted({name for name in (*names, *thing.formerly) if name != thing.name and fold(name) not in used})
+
+
+def _text(thing: Field | Label) -> str:
+    return fold(thing.definition if isinstance(thing, Label) else thing.question)
+
+
+def _reworded(old: str, new: str) -> bool:
+    """Writing down a definition for the first time, or dropping one, changes no meaning."""
+    return bool(fold(old) and fold(new)) and fold(old) != fold(new)
+
+
+def _alike(one: Field, other: Field) -> bool:
+    return (one.kind == "records") == (other.kind == "records")
+
+
+def _free_id(wanted: str, taken: set[str]) -> str:
+    while wanted in taken:
+        wanted += "+"
+    taken.add(wanted)
+    return wanted

@@ -1,0 +1,42 @@
+"""The blind sample: papers whose suggestions are withheld until a person has coded them."""
+
+from tagwright.store.database import Database
+
+
+def add(db: Database, paper_id: int, now: float) -> None:
+    db.insert("blind_papers", paper_id=paper_id, drawn_at=now)
+    # No model may learn from a paper that it is scored on.
+    db.update("papers", paper_id, held_out=True)
+
+
+def drop(db: Database, paper_id: int) -> None:
+    db.execute("DELETE FROM blind_papers WHERE paper_id = ?", paper_id)
+
+
+def withheld(db: Database, paper_id: int) -> bool:
+    sql = "SELECT 1 FROM blind_papers WHERE paper_id = ? AND verdicts_while_blind IS NULL"
+    return db.execute(sql, paper_id).fetchone() is not None
+
+
+def reveal(db: Database, paper_id: int, verdicts_while_blind: int) -> None:
+    db.update("blind_papers", paper_id, verdicts_while_blind=verdicts_while_blind)
+
+
+def sample(db: Database, review_id: int) -> dict[int, int | None]:
+    """For each paper, how many of its verdicts were given blind; None while its suggestions are withheld."""
+    rows = db.execute(
+        """SELECT paper_id, verdicts_while_blind FROM blind_papers JOIN papers ON papers.id = paper_id
+           WHERE review_id = ? AND merged_into IS NULL ORDER BY paper_id""",
+        review_id,
+    )
+    return {row["paper_id"]: row["verdicts_while_blind"] for row in rows}
+
+
+def share(db: Database, review_id: int) -> float:
+    """Of the papers that enter the review."""
+    row = db.execute("SELECT share FROM blind_shares WHERE review_id = ?", review_id).fetchone()
+    return row["share"] if row else 0.0
+
+
+def set_share(db: Database, review_id: int, value: float) -> None:
+    db.execute("INSERT OR REPLACE INTO blind_shares VALUES (?, ?)", review_id, value)
