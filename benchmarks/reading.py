@@ -1,10 +1,9 @@
 """Scores the reader against PDFs whose structure is known from their publishers' own markup.
 
-python benchmarks/reading.py ../shared/data/pdf-structure [--pack ../shared/data/nlg-human-eval]
+python benchmarks/reading.py ../shared/data/pdf-structure
 """
 
 import argparse
-import gzip
 import json
 import random
 import re
@@ -132,16 +131,11 @@ def measure(folder: Path, truths: list[dict[str, Any]]) -> list[Counter[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds structure.jsonl and the PDFs that it names")
-    parser.add_argument("--pack", type=Path, help="a pack with PDFs, to score titles and rectangles on as well")
     arguments = parser.parse_args()
     lines = (arguments.folder / "structure.jsonl").read_text(encoding="utf-8").splitlines()
     tallies = measure(arguments.folder, [json.loads(line) for line in lines])
     for name, part in (("odd lines", tallies[::2]), ("even lines", tallies[1::2]), ("all", tallies)):
         report(name, sum(part, Counter[str]()))
-    if arguments.pack:
-        with gzip.open(arguments.pack / "papers.jsonl.gz", "rt", encoding="utf-8") as file:
-            papers = [{"pdf": paper["pdf"], "title": paper["title"]} for paper in map(json.loads, file) if paper["pdf"]]
-        report(arguments.pack.name, sum(measure(arguments.pack, papers), Counter[str]()))
 
 
 if __name__ == "__main__":

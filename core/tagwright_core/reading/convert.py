@@ -12,7 +12,7 @@ from tagwright_core.reading.blocks import Block
 from tagwright_core.reading.cleaning import clean
 from tagwright_core.reading.pages import Page
 from tagwright_core.reading.pdf import Pdf
-from tagwright_core.reading.pipelines import layout_installed, wants_layout
+from tagwright_core.reading.pipelines import layout_installed, reader_name, wants_layout
 from tagwright_core.reading.rules import blocks_of
 from tagwright_core.reading.settings import ReadingSettings
 from tagwright_core.reading.spelling import is_garbled
@@ -27,7 +27,7 @@ class Converter:
         self._layout_failure: str | None = None  # remembered, so that refused models are asked for only once
 
     def convert(self, path: Path) -> tuple[Paper, bool]:
-        """The paper, and False if tesseract would have given more of it."""
+        """The paper, and False if installing what is missing would give a better one."""
         if (kind := self._kind_of(path)) == "pdf":
             with closing(Pdf(path)) as pdf:
                 paper, complete = self._convert_pdf(path, pdf)
@@ -98,7 +98,9 @@ class Converter:
         tops = tuple(pdf.top_edge(number) for number in sorted(pages))
         paper = clean(blocks, source)
         paper = replace(paper, warnings=(*warnings, *paper.warnings), page_heights=tops)
-        return paper, not unreadable or scans.has_tesseract()
+        # A fall-back is not filed as the layout pipeline's work when its models are there but fail to load.
+        misfiled = self._layout_failure is not None and reader_name(self._settings).startswith("layout")
+        return paper, not misfiled and (not unreadable or scans.has_tesseract())
 
     def _layout(self, path: Path, pdf: Pdf, pages: list[Page], warnings: list[str]) -> list[Block]:
         failure = self._layout_failure

@@ -5,9 +5,11 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from docling_core.types.doc.document import (
+from docling_core.types.doc import (
     DocItem,
+    DocItemLabel,
     DoclingDocument,
+    FormulaItem,
     GroupItem,
     InlineGroup,
     NodeItem,
@@ -16,7 +18,6 @@ from docling_core.types.doc.document import (
     TableItem,
     TextItem,
 )
-from docling_core.types.doc.labels import DocItemLabel
 
 from tagwright_core.errors import ReadError
 from tagwright_core.reading.blocks import Block, Box, Kind
@@ -134,7 +135,7 @@ def _inline_text(document: DoclingDocument, group: InlineGroup) -> str:
     """Docling cuts a paragraph at each change of format, and keeps no record of the spaces."""
     text = ""
     for item in (reference.resolve(document) for reference in group.children):
-        if isinstance(item, TextItem) and item.label != DocItemLabel.FORMULA and (piece := tidy(item.text)):
+        if isinstance(item, TextItem) and not isinstance(item, FormulaItem) and (piece := tidy(item.text)):
             text += piece if not text or text[-1] in "([" or piece[0] in ".,;:)]" else f" {piece}"
     return text
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from docling_core.types.doc.document import DocItem, DoclingDocument, ProvenanceItem
+from docling_core.types.doc import DocItem, DoclingDocument, ProvenanceItem
 
 from tagwright_core.quotes import skeleton
 from tagwright_core.reading.blocks import Block, Box

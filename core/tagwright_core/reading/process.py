@@ -101,7 +101,8 @@ class WorkerProcess:
     def _watch(self, done: threading.Event, stops: list[threading.Event]) -> None:
         seconds, megabytes = self._settings.time_limit_seconds, self._settings.memory_limit_mb
         deadline = time.monotonic() + seconds
-        family, listed = [self._process], time.monotonic()
+        family: list[psutil.Process] = [self._process]
+        listed = time.monotonic()
         while not done.wait(min(_WATCH_SECONDS, seconds)):
             if time.monotonic() > listed + 1:  # finding tesseract means going through all the machine's processes
                 family, listed = self._family(), time.monotonic()

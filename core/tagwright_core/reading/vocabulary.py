@@ -64,7 +64,8 @@ CAPTION = re.compile(
     r" ?([A-Z]?\d+(\.\d+)?|[IVX]+)( ?[.:|–—-](?!\d)|$| [A-ZÀ-Ý])"
 )
 AFFILIATION = re.compile(
-    r"Universi|Depart[am]|Dept\.|Institu|Facul[td]|School of|College|Laborat[oó]|Hospital|Cent(re|er|ro) (for|of|de)|@\w"
+    r"Universi|Depart[am]|Dept\.|Institu|Facul[td]|School of|College|Laborat[oó]|Hospital"
+    r"|Cent(re|er|ro) (for|of|de)|@\w"
 )
 _IMPRINT = re.compile(
     r"©|\(c\) ?\d{4}|\bcopyright:? ?\d{4}|all rights reserved|\S@\S+\.\w|\be-?mail( address(es)?)? ?:"
