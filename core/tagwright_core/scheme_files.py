@@ -1,4 +1,4 @@
-"""Schemes from TOML and YAML files, and the ones that ship with Tagwright."""
+"""Schemes from TOML, YAML and spreadsheet files, and the ones that ship with Tagwright."""
 
 from collections.abc import Hashable
 from pathlib import Path
@@ -9,6 +9,8 @@ from pydantic import ValidationError
 
 from tagwright_core.errors import SchemeError
 from tagwright_core.scheme import Scheme
+from tagwright_core.sheets import SUFFIXES
+from tagwright_core.sheets.codebooks import read_codebook
 from tagwright_core.textfiles import explain, read_text, read_toml
 
 _SHIPPED = Path(__file__).parent / "schemes"
@@ -31,8 +33,10 @@ def load_scheme(name_or_file: str | Path) -> Scheme:
         data: Any = read_toml(path, SchemeError)
     elif path.suffix.lower() in (".yaml", ".yml", ".json"):
         data = _read_yaml(path)
+    elif path.suffix.lower() in (*SUFFIXES, ".xls", ".ods"):
+        data = read_codebook(path)
     else:
-        raise SchemeError(f"{path} is not a scheme file: its name must end in .toml, .yaml or .yml.")
+        raise SchemeError(f"{path} is not a scheme file: its name must end in .toml, .yaml, .xlsx, .csv or .tsv.")
     try:
         return scheme_from_data(data, default_name=path.stem)
     except SchemeError as error:

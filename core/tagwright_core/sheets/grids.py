@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from tagwright_core.errors import TagwrightError
 
-SUFFIXES = (".xlsx", ".xlsm", ".csv", ".tsv", ".tab", ".txt")
+SUFFIXES = (".xlsx", ".xlsm", ".csv", ".tsv", ".txt")
 LARGEST_FILE = 100 * 2**20
 LARGEST_UNPACKED = 300 * 2**20
 MOST_ROWS = 500_000

@@ -11,6 +11,7 @@ from pathlib import Path
 from tagwright_core.names import fold, tidy
 from tagwright_core.sheets.delimited import read_delimited
 from tagwright_core.sheets.grids import LARGEST_FILE, MOST_CELLS, Grid, SheetError, column_letters, too_large
+from tagwright_core.sheets.json_lines import read_json_lines
 from tagwright_core.sheets.workbooks import read_workbook
 
 _HEADER_WITHIN = 30
@@ -19,7 +20,7 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 def header_key(name: str) -> str:
     """A header as it is compared: `Study_design *` and `study design` are the same."""
-    return " ".join(re.sub(r"[_\-]", " ", fold(name)).strip(" *:?").split())
+    return " ".join(re.sub(r"[_\-:./]", " ", fold(name)).strip(" *?").split())
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,10 @@ def read_tables(path: Path, expected: Collection[str] = (), with_choices: bool =
             raise SheetError(f"{path} is an old Excel file or has a password; save it as xlsx without one.")
         if start == b"%PDF":
             raise SheetError(f"{path} is a PDF, not a spreadsheet; give an xlsx, csv or tsv file.")
-        grids = read_workbook(path, with_choices) if start == b"PK\x03\x04" else [read_delimited(path)]
+        if start == b"PK\x03\x04":
+            grids = read_workbook(path, with_choices)
+        else:
+            grids = [read_json_lines(path) if path.suffix.lower() == ".jsonl" else read_delimited(path)]
     except OSError as error:
         raise SheetError(f"{path} cannot be read: {error.strerror}.") from error
     keys = {header_key(name) for name in expected}

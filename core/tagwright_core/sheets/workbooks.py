@@ -99,7 +99,7 @@ def _add_choices(grid: Grid, element: Element, grids: dict[str, Grid], book: Any
     if source in book.defined_names:
         source = book.defined_names[source].attr_text
     if source.startswith('"'):
-        choices = [choice.strip() for choice in source.strip('"').split(",")]
+        choices = [choice.strip() for choice in source.replace('"&"', "").strip('"').split(",")]
     elif found := re.fullmatch(r"(?:'?(.+?)'?!)?([$A-Z0-9]+:[$A-Z0-9]+)", source):
         columns, rows = _bounds(found[2])
         cells = grids.get((found[1] or "").replace("''", "'"), grid).rows

@@ -90,6 +90,11 @@ def sheet_title(name: str, taken: Sequence[str] = ()) -> str:
     return next(title for title in titles if title.casefold() not in used)
 
 
+def file_part(name: str) -> str:
+    """The name as every system allows it within a file's name."""
+    return re.sub(r'[<>:"/\\|?*\x00-\x1f]', " ", name).strip(" .") or "table"
+
+
 def _guarded(cell: Cell) -> Cell:
     risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell)
     return f"'{str(cell).lstrip()}" if risky else cell

@@ -1,14 +1,21 @@
 """`scheme`."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
-from tagwright.cli.common import json_option, print_json, say
+from tagwright.cli.common import json_option, open_workspace, print_json, say
+from tagwright.wording import counted
 from tagwright_core.errors import SchemeError
+
+if TYPE_CHECKING:
+    from tagwright_core.scheme import Scheme
 
 
 @click.group()
 def scheme() -> None:
-    """List, show and check schemes."""
+    """List, show, draft and check schemes."""
 
 
 @scheme.command("list")
@@ -70,6 +77,61 @@ def check(file: str, as_json: bool) -> None:
     describe(checked.fields, "  ")
     if bare := sum(not label.definition for field in checked.fields for label in field.labels):
         say(f"Labels without a definition: {bare}. Suggestions are better with one.")
+
+
+@scheme.command()
+@click.argument("out", type=click.Path(path_type=Path, dir_okay=False), default="codebook.xlsx")
+@click.option("--from", "source", metavar="NAME_OR_FILE", help="Start from this scheme instead of an example.")
+def template(out: Path, source: str | None) -> None:
+    """Write a codebook to fill in, as OUT (.xlsx, .csv or .tsv)."""
+    from tagwright.sheets.drafting import example_scheme
+    from tagwright_core.scheme_files import load_scheme
+
+    _write_codebook(out, load_scheme(source) if source else example_scheme(out.stem))
+    say(f"Wrote {out}. Edit it, then run `tagwright scheme check {out}`.")
+
+
+@scheme.command()
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.option("--sheet", metavar="NAME", help="The sheet of the workbook.")
+@click.option("--collection", metavar="NAME", help="Draft from the tags in this Zotero collection instead.")
+@click.option("--library", metavar="NAME", help="A group's name or number; by default your own library.")
+@click.option("--out", type=click.Path(path_type=Path, dir_okay=False), default="codebook.xlsx", show_default=True)
+@json_option
+def draft(
+    file: Path | None, sheet: str | None, collection: str | None, library: str | None, out: Path, as_json: bool
+) -> None:
+    """Draft a codebook from a FILE of coded papers, or from a collection's tags."""
+    from tagwright.sheets.drafting import draft_from_sheet, draft_from_tags
+
+    if bool(file) == bool(collection):
+        raise SchemeError("Give either a sheet of coded papers or --collection.")
+    drafted = draft_from_sheet(file, sheet) if file else draft_from_tags(out.stem, _tags_in(collection, library))
+    _write_codebook(out, drafted)
+    if as_json:
+        print_json({"file": out, "fields": {field.name: field.kind for field in drafted.fields}})
+    else:
+        say(f"Drafted {counted(len(drafted.fields), 'field')} in {out}.")
+        say(f"Delete what you do not need and add definitions, then run `tagwright scheme check {out}`.")
+
+
+def _tags_in(collection: str | None, library: str | None) -> list[frozenset[str]]:
+    from tagwright.cli import setup
+    from tagwright.sheets.drafting import example_scheme
+    from tagwright.store.reviews import Review
+
+    workspace = open_workspace()
+    source = setup._choose_collection(workspace, workspace.config.zotero, library, collection, True)
+    unsaved = Review(0, "draft", source, example_scheme("draft"), "", workspace.config.marks)
+    return [item.tags for item in workspace.snapshot(unsaved).items.values()]
+
+
+def _write_codebook(out: Path, scheme: "Scheme") -> None:
+    from tagwright_core.sheets.codebooks import write_codebook
+
+    if out.exists():
+        raise SchemeError(f"{out} exists already; choose another name, or move it away.")
+    write_codebook(out, scheme)
 
 
 COMMANDS = [scheme]

@@ -1,0 +1,54 @@
+"""`export`."""
+
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from tagwright.cli.common import json_option, open_workspace, print_json, review_option, say
+from tagwright.wording import counted
+from tagwright_core.errors import TagwrightError
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(path_type=Path, dir_okay=False))
+@click.option("--out", type=click.Path(path_type=Path, dir_okay=False), help="The same as FILE.")
+@click.option(
+    "--layout",
+    type=click.Choice(["wide", "long"]),
+    help="A row per paper (the default for xlsx), or a row per value (for the others).",
+)
+@click.option("--force", is_flag=True, help="Replace files that exist.")
+@review_option
+@json_option
+def export(
+    file: Path | None,
+    out: Path | None,
+    layout: Literal["wide", "long"] | None,
+    force: bool,
+    review_name: str | None,
+    as_json: bool,
+) -> None:
+    """Write the review's coding, and a data dictionary, to FILE (.xlsx, .csv, .tsv or .jsonl).
+
+    Without FILE it writes a workbook named after the review.
+    """
+    from tagwright.sheets.exporting import export_review
+    from tagwright.store import reviews
+    from tagwright_core.sheets.writing import file_part
+
+    if file and out:
+        raise TagwrightError("Give either FILE or --out.")
+    workspace = open_workspace()
+    review = reviews.select_one(workspace.db, review_name)
+    path = (file or out or Path(f"{file_part(review.name)}.xlsx")).expanduser()
+    exported = export_review(workspace, review, path, layout, replace=force)
+    if as_json:
+        print_json(exported)
+        return
+    say(f"Wrote {counted(exported.papers, 'paper')} to {', '.join(map(str, exported.files))}.")
+    if unchecked := exported.values.get("suggested", 0) + exported.values.get("unchecked", 0):
+        say(f"Values that no person has checked, marked as such: {unchecked}.")
+
+
+COMMANDS = [export]
