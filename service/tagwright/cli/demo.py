@@ -1,5 +1,6 @@
 """`demo`."""
 
+import sys
 import tempfile
 import textwrap
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tagwright.cli.common import json_option, print_json, progress_bar, say
+from tagwright.cli.dashboard import serve_and_open
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
@@ -18,8 +20,9 @@ if TYPE_CHECKING:
 @click.command()
 @click.option("--pdfs", type=click.Path(path_type=Path), metavar="DIR", help="Code your own PDFs instead.")
 @click.option("--scheme", "scheme_name", metavar="NAME_OR_FILE", help="The scheme for --pdfs; by default the demo's.")
+@click.option("--no-browser", is_flag=True, help="Print and exit, without opening the dashboard.")
 @json_option
-def demo(pdfs: Path | None, scheme_name: str | None, as_json: bool) -> None:
+def demo(pdfs: Path | None, scheme_name: str | None, no_browser: bool, as_json: bool) -> None:
     """Run the whole loop on a sample, with no Zotero and no account. Nothing is kept."""
     from tagwright.config import Config, ReviewSettings, load_config
     from tagwright.demo import steps
@@ -57,6 +60,13 @@ def demo(pdfs: Path | None, scheme_name: str | None, as_json: bool) -> None:
         for paper in after:
             _show_change(next(each for each in before if each.file == paper.file), paper)
     say("\nNext: `tagwright init` starts a review of a Zotero collection, or of a folder with --folder.")
+    if _at_a_terminal() and not no_browser:
+        say("\nThe dashboard lets you check these papers yourself. Nothing that you do there is kept.")
+        serve_and_open(workspace, port=0, review_id=review.id)
+
+
+def _at_a_terminal() -> bool:
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout))
 
 
 def _heading(text: str) -> None:

@@ -1,0 +1,47 @@
+// Talking to the API, and making elements. A string only ever becomes a text node.
+
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message.replaceAll("`", ""));
+    this.status = status;
+  }
+}
+
+async function call(path, options) {
+  let response;
+  try {
+    response = await fetch(`/api/v1${path}`, options);
+  } catch {
+    throw new Refusal("Tagwright does not answer. Run “tagwright dashboard” to start it again.", 0);
+  }
+  const answer = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Refusal(answer.error ?? `The request failed (${response.status}).`, response.status);
+  return answer;
+}
+
+export const get = (path) => call(path);
+
+export function post(path, body = {}) {
+  const headers = { "Content-Type": "application/json", "Tagwright-Proof": localStorage.getItem("proof") ?? "" };
+  return call(path, { method: "POST", headers, body: JSON.stringify(body) });
+}
+
+export const byId = (id) => document.getElementById(id);
+
+export function showError(message) {
+  byId("error").textContent = message;
+}
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children.flat().filter(Boolean));
+  return made;
+}
+
+// `place` names a control, so that the focus can return to it after it is drawn again.
+export function placed(place, control) {
+  control.dataset.place = JSON.stringify(place);
+  return control;
+}
+
+export const button = (text, onclick, properties = {}) => element("button", { type: "button", onclick, ...properties }, text);

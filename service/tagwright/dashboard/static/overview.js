@@ -1,0 +1,26 @@
+// Keeps the counts up to date. Lists are left alone, so that no button moves under the pointer.
+import { byId, get, showError } from "./common.js";
+
+const EVERY = 4000;
+const card = byId("progress");
+let failed = false;
+
+async function update() {
+  try {
+    if (document.hidden) return;
+    const status = await get(`/reviews/${card.dataset.review}`);
+    for (const count of card.querySelectorAll("[data-count]")) count.textContent = status[count.dataset.count];
+    Object.assign(card.querySelector("progress"), { max: status.papers || 1, value: status.checked });
+    const listed = [status.held, status.troubles, status.problems].map((list) => list.length).join(" ");
+    byId("changed").hidden = listed === card.dataset.listed;
+    if (failed) showError("");
+    failed = false;
+  } catch (error) {
+    failed = true;
+    showError(error.message);
+  } finally {
+    setTimeout(update, EVERY);
+  }
+}
+
+setTimeout(update, EVERY);

@@ -1,0 +1,83 @@
+"""How many papers have each label, and each pair of labels. People's labels are never added to a machine's."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tagwright.store.database import Database
+from tagwright.store.reviews import Review
+from tagwright.views.tallies import MACHINE, facets
+from tagwright_core.names import fold
+from tagwright_core.scheme import NONE_APPLIES
+
+_MOST_OPEN_LABELS = 30
+
+
+@dataclass
+class LabelCount:
+    name: str
+    people: int = 0
+    machine: int = 0  # suggested, or accepted in bulk without checking
+    inherited: int = 0
+
+
+@dataclass(frozen=True)
+class Distribution:
+    facet: str
+    labels: list[LabelCount]
+    left_out: int  # the rarer labels of an open vocabulary
+
+
+@dataclass(frozen=True)
+class CrossTable:
+    rows: Distribution
+    columns: Distribution
+    # Both by the names of the two labels. A pair is the machine's if either label is.
+    people: Counter[tuple[str, str]] = field(default_factory=Counter)
+    machine: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+
+def distribution(db: Database, review: Review, facet: str) -> Distribution:
+    """A closed field's labels in the scheme's order; an open field's by how common they are."""
+    column = facets(review.scheme)[facet]
+    rows = db.execute(
+        f"""SELECT label, min(name), sum(source = 'person'), sum(source IN {MACHINE}), sum(source = 'inherited'),
+                   count(*) OVER () AS kinds
+            FROM tallied_labels WHERE review_id = ? AND facet = ? GROUP BY label
+            ORDER BY count(*) DESC, label LIMIT ?""",
+        review.id,
+        facet,
+        -1 if column.closed else _MOST_OPEN_LABELS,
+    ).fetchall()
+    counts = {fold(label.name): LabelCount(label.name) for label in column.labels if column.closed}
+    counts |= {row["label"]: LabelCount(*row[1:5]) for row in rows}
+    labels = sorted(counts.values(), key=lambda count: count.name == NONE_APPLIES)
+    return Distribution(facet, labels, rows[0]["kinds"] - len(rows) if rows else 0)
+
+
+def cross_table(db: Database, review: Review, row_facet: str, column_facet: str) -> CrossTable:
+    table = CrossTable(distribution(db, review, row_facet), distribution(db, review, column_facet))
+    down, across = ({fold(each.name): each.name for each in side.labels} for side in (table.rows, table.columns))
+    shown = "label IN (SELECT value FROM json_each(?))"
+    pairs = db.execute(
+        f"""SELECT a.label, b.label, sum(a.source = 'person' AND b.source = 'person'), count(*)
+            FROM tallied_labels AS a CROSS JOIN tallied_labels AS b ON b.paper_id = a.paper_id AND b.facet = ?
+            WHERE a.review_id = ? AND a.facet = ? AND a.source != 'inherited' AND b.source != 'inherited'
+            AND a.{shown} AND +b.{shown} GROUP BY a.label, b.label""",
+        column_facet,
+        review.id,
+        row_facet,
+        json.dumps(list(down)),
+        json.dumps(list(across)),
+    )
+    for one, other, people, both in pairs:
+        table.people[down[one], across[other]] = people
+        table.machine[down[one], across[other]] = both - people
+    return table
+
+
+def label_names(db: Database, review: Review, facet: str) -> list[str]:
+    """What a filter offers."""
+    if (column := facets(review.scheme)[facet]).closed:
+        return [*(label.name for label in column.labels), NONE_APPLIES]
+    return [count.name for count in distribution(db, review, facet).labels]

@@ -1,0 +1,195 @@
+"""The dashboard in headless Chromium, and the commands that open it."""
+
+import shutil
+import subprocess
+import sys
+import threading
+
+import httpx2
+import pytest
+from werkzeug.serving import make_server
+
+from support.commands import as_json, error_of, tagwright
+from support.lab import CHECKED
+from tagwright.api.app import create_app
+from tagwright.coders.opinions import record_opinion
+from tagwright.dashboard.passes import Passes
+from tagwright.demo.samples import SCHEME_FILE
+from tagwright.loop import run
+from tagwright.scheduler import Service
+from tagwright.store import queue, verdicts
+from tagwright_core.engines.base import Judgement
+
+playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+expect = playwright.expect
+expect.set_options(timeout=30_000)
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if (path := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
+        pytest.skip("Chromium is not on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@pytest.fixture
+def lab(stand_in_lab):
+    return stand_in_lab
+
+
+@pytest.fixture
+def visit(browser, lab):
+    """Opens a page as a person would, by a link. A script error or a breach of the policy fails the test."""
+    passes, service, errors = Passes(), Service(lab.workspace), []
+    server = make_server("127.0.0.1", 0, create_app(service, "token", passes), threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    page = browser.new_page()
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.on("console", lambda message: "Policy" in message.text and errors.append(message.text))
+
+    def visit(path):
+        address = f"http://127.0.0.1:{server.port}"
+        page.goto(passes.link(address, f"/reviews/1/{path}"), wait_until="commit")
+        page.wait_for_url(f"{address}/reviews/**")
+        return page
+
+    visit.service = service
+    yield visit
+    page.context.close()
+    server.shutdown()
+    assert errors == []
+
+
+def showing(page, title):
+    expect(page.locator("#check[aria-busy=false] h1")).to_have_text(title)
+
+
+def press(page, keys, said):
+    page.keyboard.type(keys)
+    expect(page.locator("#check[aria-busy=false] #said")).to_have_text(said)
+
+
+def test_all_four_kinds_of_field_are_checked_from_the_keyboard(lab, visit):
+    key = lab.coded_paper(title="First", abstract="Adults were randomised to exercise or rest. " + "It went on. " * 9)
+    lab.coded_paper(title="Second")
+    page = visit("check")
+    showing(page, "First")
+    expect(page.locator("#text mark")).to_contain_text("Adults were randomised")
+    press(page, "ja", "Accepted design: cohort.")
+    press(page, "jjx", "Rejected outcome: pain.")
+    page.keyboard.type("jjjaCanada\n")
+    expect(page.locator("#said")).to_have_text("Accepted country: Canada.")
+    page.keyboard.press("Escape")
+    page.keyboard.type("ja\nyoga")
+    page.keyboard.press("Tab")
+    page.keyboard.type("active")
+    page.keyboard.press("Escape")
+    press(page, "f", "Saved the rows of arms.")
+    page.keyboard.type("c")
+    showing(page, "Second")
+    lab.sync()
+    assert lab.zotero.tags(key) == {"design: cohort", "outcome: sleep", "country: Canada", CHECKED}
+    assert lab.examples()[key]["arms"] == Judgement(settled=True, rows=({"name": "yoga", "role": "active"},))
+    recorded = verdicts.of_paper(lab.workspace.db, lab.paper(key).id)
+    assert {(verdict.route, verdict.coding_id) for verdict in recorded} == {("page", lab.paper(key).coding_id)}
+    press(page, "u", "Undone: Checked “First”.")
+    showing(page, "First")
+    assert not lab.judgement(key, "outcome").settled
+    page.keyboard.type("n")
+    showing(page, "Second")
+
+
+def test_the_next_paper_is_refreshed_and_suggestions_that_were_not_seen_are_not_accepted(lab, visit):
+    lab.coded_paper(title="First")
+    second = lab.coded_paper(title="Second")
+    lab.time += 60
+    lab.engine.scores = {"design": {"survey": 0.9}}
+    visit.service.hurry = lambda review_id: run.code_queue(lab.workspace, review_id, run.Report("trials"))
+    page = visit("check")
+    showing(page, "First")
+    page.keyboard.type("c")
+    showing(page, "Second")
+    expect(page.locator(".suggested .name")).to_have_text(["survey"])
+    lab.engine.scores = {"design": {"cohort": 0.9}}
+    queue.put(lab.workspace.db, lab.paper(second).id, "requested")
+    lab.sync()
+    page.keyboard.type("c")
+    expect(page.get_by_role("alert")).to_contain_text("have changed")
+    expect(page.locator(".suggested .name")).to_have_text(["cohort"])
+    assert lab.verdicts(second) == []
+
+
+def test_a_model_that_does_not_answer_keeps_nobody_waiting(lab, visit):
+    lab.coded_paper(title="First")
+    second = lab.coded_paper(title="Second")
+    lab.time += 60
+    page = visit("check")
+    showing(page, "First")
+    page.keyboard.type("cc")
+    showing(page, "Second")
+    assert queue.get(lab.workspace.db, lab.paper(second).id) and lab.verdicts(second) == []
+    page.get_by_role("button", name="Reject sleep").click()
+    expect(page.locator("#said")).to_have_text("Rejected outcome: sleep.")
+    page.keyboard.type("c")
+    showing(page, "Every paper is checked")
+
+
+def test_markup_from_papers_and_models_stays_text(lab, visit):
+    lab.engine.scores = {"country": {MARKUP: 0.9}}
+    lab.coded_paper(title=MARKUP, abstract=MARKUP)
+    page = visit("check")
+    showing(page, MARKUP)
+    for link in ("Check", "Papers", "Labels"):
+        page.get_by_role("link", name=link, exact=True).click()
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        assert page.locator("main img, main b:text-is('bold')").count() == 0
+
+
+def test_a_failure_is_retried_a_held_change_confirmed_and_a_conflict_resolved(lab, visit):
+    lab.config = lab.config.model_copy(update={"reviews": lab.config.reviews.model_copy(update={"bulk_limit": 1})})
+    lab.workspace.config = lab.config
+    lab.engine.by_title["Broken"] = "The model gave no answer."
+    *keys, disputed, broken = [lab.add_paper(title) for title in ("One", "Two", "Three", "Broken")]
+    lab.sync()
+    for key in keys:
+        lab.zotero.add_tag(key, CHECKED)
+    lab.edit(disputed, add=["design: survey"])
+    record_opinion(lab.workspace, lab.review, lab.paper(disputed).id, "second", "design", ["cohort"])
+    lab.engine.by_title.clear()
+    page = visit("")
+    expect(page.locator("main")).to_contain_text("The model gave no answer.")
+    for name in ("Retry now", "Apply as unchecked"):
+        with page.expect_navigation():
+            page.get_by_role("button", name=name).click()
+    page.get_by_role("link", name="Coders").click()
+    page.get_by_role("row", name="second").get_by_role("button").click()
+    expect(page.locator("main")).to_contain_text("0 open, 1 with a consensus")
+    lab.sync()
+    assert lab.paper(broken).status == "waiting" and lab.holds() == []
+    assert "design: RCT" in lab.zotero.tags(keys[0]) and list(lab.examples()) == [disputed]
+    assert "design: cohort" in lab.zotero.tags(disputed)
+
+
+def test_the_command_starts_the_service_or_asks_the_running_one(home, tmp_path, monkeypatch):
+    (tmp_path / "papers").mkdir()
+    tagwright("init", "--folder", tmp_path / "papers", "--scheme", SCHEME_FILE, "--yes")
+    (home / "config.toml").write_text("[service]\nport = 0")
+    assert "tagwright serve" in error_of("dashboard", "--json")
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    command = [sys.executable, "-m", "tagwright", "dashboard", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as service:
+        try:
+            first = next(line for line in service.stdout if line.startswith("http")).strip()
+            tagwright("dashboard")
+            for link in (first, *opened, as_json("dashboard")["url"]):
+                with httpx2.Client(trust_env=False, follow_redirects=True, timeout=60) as client:
+                    assert client.get(link).status_code == 200
+                    assert "papers checked" in client.get(httpx2.URL(link).copy_with(path="/")).text
+        finally:
+            service.terminate()
+    assert len(opened) == 1
+    assert tagwright("token").stdout.strip() not in "".join(path.read_text() for path in home.glob("*.log"))
