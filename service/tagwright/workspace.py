@@ -6,14 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from tagwright.addon.package import pairing_file
 from tagwright.config import Config, load_config
 from tagwright.engines import Engines
 from tagwright.folders import folder_item, folder_snapshot
 from tagwright.home import Home
 from tagwright.store.database import Database
 from tagwright.store.reviews import FolderSource, Review
+from tagwright_connector.addon import AddonClient
 from tagwright_connector.client import ZoteroClient
 from tagwright_connector.items import Attachment, Item, Library, Snapshot
+from tagwright_connector.settings import ZoteroSettings
 from tagwright_core.reading import Reader
 
 
@@ -34,7 +37,7 @@ class Workspace:
         # A snapshot and the writes based on it must not interleave with another thread's or process's.
         self.exchange_lock = home.lock("exchange")
         self.coding_lock = home.lock("coding")
-        self._clients: dict[tuple[Library, str | None], ZoteroClient] = {}
+        self._clients: dict[tuple[Library, str | None, str | None], ZoteroClient] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -48,11 +51,24 @@ class Workspace:
 
     def client(self, review: Review) -> ZoteroClient:
         assert review.library is not None, "a folder review has no Zotero"
-        # Looked up each time, so that a running service takes up a key from `tagwright connect`.
-        identity = (review.library, self.home.secret("zotero_key"))
+        return self.zotero(review.library)
+
+    def zotero(self, library: Library) -> ZoteroClient:
+        # Looked up each time, so that a running service takes up a new key or a newly offered add-on.
+        key = self.home.secret("zotero_key")
+        identity = (library, key, self._addon_token())
         if identity not in self._clients:
-            self._clients[identity] = ZoteroClient(self.config.zotero, *identity)
+            self._clients[identity] = self.new_client(self.config.zotero, library, key)
         return self._clients[identity]
+
+    def new_client(self, settings: ZoteroSettings, library: Library, key: str | None) -> ZoteroClient:
+        """The caller closes it."""
+        if settings.api == "local" and (token := self._addon_token()):
+            return AddonClient(settings, library, key, token)
+        return ZoteroClient(settings, library, key)
+
+    def _addon_token(self) -> str | None:
+        return self.home.secret("token") if pairing_file(self.home).exists() else None
 
     def snapshot(self, review: Review) -> Snapshot:
         if isinstance(review.source, FolderSource):

@@ -80,6 +80,10 @@ def init(
     else:
         say(f"Started '{review.name}'. `tagwright serve` codes it and keeps watching.")
         say("`tagwright sync --dry-run` first shows every tag that would be written.")
+        if not folder and not _has_addon(workspace, workspace.config.zotero):
+            say(
+                f"The add-on shows each quote beside the PDF and lets you check by keyboard:\n{_offer_addon(workspace)}"
+            )
 
 
 @click.command()
@@ -88,7 +92,9 @@ def connect(web: bool | None, url: str | None) -> None:
     """Get a new key for Zotero, or change between its local API and its Web API."""
     workspace = open_workspace()
     settings = _settings(workspace, web, url)
-    key = _new_key(workspace, settings)
+    with closing(_client(settings, None)) as client:
+        only_addon_writes = settings.api == "local" and not client.probe().writable
+    key = None if only_addon_writes and _has_addon(workspace, settings) else _new_key(workspace, settings)
     with closing(_client(settings, key)) as client:
         client.libraries()
     _remember(workspace, settings, key)
@@ -123,16 +129,36 @@ def _new_key(workspace: "Workspace", settings: "ZoteroSettings") -> str:
         question = "A key with write access, from zotero.org/settings/keys"
         return _ask(question, "the variable TAGWRIGHT_ZOTERO_KEY", hide_input=True).strip()
     with closing(_client(settings, None)) as client:
-        if client.probe().writable:
-            say("Zotero is asking whether Tagwright may write. Press “Always Allow” there.", err=True)
+        if not (server := client.probe()).writable:
+            raise TagwrightError(
+                f"Zotero {server.version} takes writes only through the Tagwright add-on. Install it and try again, "
+                f"or update to Zotero 10, or use --web:\n{_offer_addon(workspace)}"
+            )
+        say("Zotero is asking whether Tagwright may write. Press “Always Allow” there.", err=True)
         return client.authorize()
 
 
-def _remember(workspace: "Workspace", settings: "ZoteroSettings", key: str) -> None:
+def _has_addon(workspace: "Workspace", settings: "ZoteroSettings") -> bool:
+    from tagwright_connector.addon import AddonClient
+    from tagwright_connector.items import Library
+
+    with closing(workspace.new_client(settings, Library(), None)) as client:
+        return isinstance(client, AddonClient) and not client.addon_absence()
+
+
+def _offer_addon(workspace: "Workspace") -> str:
+    from tagwright.addon.package import instructions, offer_pairing, write_xpi
+
+    offer_pairing(workspace.home, workspace.config.service.port)
+    return instructions(write_xpi(workspace.home.folder))
+
+
+def _remember(workspace: "Workspace", settings: "ZoteroSettings", key: str | None) -> None:
     from tagwright.config import save_table
 
-    if key != workspace.home.secret("zotero_key"):
-        workspace.home.save_secret("zotero_key", key)
+    # With the add-on there may be no key, and one given for another address must not stay.
+    if key != (workspace.home.secret("zotero_key") or None):
+        workspace.home.save_secret("zotero_key", key or "")
     if settings != workspace.config.zotero:
         save_table(workspace.home.config, "zotero", settings)
         workspace.config = workspace.config.model_copy(update={"zotero": settings})
@@ -148,7 +174,7 @@ def _choose_collection(
         raise TagwrightError("All reviews share one connection to Zotero; `tagwright connect` changes it.")
     # A key is never sent to another address than the one it was given for.
     key = workspace.home.secret("zotero_key") if unchanged else None
-    if key is None and settings.api == "web":
+    if not key and settings.api == "web":
         key = _new_key(workspace, settings)
     with closing(_client(settings, key)) as client:
         libraries = client.libraries()
@@ -158,8 +184,9 @@ def _choose_collection(
     with closing(_client(settings, key, library)) as client:
         found = [(each, each.path, each.path.rpartition("/")[2], each.key) for each in client.collections()]
     collection = _choose("collection", name, found)
-    key = key or _new_key(workspace, settings)
-    with closing(_client(settings, key, library)) as client:
+    if not key and not _has_addon(workspace, settings):
+        key = _new_key(workspace, settings)
+    with closing(workspace.new_client(settings, library, key)) as client:
         client.check_write_access()
     _remember(workspace, settings, key)
     return reviews.CollectionSource(

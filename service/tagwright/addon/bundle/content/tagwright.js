@@ -1,0 +1,2077 @@
+// Built from zotero-addon/src by `npm run build`. Do not edit.
+"use strict";
+var Tagwright = (() => {
+  var __defProp = Object.defineProperty;
+  var __getOwnPropDesc = Object.getOwnPropertyDescriptor;
+  var __getOwnPropNames = Object.getOwnPropertyNames;
+  var __hasOwnProp = Object.prototype.hasOwnProperty;
+  var __export = (target, all) => {
+    for (var name in all)
+      __defProp(target, name, { get: all[name], enumerable: true });
+  };
+  var __copyProps = (to, from, except, desc) => {
+    if (from && typeof from === "object" || typeof from === "function") {
+      for (let key of __getOwnPropNames(from))
+        if (!__hasOwnProp.call(to, key) && key !== except)
+          __defProp(to, key, { get: () => from[key], enumerable: !(desc = __getOwnPropDesc(from, key)) || desc.enumerable });
+    }
+    return to;
+  };
+  var __toCommonJS = (mod) => __copyProps(__defProp({}, "__esModule", { value: true }), mod);
+
+  // src/index.ts
+  var index_exports = {};
+  __export(index_exports, {
+    addToWindow: () => addToWindow,
+    forget: () => forget,
+    removeFromWindow: () => removeFromWindow,
+    shutdown: () => shutdown,
+    startup: () => startup
+  });
+
+  // src/items.ts
+  function libraryID(library) {
+    return library.kind === "user" ? Zotero.Libraries.userLibraryID : Zotero.Groups.getLibraryIDFromGroupID(library.id);
+  }
+  function findItem(library, key) {
+    return library && Zotero.Items.getByLibraryAndKey(library, key) || void 0;
+  }
+  function tagNames(item) {
+    return item.getTags().map(({ tag }) => tag);
+  }
+  async function saveDelta(item, delta, options2 = {}) {
+    apply(item, delta);
+    await item.save(options2);
+    apply(item, delta);
+  }
+  function apply(item, { add, remove }) {
+    for (const name of remove) if (item.hasTag(name)) item.removeTag(name);
+    for (const name of add) if (!item.hasTag(name)) item.addTag(name, 0);
+  }
+
+  // src/lifetime.ts
+  var ADDON_ID = "addon@tagwright.invalid";
+  var Lifetime = class {
+    cleanups = [];
+    ended = false;
+    add(cleanup) {
+      this.cleanups.push(cleanup);
+    }
+    end() {
+      this.ended = true;
+      for (const cleanup of this.cleanups.splice(0).reverse()) {
+        try {
+          cleanup();
+        } catch (error) {
+          Zotero.logError(error);
+        }
+      }
+    }
+    /** A function that runs `work` once it has not been called for a while. */
+    debounced(work, milliseconds) {
+      let timer;
+      this.add(() => clearTimeout(timer));
+      return () => {
+        clearTimeout(timer);
+        if (!this.ended) timer = setTimeout(work, milliseconds);
+      };
+    }
+  };
+  function delay(milliseconds) {
+    return new Promise((resolve) => setTimeout(resolve, milliseconds));
+  }
+
+  // src/strings.ts
+  var localization;
+  function text(name, values = {}) {
+    localization ??= new Localization(["tagwright.ftl"], true);
+    return localization.formatValueSync(`tagwright-${name}`, values) ?? name;
+  }
+  function explain(error) {
+    return error instanceof Error ? error.message : String(error);
+  }
+
+  // src/columns.ts
+  function stateCell(known, key, tags, words) {
+    const row = known.rows.get(key);
+    const status = known.convention.status(tags) ?? row?.status ?? (row?.queued ? "queued" : "");
+    return words[status] ?? "";
+  }
+  function fieldCell(known, field, key, tags) {
+    if (field.kind === "records") {
+      const count = known.rows.get(key)?.rows[field.name];
+      return count === void 0 ? "" : text("cell-rows", { count });
+    }
+    const labels = known.convention.labels(tags, field.name);
+    const own = labels.filter((tag) => !tag.suggested).map((tag) => tag.name);
+    const suggested = labels.filter((tag) => tag.suggested && !own.includes(tag.name));
+    return [...own.sort(), ...suggested.map((tag) => `${known.review.marks.suggested} ${tag.name}`).sort()].join(", ");
+  }
+  function showColumns(lifetime2, directory) {
+    const registered = /* @__PURE__ */ new Map();
+    let columns = /* @__PURE__ */ new Map();
+    let drawn = /* @__PURE__ */ new Map();
+    const update = () => {
+      columns = wanted(directory);
+      for (const [key, { label, id }] of registered) {
+        if (columns.get(key)?.label === label) continue;
+        Zotero.ItemTreeManager.unregisterColumn(id);
+        registered.delete(key);
+      }
+      for (const [key, { label }] of columns) {
+        if (registered.has(key)) continue;
+        const id = Zotero.ItemTreeManager.registerColumn({
+          dataKey: key,
+          label,
+          pluginID: ADDON_ID,
+          dataProvider: (item) => columns.get(key)?.cell(item) ?? "",
+          zoteroPersist: ["width", "hidden", "sortDirection"]
+        });
+        if (id) registered.set(key, { label, id });
+      }
+      const before = drawn;
+      drawn = rowStates(directory);
+      const changed = [.../* @__PURE__ */ new Set([...before.keys(), ...drawn.keys()])].filter((id) => before.get(id) !== drawn.get(id));
+      if (changed.length) Zotero.Notifier.trigger("refresh", "item", changed);
+    };
+    directory.listeners.add(update);
+    lifetime2.add(() => {
+      directory.listeners.delete(update);
+      for (const { id } of registered.values()) Zotero.ItemTreeManager.unregisterColumn(id);
+    });
+    update();
+  }
+  function rowStates(directory) {
+    const states = /* @__PURE__ */ new Map();
+    for (const { library, rows: rows2 } of directory.reviews) {
+      for (const row of library ? rows2.values() : []) {
+        const id = Zotero.Items.getIDFromLibraryAndKey(library, row.key);
+        if (id) states.set(id, (states.get(id) ?? "") + JSON.stringify(row));
+      }
+    }
+    return states;
+  }
+  function wanted(directory) {
+    const columns = /* @__PURE__ */ new Map();
+    const states = ["waiting", "checked", "attention", "queued"];
+    const words = Object.fromEntries(states.map((state) => [state, text(`state-${state}`)]));
+    for (const known of directory.reviews) {
+      const { id, name, scheme } = known.review;
+      const add = (key, label, cell) => columns.set(`review${id}-${key}`, {
+        label,
+        cell: (item) => directory.reviewsOf(item).includes(known) ? cell(item.key, tagNames(item)) : ""
+      });
+      add("state", text("column-state", { review: name }), (key, tags) => stateCell(known, key, tags, words));
+      for (const field of scheme.fields) {
+        const key = field.name.replace(/[^a-z0-9]/gi, (character) => `_${character.charCodeAt(0)}_`);
+        const label = text("column-field", { field: field.name, review: name });
+        add(`field-${key}`, label, (key2, tags) => fieldCell(known, field, key2, tags));
+      }
+    }
+    return columns;
+  }
+
+  // src/prefs.ts
+  var BRANCH = "extensions.tagwright.";
+  var DEFAULTS = { url: "http://127.0.0.1:23180", token: "", coder: "", key: "E" };
+  function pref(name) {
+    return String(Zotero.Prefs.get(BRANCH + name, true) ?? DEFAULTS[name]);
+  }
+  function setPref(name, value) {
+    Zotero.Prefs.set(BRANCH + name, value, true);
+  }
+  function clearPrefs() {
+    for (const name of Object.keys(DEFAULTS)) Zotero.Prefs.clear(BRANCH + name, true);
+  }
+  function coder() {
+    return (pref("coder").trim() || Zotero.Users.getCurrentUsername() || "").slice(0, 200);
+  }
+
+  // src/service.ts
+  var CONNECTION_REFUSED = 2152398861;
+  var PATIENCE = 3e4;
+  var Refused = class extends Error {
+    constructor(message, status) {
+      super(message);
+      this.status = status;
+    }
+    status;
+  };
+  var Unreachable = class extends Error {
+    constructor(mayHaveArrived) {
+      super(text("service-down"));
+      this.mayHaveArrived = mayHaveArrived;
+    }
+    mayHaveArrived;
+  };
+  function isLoopback(address) {
+    return /^http:\/\/(127\.0\.0\.1|localhost|\[::1\]):\d{1,5}\/?$/.test(address);
+  }
+  var call = (route, parameters = [], body) => new Promise((resolve, reject) => {
+    if (!isLoopback(pref("url"))) return reject(new Refused(text("address-not-local"), 0));
+    const [method = "", template = ""] = route.split(" ");
+    const values = [...parameters];
+    const path = template.replace(/\{\w+\}/g, () => encodeURIComponent(values.shift() ?? ""));
+    const request = new XMLHttpRequest();
+    request.open(method, `${pref("url").replace(/\/$/, "")}/api/v1${path}`);
+    request.timeout = PATIENCE;
+    request.responseType = "json";
+    request.setRequestHeader("Authorization", `Bearer ${pref("token")}`);
+    request.setRequestHeader("Content-Type", "application/json");
+    request.setRequestHeader("Connection", "close");
+    request.onload = () => {
+      if (request.status === 200 && request.response) resolve(request.response);
+      else if (request.status === 401) reject(new Refused(text("token-refused"), 401));
+      else if (typeof request.response?.error === "string") reject(new Refused(request.response.error, request.status));
+      else reject(new Unreachable(true));
+    };
+    request.onerror = () => reject(new Unreachable(request.channel?.status !== CONNECTION_REFUSED));
+    request.ontimeout = () => reject(new Unreachable(true));
+    request.send(method === "POST" ? JSON.stringify(body ?? {}) : null);
+  });
+
+  // src/api.ts
+  var NONE_APPLIES = "(none)";
+
+  // src/tags.ts
+  function tidy(name) {
+    return name.replace(/[\ufe00-\ufe0f]|[\u200b\u2060\ufeff]/g, "").normalize("NFC").replace(/\s+/g, " ").trim();
+  }
+  function fold(name) {
+    return tidy(name).toUpperCase().toLowerCase().normalize("NFC");
+  }
+  var squeeze = (tag) => fold(tag).replaceAll(" ", "");
+  var Convention = class {
+    constructor(review) {
+      this.review = review;
+      for (const field of review.scheme.fields) {
+        if (field.kind !== "records") this.fields.set(fold(this.head(field.name)), field);
+      }
+      for (const status of ["attention", "checked", "waiting"]) {
+        this.statuses.set(squeeze(this.statusTag(status)), status);
+      }
+    }
+    review;
+    fields = /* @__PURE__ */ new Map();
+    statuses = /* @__PURE__ */ new Map();
+    // A library has few distinct tags, and sorting a column reads all of them for every row.
+    parsed = /* @__PURE__ */ new Map();
+    statusTag(status) {
+      return `${this.review.marks[status]} ${this.review.name}`;
+    }
+    labelTag(field, name) {
+      return tidy(`${this.head(field)}: ${name}`);
+    }
+    statusOf(tag) {
+      return this.statuses.get(squeeze(tag));
+    }
+    /** A ✅ that a person has just added stands beside the ❓ until the service takes that off. */
+    status(tags) {
+      const present2 = tags.map((tag) => this.statusOf(tag));
+      return ["checked", "attention", "waiting"].find((status) => present2.includes(status)) ?? null;
+    }
+    labels(tags, field) {
+      return tags.flatMap((tag) => {
+        if (!this.parsed.has(tag)) this.parsed.set(tag, this.parse(tag));
+        const label = this.parsed.get(tag);
+        return label && (field === void 0 || label.field.name === field) ? [label] : [];
+      });
+    }
+    head(field) {
+      return this.review.prefix ? `${this.review.prefix}/${field}` : field;
+    }
+    parse(spelling) {
+      const [before = "", ...rest] = tidy(spelling).split(":");
+      const [head, typed, mark] = [fold(before), rest.join(":").trim(), fold(this.review.marks.suggested)];
+      const suggested = !this.fields.has(head) && head.startsWith(mark);
+      const field = this.fields.get(suggested ? head.slice(mark.length).trim() : head);
+      if (!field || !typed) return null;
+      const known = [NONE_APPLIES, ...field.labels.map((label) => label.name)].find((name) => fold(name) === fold(typed));
+      return { spelling, field, name: known ?? typed, suggested };
+    }
+  };
+
+  // src/directory.ts
+  var Directory = class {
+    constructor(call2, saved) {
+      this.call = call2;
+      this.saved = saved;
+      this.index(saved.reviews);
+    }
+    call;
+    saved;
+    reviews = [];
+    schemes = [];
+    link = pref("token") ? "connecting" : "unpaired";
+    problem = "";
+    listeners = /* @__PURE__ */ new Set();
+    /** Runs whenever the service has answered, before anything is drawn from it. */
+    onAnswer = async () => {
+    };
+    latest = "";
+    asking;
+    get online() {
+      return this.link === "online";
+    }
+    find(reviewID) {
+      return this.reviews.find(({ review }) => review.id === reviewID);
+    }
+    /** Without the service, an item is known by its status tag. */
+    reviewsOf(item) {
+      if (!item.isRegularItem() || item.deleted) return [];
+      return this.reviews.filter(
+        ({ library, rows: rows2, convention }) => library === item.libraryID && (rows2.has(item.key) || !this.online && convention.status(tagNames(item)))
+      );
+    }
+    refresh() {
+      this.asking ??= this.ask().finally(() => {
+        this.asking = void 0;
+      });
+      return this.asking;
+    }
+    /** Notes what a failed request says about the service. */
+    failed(error) {
+      this.setLink(error instanceof Refused ? "refused" : "down", explain(error));
+    }
+    changed() {
+      for (const listener of [...this.listeners]) listener();
+    }
+    async ask() {
+      if (!pref("token")) {
+        this.latest = "";
+        this.index([]);
+        return this.setLink("unpaired");
+      }
+      try {
+        const { reviews, schemes } = await this.call("GET /addon/overview");
+        const answer2 = JSON.stringify(reviews);
+        const isNews = answer2 !== this.latest;
+        [this.latest, this.schemes] = [answer2, schemes];
+        if (isNews) {
+          this.index(reviews);
+          this.saved.reviews = reviews;
+          this.saved.save();
+        }
+        await this.onAnswer();
+        this.setLink("online", "", isNews);
+      } catch (error) {
+        this.failed(error);
+      }
+    }
+    setLink(link, problem = "", isNews = false) {
+      if (link === this.link && problem === this.problem && !isNews) return;
+      [this.link, this.problem] = [link, problem];
+      this.changed();
+    }
+    index(reviews) {
+      this.reviews = reviews.map((review) => ({
+        review,
+        convention: new Convention(review),
+        library: libraryID(review.source.library),
+        rows: new Map(review.papers.map((row) => [row.key, row]))
+      }));
+    }
+  };
+
+  // src/offline.ts
+  var LONGEST_TAG = 255;
+  function viewFromTags(convention, fields, tags, last) {
+    return {
+      id: last?.id ?? 0,
+      key: last?.key ?? "",
+      status: convention.status(tags),
+      queued: false,
+      held_change: null,
+      coding_id: last?.coding_id ?? null,
+      reading: last?.reading ?? null,
+      about: last?.about ?? {},
+      reasoning: last?.reasoning ?? "",
+      problems: [],
+      fields: fields.map((field) => {
+        const earlier = last?.fields.find((each) => each.name === field.name);
+        return fieldFromTags(field, convention.labels(tags, field.name), earlier);
+      })
+    };
+  }
+  function fieldFromTags(field, tags, earlier) {
+    const own = tags.filter((tag) => !tag.suggested);
+    const names = new Map([...tags, ...earlier?.labels ?? [], ...field.labels].map(({ name }) => [fold(name), name]));
+    const labels = [...names].map(([folded, name]) => {
+      const on = tags.filter((tag) => fold(tag.name) === folded);
+      const known = earlier?.labels.find((label) => fold(label.name) === folded);
+      const absent = known && known.standing !== "other" ? "rejected" : "other";
+      return {
+        definition: field.labels.find((label) => label.name === name)?.definition ?? "",
+        confidence: null,
+        reasoning: "",
+        evidence: [],
+        ...known,
+        name,
+        standing: on.some((tag) => !tag.suggested) ? "accepted" : on.length ? "suggested" : absent
+      };
+    });
+    const none = own.some((tag) => tag.name === NONE_APPLIES);
+    const records = field.kind === "records";
+    return {
+      name: field.name,
+      kind: field.kind,
+      question: field.question,
+      settled: records ? Boolean(earlier?.settled) : own.length === 1 && (none || field.kind === "single"),
+      none_applies: records ? Boolean(earlier?.none_applies) : none,
+      labels,
+      rows: earlier?.rows ?? [],
+      suggested_rows: earlier?.suggested_rows ?? [],
+      passages: earlier?.passages ?? [],
+      remark: "",
+      doubts: []
+    };
+  }
+  function deltaFor(convention, fields, tags, decision) {
+    const ticks = tags.filter((tag) => convention.statusOf(tag) === "checked");
+    if (decision.unchecked) return null;
+    if (decision.kind === "check") return { add: ticks.length ? [] : [convention.statusTag("checked")], remove: [] };
+    if (decision.kind === "uncheck") return { add: [], remove: ticks };
+    const field = fields.find((each) => each.name === decision.field);
+    if (!field || field.kind === "records") return null;
+    const name = decision.kind === "none" ? NONE_APPLIES : decision.label ?? "";
+    const present2 = convention.labels(tags, field.name);
+    const same = present2.filter((tag) => fold(tag.name) === fold(name));
+    const spellings = (some) => some.map((tag) => tag.spelling);
+    if (decision.kind === "reject" || decision.kind === "withdraw") return { add: [], remove: spellings(same) };
+    if (decision.kind !== "accept" && decision.kind !== "none") return null;
+    const label = convention.labelTag(field.name, name);
+    if (label.length > LONGEST_TAG) return null;
+    const excluded = present2.filter(
+      (tag) => !tag.suggested && !same.includes(tag) && (field.kind === "single" || [name, tag.name].includes(NONE_APPLIES))
+    );
+    return {
+      add: same.some((tag) => !tag.suggested) ? [] : [label],
+      remove: spellings([...same.filter((tag) => tag.suggested), ...excluded])
+    };
+  }
+
+  // src/sheet.ts
+  var Sheet = class {
+    constructor(desk, first, item) {
+      this.desk = desk;
+      this.first = first;
+      this.item = item;
+    }
+    desk;
+    first;
+    item;
+    cursor = "";
+    message = "";
+    served;
+    undos = [];
+    revision = 0;
+    get known() {
+      return this.desk.directory.find(this.first.review.id) ?? this.first;
+    }
+    get paperID() {
+      return this.known.rows.get(this.item.key)?.id;
+    }
+    get view() {
+      const { directory } = this.desk;
+      if (directory.online || directory.link === "connecting") return this.served;
+      return viewFromTags(this.known.convention, this.known.review.scheme.fields, tagNames(this.item), this.served);
+    }
+    get online() {
+      return this.desk.directory.online;
+    }
+    get canUndo() {
+      return this.undos.length > 0;
+    }
+    async load() {
+      if (!this.desk.directory.online || this.paperID === void 0) return;
+      const revision = ++this.revision;
+      try {
+        const view = await this.desk.call("GET /papers/{paper_id}", [this.paperID]);
+        if (revision === this.revision) this.show(view);
+      } catch (error) {
+        if (error instanceof Refused && error.status !== 401) this.message = error.message;
+        else this.desk.directory.failed(error);
+      }
+    }
+    show(view) {
+      this.revision++;
+      this.served = view;
+    }
+    async decide(decision) {
+      const { directory, call: call2 } = this.desk;
+      const paper = this.paperID;
+      if (!directory.online || paper === void 0) return this.decideByTags(decision);
+      const action = {
+        ...decision,
+        id: crypto.randomUUID(),
+        route: "addon",
+        coder: coder(),
+        coding_id: decision.unchecked ? null : this.served?.coding_id ?? null
+      };
+      try {
+        this.show(await call2("POST /addon/papers/{paper_id}/actions", [paper], action));
+      } catch (error) {
+        if (!(error instanceof Unreachable)) throw error;
+        directory.failed(error);
+        if (!error.mayHaveArrived) return this.decideByTags(decision);
+        await this.desk.keepUnanswered(this, paper, action);
+        throw new Error(text("decision-unanswered"));
+      }
+      this.recorded(paper, action);
+    }
+    /** The service has this action. */
+    recorded(paper, action) {
+      const draft = action.field === void 0 ? void 0 : this.draft(action.field);
+      if (draft) this.setDraft(action.field, void 0);
+      this.remember(async () => {
+        this.show(await this.desk.call("POST /addon/papers/{paper_id}/actions/{action_id}/undo", [paper, action.id]));
+        if (draft) this.setDraft(action.field, draft);
+        this.desk.writeTags(paper);
+      });
+      this.desk.writeTags(paper);
+    }
+    async undo() {
+      const last = this.undos.at(-1);
+      if (!last) throw new Error(text("nothing-to-undo"));
+      try {
+        await last.run();
+      } catch (error) {
+        if (error instanceof Refused) this.undos.pop();
+        throw error;
+      }
+      this.undos.pop();
+      this.cursor = last.cursor;
+    }
+    async chooseAttachment(key) {
+      const choose = (key2) => this.desk.call("POST /addon/papers/{paper_id}/attachment", [this.paperID ?? 0], { key: key2 });
+      const { previous } = await choose(key);
+      this.remember(() => choose(previous));
+      this.message = text("attachment-chosen");
+    }
+    draft(field) {
+      return this.desk.saved.drafts[this.draftKey(field)];
+    }
+    /** Rows count only once their field is confirmed, or editing one would accept the others unseen. */
+    editRows(field, rows2) {
+      const before = this.draft(field);
+      this.remember(async () => this.setDraft(field, before));
+      this.setDraft(field, rows2);
+    }
+    /** The tags that a decision is about, to tell later whether anyone has changed them. */
+    tagsOf({ field }) {
+      const [{ convention }, tags] = [this.known, tagNames(this.item)];
+      const spellings = convention.labels(tags, field).map((tag) => tag.spelling);
+      return JSON.stringify([spellings.sort(), field === void 0 && convention.status(tags) === "checked"]);
+    }
+    async decideByTags(decision) {
+      const { convention, review } = this.known;
+      const delta = deltaFor(convention, review.scheme.fields, tagNames(this.item), decision);
+      if (!delta) throw new Error(text("needs-service"));
+      const edit = (change) => Zotero.DB.executeTransaction(() => saveDelta(this.item, change));
+      await edit(delta);
+      this.remember(() => edit({ add: delta.remove, remove: delta.add }));
+    }
+    remember(run) {
+      this.undos.push({ cursor: this.cursor, run });
+    }
+    setDraft(field, rows2) {
+      const { saved } = this.desk;
+      if (rows2) saved.drafts[this.draftKey(field)] = rows2;
+      else delete saved.drafts[this.draftKey(field)];
+      saved.save();
+    }
+    draftKey(field) {
+      return `${this.known.review.id}/${this.item.key}/${field}`;
+    }
+  };
+
+  // src/desk.ts
+  var Desk = class {
+    constructor(call2, saved) {
+      this.call = call2;
+      this.saved = saved;
+      this.directory = new Directory(call2, saved);
+      this.directory.onAnswer = () => this.resend();
+    }
+    call;
+    saved;
+    directory;
+    /** Whoever shows a paper listens here, to ask the service for it again. */
+    reloaders = /* @__PURE__ */ new Set();
+    sheets = /* @__PURE__ */ new Map();
+    tagsOwed = /* @__PURE__ */ new Set();
+    writing = false;
+    sheet(known, item) {
+      const id = `${known.review.id}/${item.id}`;
+      if (!this.sheets.has(id)) this.sheets.set(id, new Sheet(this, known, item));
+      return this.sheets.get(id);
+    }
+    reload() {
+      for (const reload of [...this.reloaders]) reload();
+    }
+    /** One request at a time, so that a slow pass cannot take up all the service's threads. */
+    async writeTags(paper) {
+      this.tagsOwed.add(paper);
+      if (this.writing) return;
+      this.writing = true;
+      for (const each of this.tagsOwed) {
+        this.tagsOwed.delete(each);
+        await this.call("POST /addon/papers/{paper_id}/tags", [each]).catch(() => {
+        });
+      }
+      this.writing = false;
+    }
+    async keepUnanswered(sheet, paper, action) {
+      const review = sheet.known.review.id;
+      this.saved.unanswered.push({ review, paper, key: sheet.item.key, action, tags: sheet.tagsOf(action) });
+      await this.saved.save();
+    }
+    /** The service applies an action's id only once. A decision that later tag edits have overtaken is dropped. */
+    async resend() {
+      for (const { review, paper, key, action, tags } of [...this.saved.unanswered]) {
+        const known = this.directory.find(review);
+        const item = known?.rows.get(key)?.id === paper && findItem(known.library, key);
+        const sheet = known && item && this.sheet(known, item);
+        if (sheet && sheet.tagsOf(action) === tags) {
+          try {
+            await this.call("POST /addon/papers/{paper_id}/actions", [paper], action);
+            sheet.recorded(paper, action);
+            sheet.message = "";
+          } catch (error) {
+            if (!(error instanceof Refused)) throw error;
+            sheet.message = error.message;
+          }
+        }
+        this.saved.unanswered.shift();
+        await this.saved.save();
+      }
+    }
+  };
+
+  // src/dom.ts
+  var XHTML = "http://www.w3.org/1999/xhtml";
+  function element(doc, tag, attributes = {}, ...children) {
+    const made = doc.createElementNS(XHTML, tag);
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+    made.append(...present(children));
+    return made;
+  }
+  function present(children) {
+    return children.filter((child) => Boolean(child));
+  }
+
+  // src/dialogs.ts
+  var parent = (window) => window;
+  function tell(window, message) {
+    Services.prompt.alert(parent(window), text("name"), message);
+  }
+  async function attempt(window, work) {
+    try {
+      await work();
+    } catch (error) {
+      tell(window, explain(error));
+    }
+  }
+  function agrees(window, question, yes) {
+    const { BUTTON_POS_0, BUTTON_POS_1, BUTTON_TITLE_IS_STRING, BUTTON_TITLE_CANCEL } = Services.prompt;
+    const buttons = BUTTON_POS_0 * BUTTON_TITLE_IS_STRING + BUTTON_POS_1 * BUTTON_TITLE_CANCEL;
+    return Services.prompt.confirmEx(parent(window), text("name"), question, buttons, yes, "", "", "", { value: false }) === 0;
+  }
+  function askText(window, question, value) {
+    const answer2 = { value };
+    const given = Services.prompt.prompt(parent(window), text("name"), question, answer2, "", { value: false });
+    return given && answer2.value.trim() || void 0;
+  }
+  function askWhich(window, question, options2) {
+    const answer2 = { value: 0 };
+    return Services.prompt.select(parent(window), text("name"), question, options2, answer2) ? answer2.value : void 0;
+  }
+  async function askFile(window, title, pattern) {
+    const { FilePicker } = ChromeUtils.importESModule("chrome://zotero/content/modules/filePicker.mjs");
+    const dialog = new FilePicker();
+    dialog.init(window, title, dialog.modeOpen);
+    dialog.appendFilter(pattern, pattern);
+    return await dialog.show() === dialog.returnOK ? dialog.file : void 0;
+  }
+  function announce(message) {
+    const popup = new Zotero.ProgressWindow();
+    popup.changeHeadline(text("name"));
+    new popup.ItemProgress("", message).setProgress(100);
+    popup.show();
+    popup.startCloseTimer(4e3);
+  }
+
+  // src/writes/operations.ts
+  var OURS = "tagwright";
+  var options = () => ({ skipSelect: true, notifierData: { [OURS]: true } });
+  var done = (applied, item = {}) => ({ outcome: "done", applied, item });
+  var invalid = (message) => ({ outcome: "invalid", message });
+  var HIGHLIGHT_FIELDS = ["Type", "Text", "Comment", "Color", "PageLabel", "Position", "SortIndex"];
+  var operations = {
+    async tags(item, change) {
+      const names = tagNames(item);
+      const { present: present2, ignored } = change.condition ?? { present: [], ignored: names };
+      const applied = present2.every((name) => names.includes(name)) && names.every((name) => present2.includes(name) || ignored.includes(name));
+      if (applied) await saveDelta(item, change, options());
+      return done(applied, { tags: item.getTags() });
+    },
+    async note(item, { html, expected }) {
+      if (!item.isNote() || item.getNote() !== expected) return done(false);
+      item.setNote(html);
+      await item.save(options());
+      return done(true, item.toJSON());
+    },
+    async create(parent2, { child }) {
+      const isNote = child.itemType === "note";
+      if (!(isNote ? parent2.isRegularItem() : child.itemType === "annotation" && parent2.isPDFAttachment())) {
+        return invalid("Only a note on a paper or a highlight in a PDF can be made.");
+      }
+      const item = new Zotero.Item(isNote ? "note" : "annotation");
+      try {
+        Object.assign(item, { libraryID: parent2.libraryID, parentID: parent2.id });
+        if (isNote) item.setNote(child.note);
+        else
+          for (const part of HIGHLIGHT_FIELDS) Object.assign(item, { [`annotation${part}`]: child[`annotation${part}`] });
+        item.setTags(child.tags.map(({ tag }) => tag));
+      } catch (error) {
+        return invalid(String(error));
+      }
+      await item.save(options());
+      return done(true, item.toJSON());
+    },
+    async trash(item) {
+      if (!item.isNote() && !item.isAnnotation()) return invalid("Only notes and highlights can be put in the trash.");
+      item.deleted = true;
+      await item.save(options());
+      return done(true);
+    }
+  };
+
+  // src/notices.ts
+  var POLL_ONLINE = 3e4;
+  var POLL_DOWN = 4e3;
+  var SETTLE = 700;
+  var LOOK_AGAIN_AFTER = [500, 1500, 4e3];
+  function watch(lifetime2, desk) {
+    const { directory } = desk;
+    const tell2 = lifetime2.debounced(async () => {
+      if (!directory.online) return;
+      if (Zotero.Sync.Runner.syncInProgress) return tell2();
+      await desk.call("POST /addon/changes").catch((error) => directory.failed(error));
+      await follow(lifetime2, desk);
+    }, SETTLE);
+    const notify = (event, type, ids, extra = {}) => {
+      if (type === "item" && ["add", "modify", "trash"].includes(event)) {
+        const items = Zotero.Items.get(ids).filter((item) => concerns(desk, item));
+        if (items.some((item) => !extra[item.id]?.[OURS])) tell2();
+        if (items.length) desk.reload();
+      } else if (type === "item-tag" ? event === "modify" : ["add", "remove", "delete", "trash"].includes(event)) {
+        if (type !== "tag" || event === "delete") tell2();
+        desk.reload();
+      }
+    };
+    const types = ["item", "item-tag", "tag", "collection", "collection-item"];
+    const observer = Zotero.Notifier.registerObserver({ notify }, [...types], "tagwright");
+    lifetime2.add(() => Zotero.Notifier.unregisterObserver(observer));
+    let asked = 0;
+    const poll = async () => {
+      if (directory.online && Date.now() - asked < POLL_ONLINE) return;
+      asked = Date.now();
+      await directory.refresh();
+      desk.reload();
+    };
+    const timer = setInterval(poll, POLL_DOWN);
+    lifetime2.add(() => clearInterval(timer));
+    poll();
+  }
+  async function follow(lifetime2, desk) {
+    for (const wait of LOOK_AGAIN_AFTER) {
+      await delay(wait);
+      if (lifetime2.ended) return;
+      desk.reload();
+    }
+    await desk.directory.refresh();
+  }
+  function concerns({ directory }, item) {
+    if (item.isAnnotation()) return false;
+    const paper = item.parentItem || item;
+    return directory.reviews.some(
+      ({ library, rows: rows2, convention }) => library === paper.libraryID && (rows2.has(paper.key) || convention.status(paper.getTags().map(({ tag }) => tag)))
+    );
+  }
+
+  // src/menus.ts
+  var Menus = class {
+    constructor(lifetime2, desk, section, window) {
+      this.lifetime = lifetime2;
+      this.desk = desk;
+      this.section = section;
+      this.window = window;
+      this.addMenu("zotero-collectionmenu", () => this.forCollection());
+      this.addMenu("zotero-itemmenu", () => this.forItems());
+      this.addShortcut();
+    }
+    lifetime;
+    desk;
+    section;
+    window;
+    forCollection() {
+      const pane = this.window.ZoteroPane;
+      const [collection, ...others] = pane.getSelectedCollections?.() ?? [pane.getSelectedCollection()];
+      if (!collection || others.length) return [];
+      const { online, reviews } = this.desk.directory;
+      const own = reviews.filter(
+        ({ library, review }) => library === collection.libraryID && review.source.collection_key === collection.key
+      );
+      const entries = own.flatMap((known) => {
+        const label = (label2) => own.length > 1 ? `${label2} (${known.review.name})` : label2;
+        return [
+          { label: label(text("menu-check")), enabled: true, run: () => this.section.begin(known) },
+          { label: label(text("menu-code-now")), enabled: online, run: () => this.codeNow(known) },
+          { label: label(text("menu-dashboard")), enabled: online, run: () => this.openDashboard(known) }
+        ];
+      });
+      return [...entries, { label: text("menu-start"), enabled: online, run: () => this.startReview(collection) }];
+    }
+    forItems() {
+      const { directory } = this.desk;
+      const sheets = this.window.ZoteroPane.getSelectedItems().flatMap(
+        (item) => directory.reviewsOf(item).map((known) => this.desk.sheet(known, item))
+      );
+      if (!sheets.length) return [];
+      const undoable = sheets.filter((sheet) => sheet.canUndo);
+      const editable = directory.online && sheets.every(({ item }) => item.isEditable());
+      return [
+        { label: text("menu-code-again"), enabled: editable, run: () => this.codeAgain(sheets) },
+        { label: text("menu-accept"), enabled: editable, run: () => this.acceptUnchecked(sheets) },
+        { label: text("menu-undo"), enabled: undoable.length > 0, run: () => this.each(undoable, (one) => one.undo()) }
+      ];
+    }
+    async startReview(collection) {
+      const { window, desk } = this;
+      const { schemes } = desk.directory;
+      const which = askWhich(window, text("start-scheme"), [...schemes, text("start-own-scheme")]);
+      if (which === void 0) return;
+      const scheme = schemes[which] ?? await askFile(window, text("start-scheme"), "*.toml; *.yaml; *.yml; *.json");
+      const name = scheme && askText(window, text("start-name"), collection.name);
+      if (!scheme || !name) return;
+      const inGroup = collection.libraryID !== Zotero.Libraries.userLibraryID;
+      const group = inGroup ? Zotero.Groups.getGroupIDFromLibraryID(collection.libraryID) : null;
+      const request = { group, collection_key: collection.key, scheme, name };
+      const preview = await desk.call("POST /addon/reviews", [], { ...request, start: false });
+      const lines = [
+        text("start-preview", { papers: preview.papers, tags: preview.example_tags.map((tag) => `\u201C${tag}\u201D`).join(", ") }),
+        preview.papers > preview.with_file && text("start-without-file", { papers: preview.papers - preview.with_file }),
+        preview.with_labels > 0 && text("start-with-labels", { papers: preview.with_labels })
+      ];
+      if (!agrees(window, lines.filter(Boolean).join("\n\n"), text("start-agree"))) return;
+      await desk.call("POST /addon/reviews", [], { ...request, start: true });
+      announce(text("started"));
+      await desk.directory.refresh();
+      await follow(this.lifetime, desk);
+    }
+    async codeNow({ review }) {
+      const status = await this.desk.call("POST /reviews/{review_id}/sync", [review.id], { refresh: true });
+      if (review.paused) throw new Error(text("review-paused"));
+      announce(status.problems[0] ?? text("coding-now"));
+      await follow(this.lifetime, this.desk);
+    }
+    async openDashboard({ review }) {
+      const { url } = await this.desk.call("POST /reviews/{review_id}/dashboard", [review.id]);
+      if (!/^http:\/\/(127\.0\.0\.1|localhost|\[::1\]):\d+\//.test(url)) throw new Error(text("address-not-local"));
+      Zotero.launchURL(url);
+    }
+    async codeAgain(sheets) {
+      await this.each(sheets, async (sheet) => {
+        sheet.show(await this.desk.call("POST /papers/{paper_id}/code", [sheet.paperID ?? 0]));
+      });
+      announce(text("coding-now"));
+    }
+    async acceptUnchecked(sheets) {
+      const open = sheets.filter(
+        ({ known, item }) => ["waiting", "attention"].includes(known.convention.status(tagNames(item)) ?? "")
+      );
+      if (!open.length) throw new Error(text("accept-nothing"));
+      const papers = new Set(open.map(({ item }) => item)).size;
+      if (!agrees(this.window, text("accept-question", { papers }), text("accept-agree"))) return;
+      await this.each(open, (sheet) => sheet.decide({ kind: "check", unchecked: true }));
+    }
+    /** One paper's failure does not stop the others. */
+    async each(sheets, work) {
+      const problems = [];
+      for (const sheet of sheets) await work(sheet).catch((error) => problems.push(explain(error)));
+      this.desk.reload();
+      if (problems.length) throw new Error(text("some-failed", { papers: problems.length, problem: problems[0] ?? "" }));
+    }
+    addMenu(parentID, entries) {
+      const parent2 = this.window.document.getElementById(parentID);
+      const popup = this.xul("menupopup");
+      const menu = this.xul("menu", { id: `tagwright-${parentID}`, label: text("name") });
+      const fill = (event) => {
+        if (event.target !== parent2) return;
+        popup.replaceChildren(...entries().map((entry) => this.menuItem(entry)));
+        menu.hidden = !popup.childElementCount;
+      };
+      menu.append(popup);
+      parent2?.append(menu);
+      parent2?.addEventListener("popupshowing", fill);
+      this.lifetime.add(() => {
+        parent2?.removeEventListener("popupshowing", fill);
+        menu.remove();
+      });
+    }
+    addShortcut() {
+      const { document } = this.window;
+      const entry = { label: text("menu-keyboard"), enabled: true, run: () => this.section.begin() };
+      const key = this.xul("key", { id: "tagwright-key", key: pref("key"), modifiers: "accel,shift" });
+      key.addEventListener("command", () => attempt(this.window, entry.run));
+      const keyset = this.xul("keyset", { id: "tagwright-keyset" });
+      keyset.append(key);
+      const item = this.menuItem(entry);
+      item.id = "tagwright-tools";
+      item.setAttribute("key", key.id);
+      document.documentElement?.append(keyset);
+      document.getElementById("menu_ToolsPopup")?.append(item);
+      this.lifetime.add(() => [keyset.remove(), item.remove()]);
+    }
+    menuItem({ label, enabled, run }) {
+      const item = this.xul("menuitem", enabled ? { label } : { label, disabled: "true" });
+      item.addEventListener("command", (event) => {
+        event.stopPropagation();
+        attempt(this.window, run);
+      });
+      return item;
+    }
+    xul(tag, attributes = {}) {
+      const made = this.window.document.createXULElement(tag);
+      for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+      return made;
+    }
+  };
+
+  // src/pairing.ts
+  var LOCAL_API = "httpServer.localAPI.enabled";
+  function parseOffer(offer) {
+    const { url, token } = offer ?? {};
+    if (typeof url === "string" && isLoopback(url) && typeof token === "string" && /^[!-~]+$/.test(token)) {
+      return { url, token };
+    }
+    throw new Error(text("pairing-file-bad"));
+  }
+  function pair(desk, window, chooseFile = false) {
+    return attempt(window, async () => {
+      const usual = usualFile();
+      const found = !chooseFile && await IOUtils.exists(usual);
+      if (!found && !chooseFile && !agrees(window, text("pairing-file-missing"), text("pairing-file-choose"))) return;
+      const path = found ? usual : await askFile(window, text("pairing-file-title"), "pairing.json");
+      if (!path) return;
+      const { url, token } = parseOffer(await IOUtils.readJSON(path).catch(() => null));
+      const question = [text("pairing-question", { url, path }), !Zotero.Prefs.get(LOCAL_API) && text("pairing-api")];
+      if (!agrees(window, question.filter(Boolean).join("\n\n"), text("pairing-allow"))) return;
+      setPref("url", url);
+      setPref("token", token);
+      Zotero.Prefs.set(LOCAL_API, true);
+      await desk.directory.refresh();
+    });
+  }
+  async function unpair(desk) {
+    setPref("token", "");
+    await desk.directory.refresh();
+  }
+  function usualFile() {
+    const variable = (name) => PathUtils.isAbsolute(Services.env.get(name)) ? Services.env.get(name) : "";
+    const home = Services.dirsvc.get("Home", Ci.nsIFile).path;
+    let data = variable("XDG_DATA_HOME") || PathUtils.join(home, ".local", "share");
+    if (Zotero.isMac) data = variable("XDG_DATA_HOME") || PathUtils.join(home, "Library", "Application Support");
+    if (Zotero.isWin) data = variable("LOCALAPPDATA") || PathUtils.join(home, "AppData", "Local");
+    return PathUtils.join(variable("TAGWRIGHT_HOME") || PathUtils.join(data, "tagwright"), "pairing.json");
+  }
+
+  // src/pane/stops.ts
+  var GUESSES = 3;
+  var WORTH_A_GUESS = 0.15;
+  function rowsOf(field, drafts) {
+    return drafts(field.name) ?? (field.settled || field.rows.length ? field.rows : field.suggested_rows);
+  }
+  function stopsOf(view, drafts) {
+    return view.fields.flatMap((field) => {
+      const stops = field.kind === "records" ? rowsOf(field, drafts).map((cells, index) => ({ id: stopID(field, index), field, row: { index, cells } })) : shownLabels(field).map((label) => ({ id: stopID(field, label.name), field, label }));
+      return stops.length ? stops : [{ id: stopID(field, ""), field }];
+    });
+  }
+  function stopID(field, part) {
+    return `${field.name}
+${part}`;
+  }
+  function shownLabels(field) {
+    const ranked = [...field.labels].sort(
+      (one, other) => (other.confidence ?? -1) - (one.confidence ?? -1) || one.name.localeCompare(other.name)
+    );
+    const isGuess = ({ confidence }, rank) => !field.settled && confidence !== null && rank < GUESSES && (rank === 0 || confidence >= WORTH_A_GUESS);
+    return ranked.filter((label, rank) => label.standing !== "other" || isGuess(label, rank));
+  }
+  function currentStop(stops, cursor) {
+    return stops.find((stop) => stop.id === cursor) ?? stops.find((stop) => cursor.startsWith(stopID(stop.field, ""))) ?? stops.find((stop) => !stop.field.settled) ?? stops[0];
+  }
+  function neighbour(stops, from, step) {
+    return stops[stops.findIndex((stop) => stop.id === from.id) + step] ?? from;
+  }
+  function neighbourField(stops, from, step) {
+    const firsts = stops.filter((stop, index) => stop.field.name !== stops[index - 1]?.field.name);
+    return firsts[firsts.findIndex((stop) => stop.field.name === from.field.name) + step] ?? from;
+  }
+  function quotesOf(stop) {
+    return stop.label?.evidence.length ? stop.label.evidence : stop.field.passages;
+  }
+  function cellValues(row, column) {
+    return [row[column] ?? []].flat();
+  }
+
+  // src/pane/commands.ts
+  var MOVES = {
+    down: ({ sheet, stops, stop }) => moveTo(sheet, neighbour(stops, stop, 1)),
+    up: ({ sheet, stops, stop }) => moveTo(sheet, neighbour(stops, stop, -1)),
+    "next-field": nextField,
+    "previous-field": ({ sheet, stops, stop }) => moveTo(sheet, neighbourField(stops, stop, -1))
+  };
+  var DECISIONS = {
+    async accept(context) {
+      const { sheet, stop } = context;
+      if (!stop.label) throw new Error(text(stop.row ? "rows-together" : "nothing-to-decide"));
+      if (stop.label.standing !== "accepted") {
+        await sheet.decide({ kind: "accept", field: stop.field.name, label: stop.label.name });
+      }
+      const settles = stop.field.kind === "single" || stop.label.name === NONE_APPLIES;
+      return settles ? nextField(context) : nextInField(context);
+    },
+    async reject(context) {
+      const { sheet, stop } = context;
+      if (stop.row) {
+        const kept = rows(context).filter((_, index) => index !== stop.row?.index);
+        return sheet.editRows(stop.field.name, kept);
+      }
+      if (!stop.label) throw new Error(text("nothing-to-decide"));
+      if (stop.label.standing !== "rejected") {
+        await sheet.decide({ kind: "reject", field: stop.field.name, label: stop.label.name });
+      }
+      nextInField(context);
+    },
+    async choose(context) {
+      const { sheet, stop, ask } = context;
+      const { field } = stop;
+      if (field.kind === "records") return editRow(context, rows(context).length);
+      const choices = field.labels.map(({ name, definition, standing }) => ({
+        value: name,
+        detail: definition,
+        ticked: standing === "accepted"
+      }));
+      const freeText = field.kind === "open";
+      const label = await ask({ title: text(freeText ? "picker-open" : "picker-closed"), choices, freeText });
+      if (label === void 0) return;
+      await sheet.decide({ kind: "accept", field: field.name, label });
+      sheet.cursor = stopID(field, label);
+      if (field.kind === "single") nextField(context);
+    },
+    edit: (context) => context.stop.row ? editRow(context, context.stop.row.index) : DECISIONS.choose?.(context),
+    async none(context) {
+      await context.sheet.decide({ kind: "none", field: context.stop.field.name });
+      nextField(context);
+    },
+    async confirm(context) {
+      const { sheet, stop } = context;
+      const field = stop.field.name;
+      if (stop.field.kind !== "records") await sheet.decide({ kind: "confirm", field });
+      else if (rows(context).length) await sheet.decide({ kind: "rows", field, rows: rows(context) });
+      else if (!stop.field.none_applies) throw new Error(text("no-rows"));
+      nextField(context);
+    },
+    reopen: ({ sheet, stop }) => sheet.decide({ kind: "reopen", field: stop.field.name }),
+    async check({ sheet, view }) {
+      requireNoDraft(sheet, view);
+      await sheet.decide({ kind: "check" });
+      const open = sheet.view?.fields.filter((field) => !field.settled).map((field) => field.name);
+      if (open?.length && sheet.online) sheet.message = text("left-open", { fields: open.join(", ") });
+    },
+    uncheck: ({ sheet }) => sheet.decide({ kind: "uncheck" }),
+    undo: ({ sheet }) => sheet.undo(),
+    async attachment({ sheet, view, ask }) {
+      const choices = filesOf(sheet.item).map((file) => ({
+        value: file.key,
+        name: file.getDisplayTitle(),
+        detail: file.attachmentFilename,
+        ticked: file.key === view.reading?.attachment_key
+      }));
+      const key = await ask({ title: text("picker-file"), choices });
+      if (key !== void 0) await sheet.chooseAttachment(key);
+    }
+  };
+  function filesOf(item) {
+    return Zotero.Items.get(item.getAttachments()).filter((attachment) => attachment.isFileAttachment());
+  }
+  function requireNoDraft(sheet, view) {
+    const field = view.fields.find(({ name }) => sheet.draft(name));
+    if (!field || !sheet.online) return;
+    sheet.cursor = stopID(field, 0);
+    throw new Error(text("rows-first"));
+  }
+  function moveTo(sheet, stop) {
+    sheet.cursor = stop.id;
+  }
+  function stopsNow({ sheet, stops }) {
+    return sheet.view ? stopsOf(sheet.view, (field) => sheet.draft(field)) : stops;
+  }
+  function nextField(context) {
+    const next = neighbourField(stopsNow(context), context.stop, 1);
+    if (next !== context.stop) moveTo(context.sheet, next);
+  }
+  function nextInField(context) {
+    const next = neighbour(context.stops, context.stop, 1);
+    if (next.field === context.stop.field) moveTo(context.sheet, next);
+  }
+  function rows({ sheet, stop }) {
+    return rowsOf(stop.field, (field) => sheet.draft(field));
+  }
+  async function editRow(context, index) {
+    const { sheet, stop } = context;
+    const columns = sheet.known.review.scheme.fields.find(({ name }) => name === stop.field.name)?.fields ?? [];
+    const before = rows(context);
+    const row = { ...before[index] };
+    for (const column of columns) if (!await editCell(context, column, row)) break;
+    if (JSON.stringify(row) === JSON.stringify(before[index] ?? {})) return;
+    const filled = Object.keys(row).some((column) => cellValues(row, column).length) ? [row] : [];
+    sheet.editRows(stop.field.name, [...before.slice(0, index), ...filled, ...before.slice(index + 1)]);
+    sheet.cursor = stopID(stop.field, index);
+  }
+  async function editCell({ ask }, column, row) {
+    const [KEEP, CLEAR] = ["\nkeep", "\nclear"];
+    for (; ; ) {
+      const values = cellValues(row, column.name);
+      const value = await ask({
+        title: column.name,
+        freeText: column.kind === "open",
+        choices: [
+          { value: KEEP, name: values.length ? text("cell-keep", { value: values.join(", ") }) : text("cell-skip") },
+          ...column.labels.map(({ name, definition }) => ({
+            value: name,
+            detail: definition,
+            ticked: values.includes(name)
+          })),
+          ...values.length ? [{ value: CLEAR, name: text("cell-clear") }] : []
+        ]
+      });
+      if (value === void 0 || value === KEEP) return value === KEEP;
+      if (value === CLEAR) delete row[column.name];
+      else if (column.kind !== "multi") row[column.name] = value;
+      else row[column.name] = values.includes(value) ? values.filter((each) => each !== value) : [...values, value];
+      if (value === CLEAR || column.kind !== "multi") return true;
+    }
+  }
+
+  // src/pane/keys.ts
+  var KEYS = {
+    down: ["ArrowDown", "j"],
+    up: ["ArrowUp", "k"],
+    "next-field": ["ArrowRight"],
+    "previous-field": ["ArrowLeft"],
+    accept: ["a"],
+    reject: ["r"],
+    choose: ["l"],
+    edit: ["e"],
+    none: ["0"],
+    confirm: ["c"],
+    reopen: ["C"],
+    quote: ["o"],
+    check: ["d"],
+    uncheck: ["D"],
+    next: ["n"],
+    previous: ["p"],
+    undo: ["u"],
+    attachment: ["m"],
+    review: ["v"],
+    help: ["?"]
+  };
+  function commandFor(press) {
+    const key = press.key.length > 1 ? press.key : press.shiftKey ? press.key.toUpperCase() : press.key.toLowerCase();
+    if (press.altKey) return void 0;
+    if (press.ctrlKey || press.metaKey) return key === "z" ? "undo" : void 0;
+    return Object.keys(KEYS).find((command) => KEYS[command].includes(key));
+  }
+  function repeats(command) {
+    return ["down", "up", "next-field", "previous-field"].includes(command);
+  }
+  function keyName(command) {
+    const [key] = KEYS[command];
+    const arrows = { ArrowDown: "\u2193", ArrowUp: "\u2191", ArrowRight: "\u2192", ArrowLeft: "\u2190" };
+    return arrows[key] ?? (/[A-Z]/.test(key) ? `\u21E7${key}` : key.toUpperCase());
+  }
+
+  // src/pane/draw.ts
+  var MARKS = { accepted: "\u2713", inherited: "\u2022", suggested: "?", rejected: "\u2715", other: "" };
+  var MOST_QUOTES = 3;
+  var Drawing = class {
+    constructor(doc, scene, on) {
+      this.doc = doc;
+      this.scene = scene;
+      this.on = on;
+    }
+    doc;
+    scene;
+    on;
+    paper() {
+      const { view, review, notice, editable, canUndo, help } = this.scene;
+      const settled = view.fields.filter((field) => field.settled).length;
+      const state = text(`state-${view.status ?? "queued"}`);
+      const doubts = view.fields.flatMap((field) => field.doubts);
+      return [
+        this.div(
+          "tw-summary",
+          this.div(`tw-state tw-${view.status ?? "queued"}`, state),
+          this.div("tw-quiet tw-grow", text("settled-count", { settled, all: view.fields.length })),
+          this.scene.severalReviews && this.button("review", "tw-link", void 0, review.name),
+          this.button("help", "tw-link")
+        ),
+        this.div(
+          "tw-toolbar",
+          editable && this.button(view.status === "checked" ? "uncheck" : "check", ""),
+          this.button("next", ""),
+          editable && canUndo && this.button("undo", "")
+        ),
+        help && this.help(),
+        notice && this.div("tw-notice", notice),
+        review.paused && this.div("tw-notice", text("review-paused")),
+        view.queued && view.coding_id !== null && this.div("tw-notice", text("being-coded")),
+        this.hold(),
+        ...view.problems.filter((each) => !doubts.includes(each)).map((each) => this.div("tw-notice", each)),
+        ["abstract", "ocr"].includes(view.reading?.source ?? "") && this.div("tw-notice", text(view.reading?.source === "ocr" ? "read-ocr" : "read-abstract")),
+        ...view.fields.map((field) => this.field(field)),
+        this.about()
+      ];
+    }
+    field(field) {
+      const { stops, cursor, editable, drafted, message } = this.scene;
+      const own = stops.filter((stop) => stop.field === field);
+      const current = own.find((stop) => stop.id === cursor);
+      const isDraft = drafted.includes(field.name);
+      const settled = field.settled && !isDraft;
+      const made = this.div(
+        `tw-field${current ? " tw-current-field" : ""}`,
+        this.div(
+          "tw-field-head",
+          this.div("tw-field-name tw-grow", field.name),
+          settled && this.div("tw-settled", text("field-settled"))
+        ),
+        current && field.question && this.div("tw-quiet tw-question", field.question),
+        ...field.doubts.map((doubt) => this.div("tw-notice", doubt)),
+        ...own.map((stop) => this.stop(stop)),
+        isDraft && this.div("tw-notice", text("rows-unsaved")),
+        current && field.remark && this.div("tw-quiet", field.remark),
+        current && message && element(this.doc, "div", { class: "tw-notice tw-message", role: "alert" }, message),
+        current && editable && this.div(
+          "tw-field-actions",
+          this.button("choose", "tw-link", current, field.kind === "records" ? text("add-row") : void 0),
+          this.button("none", "tw-link", current),
+          !settled && this.button("confirm", "tw-link", current),
+          settled && field.kind !== "single" && this.button("reopen", "tw-link", current)
+        )
+      );
+      made.setAttribute("role", "group");
+      made.setAttribute("aria-label", field.name);
+      return made;
+    }
+    stop(stop) {
+      const { cursor, stops, id } = this.scene;
+      const isCurrent = stop.id === cursor;
+      const isOpen = stop.label ? stop.label.standing === "suggested" : false;
+      const quotes = isCurrent ? quotesOf(stop).slice(0, MOST_QUOTES) : isOpen ? stop.label?.evidence.slice(0, 1) : [];
+      const standing = stop.label?.standing ?? (stop.row ? "row" : "empty");
+      const made = element(
+        this.doc,
+        "div",
+        {
+          id: `${id}-${stops.indexOf(stop)}`,
+          class: `tw-stop tw-${standing}`,
+          role: "treeitem",
+          "aria-selected": String(isCurrent)
+        },
+        stop.label ? this.label(stop, stop.label) : stop.row ? this.row(stop) : this.empty(stop.field),
+        isCurrent && stop.label?.definition && this.div("tw-detail tw-quiet", stop.label.definition),
+        ...(quotes ?? []).map((quote) => this.quote(quote, stop)),
+        isCurrent && stop.label?.reasoning && this.div("tw-detail", stop.label.reasoning)
+      );
+      made.addEventListener("click", () => this.on.run(void 0, stop));
+      return made;
+    }
+    label(stop, { standing, name, confidence }) {
+      const meaning = text(`standing-${standing}`);
+      const mark = { class: "tw-mark", role: "img", title: meaning, "aria-label": meaning };
+      return this.div(
+        "tw-line",
+        element(this.doc, "span", mark, MARKS[standing]),
+        this.div("tw-name tw-grow", name),
+        confidence !== null && this.div("tw-quiet tw-confidence", `${Math.round(100 * confidence)}%`),
+        this.icon("accept", stop, standing !== "accepted"),
+        this.icon("reject", stop, standing !== "rejected")
+      );
+    }
+    row(stop) {
+      const { review, drafted } = this.scene;
+      const columns = review.scheme.fields.find(({ name }) => name === stop.field.name)?.fields ?? [];
+      const cells = columns.flatMap(({ name }) => [
+        this.div("tw-quiet", name),
+        this.div("", cellValues(stop.row?.cells ?? {}, name).join(", ") || "\u2013")
+      ]);
+      const standing = stop.field.settled && !drafted.includes(stop.field.name) ? "accepted" : "suggested";
+      return this.div(
+        `tw-line tw-${standing}`,
+        element(this.doc, "span", { class: "tw-mark", title: text(`standing-${standing}`) }, MARKS[standing]),
+        this.div("tw-cells tw-grow", ...cells),
+        this.icon("edit", stop, true),
+        this.icon("reject", stop, true)
+      );
+    }
+    empty(field) {
+      return this.div("tw-line tw-quiet", text(field.none_applies ? "field-none" : "field-empty"));
+    }
+    quote(quote, stop) {
+      const page = quote.places[0]?.page;
+      const where = [quote.section, page && text("page", { page })].filter(Boolean).join(", ");
+      const made = this.div("tw-quote", this.div("tw-quote-text", quote.quote), where && this.div("tw-quiet", where));
+      if (page) {
+        made.classList.add("tw-placed");
+        made.setAttribute("title", this.tooltip("quote"));
+        this.clicked(made, () => this.on.openQuote(quote, stop));
+      }
+      return made;
+    }
+    hold() {
+      const { view, review } = this.scene;
+      if (view.held_change === null) return null;
+      const hold = review.held.find(({ id }) => id === view.held_change);
+      if (!hold) return this.div("tw-notice", text("held-pending"));
+      const outcomes = ["checked", "unchecked", "dismissed"].map(
+        (outcome) => this.clicked(
+          element(this.doc, "button", {}, text(`hold-${outcome}`)),
+          () => this.on.decideHold(hold.id, outcome)
+        )
+      );
+      const summary = text("held", { summary: hold.summary, papers: hold.papers });
+      return this.div("tw-notice", summary, this.div("tw-toolbar", ...outcomes));
+    }
+    about() {
+      const { view, severalFiles, editable } = this.scene;
+      const reasoning = element(
+        this.doc,
+        "details",
+        {},
+        element(this.doc, "summary", {}, text("reasoning")),
+        this.div("tw-reasoning", view.reasoning)
+      );
+      return this.div(
+        "tw-about",
+        this.div(
+          "tw-cells",
+          ...Object.entries(view.about).flatMap(([name, value]) => [this.div("tw-quiet", name), this.div("", value)])
+        ),
+        severalFiles && editable && this.button("attachment", "tw-link"),
+        view.reasoning && reasoning
+      );
+    }
+    help() {
+      const lines = Object.keys(KEYS).flatMap((command) => [
+        element(this.doc, "kbd", {}, keyName(command)),
+        this.div("", text(`do-${command}`))
+      ]);
+      return this.div("tw-help tw-cells", ...lines);
+    }
+    button(command, className, stop, label = text(`do-${command}`)) {
+      const attributes = { class: className, title: this.tooltip(command), tabindex: "-1", "data-command": command };
+      return this.clicked(element(this.doc, "button", attributes, label), () => this.on.run(command, stop));
+    }
+    icon(command, stop, offered) {
+      if (!this.scene.editable) return null;
+      const made = this.button(command, `tw-icon${offered ? "" : " tw-unoffered"}`, stop, "");
+      made.setAttribute("aria-label", text(`do-${command}`));
+      return made;
+    }
+    tooltip(command) {
+      return `${text(`do-${command}`)} (${keyName(command)})`;
+    }
+    clicked(target, handle) {
+      target.addEventListener("click", (event) => {
+        event.stopPropagation();
+        handle();
+      });
+      return target;
+    }
+    div(className, ...children) {
+      return element(this.doc, "div", { class: className }, ...children);
+    }
+  };
+
+  // src/pane/picker.ts
+  function matching({ choices, freeText }, query) {
+    const wanted2 = fold(query);
+    const rank = (choice) => {
+      const name = fold(choice.name ?? choice.value);
+      const holds = (haystack) => wanted2.split(" ").every((word) => haystack.includes(word));
+      return [name === wanted2, name.startsWith(wanted2), holds(name), holds(fold(choice.detail ?? ""))].indexOf(true);
+    };
+    const found = choices.filter((choice) => rank(choice) >= 0).sort((one, other) => rank(one) - rank(other));
+    const isNew = freeText && wanted2 && !found.some((choice) => rank(choice) === 0);
+    return isNew ? [{ value: tidy(query), detail: text("picker-new") }, ...found] : found;
+  }
+  function picker(doc, question, answer2) {
+    const id = `tagwright-${crypto.randomUUID()}`;
+    const input = element(doc, "input", {
+      type: "text",
+      role: "combobox",
+      placeholder: question.title,
+      "aria-label": question.title,
+      "aria-expanded": "true",
+      "aria-controls": id
+    });
+    const list = element(doc, "div", { id, role: "listbox", class: "tw-choices", tabindex: "-1" });
+    let [shown, index] = [question.choices, 0];
+    const draw = () => {
+      const options2 = shown.map((choice, position) => {
+        const option = element(
+          doc,
+          "div",
+          { id: `${id}-${position}`, role: "option", "aria-selected": String(position === index) },
+          element(doc, "div", {}, choice.ticked && "\u2713 ", choice.name ?? choice.value),
+          choice.detail && element(doc, "div", { class: "tw-quiet" }, choice.detail)
+        );
+        option.addEventListener("click", () => answer2(choice.value));
+        return option;
+      });
+      list.replaceChildren(...options2);
+      if (!options2.length && input.value) list.append(element(doc, "div", { class: "tw-quiet" }, text("picker-empty")));
+      input.setAttribute("aria-activedescendant", `${id}-${index}`);
+      if (list.isConnected) options2[index]?.scrollIntoView?.({ block: "nearest" });
+    };
+    input.addEventListener("input", () => {
+      [shown, index] = [matching(question, input.value), 0];
+      draw();
+    });
+    input.addEventListener("keydown", (event) => {
+      event.stopPropagation();
+      if (event.isComposing || !["Escape", "Enter", "ArrowDown", "ArrowUp"].includes(event.key)) return;
+      event.preventDefault();
+      if (event.key === "Escape") return answer2();
+      if (event.key === "Enter") return shown[index] && answer2(shown[index]?.value);
+      index = Math.max(0, Math.min(shown.length - 1, index + (event.key === "ArrowDown" ? 1 : -1)));
+      draw();
+    });
+    input.addEventListener("blur", () => doc.activeElement !== input && answer2());
+    list.addEventListener("mousedown", (event) => event.preventDefault());
+    draw();
+    return element(doc, "div", { class: "tw-picker" }, input, list);
+  }
+
+  // src/pane/pane.ts
+  var Pane = class {
+    constructor(desk, around, frame, body) {
+      this.desk = desk;
+      this.around = around;
+      this.frame = frame;
+      this.root = element(body.ownerDocument, "div", {
+        id: `tagwright-${crypto.randomUUID()}`,
+        class: "tagwright",
+        tabindex: "0",
+        role: "tree",
+        "aria-label": text("name")
+      });
+      this.root.addEventListener("keydown", (event) => this.pressed(event));
+      body.append(this.root);
+      const reloadSoon = this.lifetime.debounced(() => this.reload(), 50);
+      const reloadWhileQueued = setInterval(() => this.sheet?.view?.queued && this.reload(), 2e3);
+      for (const listeners of [desk.directory.listeners, desk.reloaders]) {
+        listeners.add(reloadSoon);
+        this.lifetime.add(() => listeners.delete(reloadSoon));
+      }
+      this.lifetime.add(() => clearInterval(reloadWhileQueued));
+    }
+    desk;
+    around;
+    frame;
+    root;
+    item;
+    editable = false;
+    help = false;
+    drawn = "";
+    leavePicker;
+    lastQuote = { stop: "", index: -1 };
+    pending = Promise.resolve();
+    /** Counts changes of paper. Keys pressed for one paper must never land on the next. */
+    turn = 0;
+    lifetime = new Lifetime();
+    get sheet() {
+      const reviews = this.item ? this.desk.directory.reviewsOf(this.item) : [];
+      const known = reviews.find(({ review }) => review.id === this.around.preferredReview) ?? reviews[0];
+      return known && this.item && this.desk.sheet(known, this.item);
+    }
+    show(item, editable) {
+      const paper = item?.isAttachment() ? item.parentItem || void 0 : item;
+      this.editable = editable;
+      if (paper === this.item) {
+        this.draw();
+        return;
+      }
+      this.leavePicker?.();
+      this.item = paper;
+      this.turn++;
+      this.reload();
+    }
+    destroy() {
+      this.leavePicker?.();
+      this.lifetime.end();
+      this.root.remove();
+    }
+    async reload() {
+      this.draw();
+      await this.sheet?.load();
+      this.draw();
+    }
+    focus() {
+      this.draw();
+      this.root.focus({ preventScroll: true });
+      this.reveal();
+    }
+    run(command, stop) {
+      this.enqueue(stop, (context) => command && this.perform(command, context));
+    }
+    openQuote(quote, stop) {
+      this.enqueue(stop, ({ sheet }) => this.around.openQuote(sheet, quote));
+    }
+    decideHold(hold, outcome) {
+      this.enqueue(void 0, async () => {
+        await this.desk.call("POST /holds/{hold_id}", [hold], { outcome });
+        await this.desk.directory.refresh();
+      });
+    }
+    pressed(event) {
+      const command = commandFor(event);
+      if (!command || !this.sheet) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (!event.repeat || repeats(command)) this.run(command);
+    }
+    /** Commands take turns, so that quick typing acts on what each one before has left. */
+    enqueue(at, work) {
+      const { turn, sheet } = this;
+      if (!sheet?.view) return;
+      this.leavePicker?.();
+      this.root.focus({ preventScroll: true });
+      this.pending = this.pending.then(async () => {
+        const { view } = sheet;
+        if (!view || turn !== this.turn) return;
+        const stops = stopsOf(view, (field) => sheet.draft(field));
+        const stop = currentStop(stops, at?.id ?? sheet.cursor);
+        if (!stop) return;
+        [sheet.cursor, sheet.message] = [stop.id, ""];
+        try {
+          if (at && stop.id !== at.id) return;
+          await work({ sheet, view, stops, stop, ask: (question) => this.ask(question) });
+        } catch (error) {
+          sheet.message = explain(error);
+          this.turn++;
+          await sheet.load();
+        } finally {
+          this.draw();
+          if (!at) this.reveal();
+        }
+      });
+    }
+    async perform(command, context) {
+      const { sheet, view, stop } = context;
+      if (command in DECISIONS && !this.editable) throw new Error(text("read-only"));
+      if (command === "help") this.help = !this.help;
+      else if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(stop));
+      else if (command === "review") await this.switchReview(sheet);
+      else if (command === "next" || command === "previous") {
+        requireNoDraft(sheet, view);
+        await this.around[command](sheet);
+        this.turn++;
+      }
+      return (MOVES[command] ?? DECISIONS[command])?.(context);
+    }
+    nextQuote(stop) {
+      const quotes = quotesOf(stop).filter((quote2) => quote2.places.length);
+      const id = `${this.item?.id}/${stop.id}`;
+      this.lastQuote = { stop: id, index: this.lastQuote.stop === id ? this.lastQuote.index + 1 : 0 };
+      const quote = quotes[this.lastQuote.index % quotes.length];
+      if (!quote) throw new Error(text("no-quote"));
+      return quote;
+    }
+    async switchReview(sheet) {
+      const reviews = this.desk.directory.reviewsOf(sheet.item);
+      this.around.preferredReview = reviews[(reviews.indexOf(sheet.known) + 1) % reviews.length]?.review.id ?? 0;
+      await this.reload();
+      this.turn++;
+    }
+    ask(question) {
+      this.draw();
+      this.turn++;
+      return new Promise((resolve) => {
+        const finish = (value) => {
+          if (this.leavePicker !== finish) return;
+          this.leavePicker = void 0;
+          if (made.contains(doc.activeElement)) this.root.focus({ preventScroll: true });
+          made.remove();
+          resolve(value);
+        };
+        const doc = this.root.ownerDocument;
+        const made = picker(doc, question, finish);
+        this.leavePicker = finish;
+        (this.root.querySelector(".tw-current-field") ?? this.root).append(made);
+        made.querySelector("input")?.focus();
+        made.scrollIntoView?.({ block: "nearest" });
+      });
+    }
+    draw() {
+      if (this.lifetime.ended || this.leavePicker) return;
+      const { sheet } = this;
+      const unpaired = this.desk.directory.link === "unpaired" && Boolean(this.item?.isRegularItem());
+      this.frame.setEnabled(Boolean(sheet) || unpaired);
+      const scene = sheet && this.scene(sheet);
+      const picture = JSON.stringify([scene, unpaired, this.item?.id, sheet?.message]);
+      if (picture === this.drawn) return;
+      this.drawn = picture;
+      const doc = this.root.ownerDocument;
+      const hadFocus = this.root.contains(doc.activeElement);
+      const children = scene ? new Drawing(doc, scene, this).paper() : unpaired ? this.invitation(doc) : [sheet?.message];
+      this.root.replaceChildren(...present(children));
+      if (hadFocus) this.root.focus({ preventScroll: true });
+      this.root.setAttribute("aria-activedescendant", this.root.querySelector('[aria-selected="true"]')?.id ?? "");
+      this.frame.setSectionSummary(scene ? text(`state-${scene.view.status ?? "queued"}`) : "");
+    }
+    scene(sheet) {
+      const { view } = sheet;
+      if (!view) return void 0;
+      const { directory } = this.desk;
+      const { name, scheme, held, paused } = sheet.known.review;
+      const stops = stopsOf(view, (field) => sheet.draft(field));
+      return {
+        id: this.root.id,
+        view,
+        review: { name, scheme, held, paused },
+        stops,
+        cursor: currentStop(stops, sheet.cursor)?.id ?? "",
+        drafted: view.fields.map((field) => field.name).filter((field) => sheet.draft(field)),
+        notice: directory.online ? "" : text("offline", { problem: directory.problem }),
+        message: sheet.message,
+        editable: this.editable,
+        canUndo: sheet.canUndo,
+        severalReviews: directory.reviewsOf(sheet.item).length > 1,
+        severalFiles: filesOf(sheet.item).length > 1,
+        help: this.help
+      };
+    }
+    invitation(doc) {
+      const button = element(doc, "button", {}, text("pair"));
+      button.addEventListener("click", () => this.around.pair());
+      return [element(doc, "div", {}, text("unpaired")), element(doc, "div", { class: "tw-toolbar" }, button)];
+    }
+    reveal() {
+      if (this.root.ownerDocument?.activeElement !== this.root) return;
+      const wanted2 = [".tw-current-field", '[aria-selected="true"]', ".tw-message"];
+      for (const selector of wanted2) this.root.querySelector(selector)?.scrollIntoView?.({ block: "nearest" });
+      if (this.help) this.root.querySelector(".tw-help")?.scrollIntoView?.({ block: "nearest" });
+    }
+  };
+
+  // src/pane/section.ts
+  var PATIENCE2 = 1e4;
+  var Section = class {
+    constructor(lifetime2, desk, rootURI) {
+      this.lifetime = lifetime2;
+      this.desk = desk;
+      const icon = `${rootURI}content/icon.svg`;
+      this.paneID = Zotero.ItemPaneManager.registerSection({
+        paneID: "review",
+        pluginID: ADDON_ID,
+        header: { l10nID: "tagwright-section", icon },
+        sidenav: { l10nID: "tagwright-sidenav", icon },
+        onInit: ({ body, setEnabled, setSectionSummary }) => {
+          this.panes.set(body, new Pane(desk, this, { setEnabled, setSectionSummary }, body));
+        },
+        onDestroy: ({ body }) => {
+          this.panes.get(body)?.destroy();
+          this.panes.delete(body);
+        },
+        onItemChange: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable),
+        onRender: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable)
+      });
+      lifetime2.add(() => {
+        Zotero.ItemPaneManager.unregisterSection(this.paneID);
+        for (const pane of this.panes.values()) pane.destroy();
+      });
+    }
+    lifetime;
+    desk;
+    preferredReview = 0;
+    panes = /* @__PURE__ */ new Map();
+    paneID;
+    trail = [];
+    passedOver = /* @__PURE__ */ new Set();
+    openedTabs = /* @__PURE__ */ new Set();
+    pair() {
+      return pair(this.desk, Zotero.getMainWindow());
+    }
+    /** Puts the keyboard in the paper in view, or else in the first one worth checking. */
+    async begin(known) {
+      const inView = known ? void 0 : this.paperInView();
+      if (inView) return this.focus(inView);
+      const { directory } = this.desk;
+      const review = known ?? directory.find(this.preferredReview) ?? directory.reviews[0];
+      if (!review) throw new Error(text(directory.link === "unpaired" ? "unpaired" : "no-review"));
+      this.passedOver.clear();
+      await this.go(await this.upcoming(review));
+    }
+    async next(from) {
+      if (from.paperID !== void 0) this.passedOver.add(from.paperID);
+      const sheet = await this.upcoming(from.known, from);
+      this.trail.push(from);
+      await this.go(sheet);
+    }
+    async previous() {
+      const sheet = this.trail.pop();
+      if (!sheet) throw new Error(text("no-previous"));
+      await this.go(sheet);
+    }
+    async openQuote(sheet, { places: [place] }) {
+      const file = findItem(sheet.item.libraryID, sheet.view?.reading?.attachment_key ?? "");
+      if (!place || !file || !await file.fileExists()) throw new Error(text("no-file"));
+      const location = { position: { pageIndex: place.page - 1, rects: place.rects } };
+      const reader = this.reader();
+      if (reader?.itemID === file.id) await reader.navigate(location);
+      else await this.read(file, location);
+      await this.focus(sheet.item);
+    }
+    async upcoming(known, from) {
+      const { call: call2, directory } = this.desk;
+      if (!directory.online) return this.upcomingByTags(known, from);
+      const ask = async (skip) => (await call2("POST /addon/reviews/{review_id}/next", [known.review.id], { skip: [...skip].slice(-1e4) })).paper;
+      let view = await ask(this.passedOver);
+      if (!view && this.passedOver.size > 1) {
+        this.passedOver = new Set(from?.paperID === void 0 ? [] : [from.paperID]);
+        view = await ask(this.passedOver);
+      }
+      if (view && !known.rows.has(view.key)) await directory.refresh();
+      const item = view && findItem(known.library, view.key);
+      if (!view || !item) throw new Error(text(view ? "not-synced" : "all-checked"));
+      const sheet = this.desk.sheet(known, item);
+      sheet.show(view);
+      return sheet;
+    }
+    /** Without the service there is no ranking, so waiting papers come in the order in which they were added. */
+    async upcomingByTags(known, from) {
+      const tagID = Zotero.Tags.getID(known.convention.statusTag("waiting"));
+      const ids = tagID && known.library ? await Zotero.Tags.getTagItems(known.library, tagID) : [];
+      const waiting = Zotero.Items.get(ids.sort((one, other) => one - other)).filter(
+        (item2) => item2 !== from?.item && !item2.deleted && known.convention.status(tagNames(item2)) === "waiting"
+      );
+      const item = waiting.find(({ id }) => id > (from?.item.id ?? 0)) ?? waiting[0];
+      if (!item) throw new Error(text("all-checked"));
+      return this.desk.sheet(known, item);
+    }
+    /** From the reader to the next PDF, from the library to the next item. */
+    async go(sheet) {
+      const { ZoteroPane, Zotero_Tabs } = Zotero.getMainWindow();
+      this.preferredReview = sheet.known.review.id;
+      const leaving = this.reader();
+      if (!sheet.view) await sheet.load();
+      const file = findItem(sheet.item.libraryID, sheet.view?.reading?.attachment_key ?? "");
+      const pdf = leaving && (file ?? await sheet.item.getBestAttachment());
+      if (pdf && await pdf.fileExists()) await this.read(pdf);
+      else await ZoteroPane.selectItem(sheet.item.id);
+      if (!this.reader() || !pdf) Zotero_Tabs.select("zotero-pane");
+      if (leaving && leaving !== this.reader() && this.openedTabs.delete(leaving.tabID)) Zotero_Tabs.close(leaving.tabID);
+      await this.focus(sheet.item);
+    }
+    async read(file, location) {
+      const wasOpen = Zotero.getMainWindow().Zotero_Tabs.getTabIDByItemID(file.id);
+      await Zotero.Reader.open(file.id, location);
+      const reader = await this.until(() => this.reader()?.itemID === file.id ? this.reader() : void 0);
+      if (!reader) return;
+      if (!wasOpen) this.openedTabs.add(reader.tabID);
+      const loaded = reader._initPromise.then(() => reader._internalReader?._primaryView?.initializedPromise);
+      await Promise.race([loaded, delay(PATIENCE2)]);
+    }
+    async focus(item) {
+      const { ZoteroContextPane, document } = Zotero.getMainWindow();
+      const side = this.reader() ? ZoteroContextPane : document.getElementById("zotero-item-pane");
+      if (side?.collapsed) side.collapsed = false;
+      if (this.reader() && ZoteroContextPane.context) ZoteroContextPane.context.mode = "item";
+      const pane = await this.until(() => this.paneInView()?.sheet?.item === item ? this.paneInView() : void 0);
+      if (!pane || document.activeElement === pane.root) return pane?.focus();
+      Object.assign(pane.root.closest("collapsible-section") ?? {}, { open: true });
+      await delay(0);
+      await pane.root.closest("item-details")?.scrollToPane(this.paneID, "instant");
+      pane.focus();
+    }
+    paperInView() {
+      const reader = this.reader();
+      const selected = reader ? [Zotero.Items.get(reader.itemID)] : Zotero.getMainWindow().ZoteroPane.getSelectedItems();
+      const paper = selected.length === 1 && selected[0] && selected[0].topLevelItem;
+      if (!paper || !this.desk.directory.reviewsOf(paper).length) return void 0;
+      return reader || paper === selected[0] ? paper : void 0;
+    }
+    paneInView() {
+      const { Zotero_Tabs, document } = Zotero.getMainWindow();
+      return [...this.panes.values()].find(({ root }) => {
+        const tab = root.closest("item-details")?.tabID ?? "zotero-pane";
+        return root.ownerDocument === document && root.isConnected && tab === Zotero_Tabs.selectedID;
+      });
+    }
+    reader() {
+      return Zotero.Reader.getByTabID(Zotero.getMainWindow().Zotero_Tabs.selectedID);
+    }
+    async until(find) {
+      const deadline = Date.now() + PATIENCE2;
+      while (!find() && Date.now() < deadline && !this.lifetime.ended) await delay(20);
+      return find();
+    }
+  };
+
+  // src/saved.ts
+  var Saved = class _Saved {
+    reviews = [];
+    unanswered = [];
+    /** Rows that a person has edited and not confirmed, by review, item and field. */
+    drafts = {};
+    writing = Promise.resolve();
+    static path() {
+      return PathUtils.join(PathUtils.profileDir, "tagwright.json");
+    }
+    async load() {
+      const { reviews, unanswered, drafts } = await IOUtils.readJSON(_Saved.path()).catch(() => ({}));
+      Object.assign(this, { reviews: reviews ?? [], unanswered: unanswered ?? [], drafts: drafts ?? {} });
+    }
+    save() {
+      const { unanswered, drafts } = this;
+      const content = { reviews: this.reviews.map((review) => ({ ...review, papers: [] })), unanswered, drafts };
+      this.writing = this.writing.then(() => IOUtils.writeJSON(_Saved.path(), content, { tmpPath: `${_Saved.path()}.part` })).catch(Zotero.logError);
+      return this.writing;
+    }
+  };
+
+  // src/settings.ts
+  var Settings = class {
+    constructor(desk, root) {
+      this.desk = desk;
+      this.root = root;
+      this.doc = root.ownerDocument;
+      this.window = this.doc.defaultView;
+      this.check();
+    }
+    desk;
+    root;
+    doc;
+    window;
+    async check() {
+      const paired = Boolean(pref("token"));
+      let [state, reviews] = [text("unpaired"), []];
+      if (paired) {
+        try {
+          const status = await this.desk.call("GET /status");
+          state = text("connected", { version: status.version });
+          reviews = await Promise.all(status.reviews.map((review) => this.review(review)));
+        } catch (error) {
+          state = explain(error);
+        }
+        this.desk.directory.refresh();
+      }
+      const page = [
+        this.group(
+          text("settings-connection"),
+          element(this.doc, "div", { id: "tagwright-state", role: "status" }, state),
+          this.line(
+            this.button(text(paired ? "pair-again" : "pair"), () => pair(this.desk, this.window)),
+            this.button(text("pair-with-file"), () => pair(this.desk, this.window, true)),
+            paired && this.button(text("settings-check"), () => {
+            }),
+            paired && this.button(text("unpair"), () => unpair(this.desk))
+          ),
+          paired && this.input("url", text("settings-address"))
+        ),
+        this.group(
+          text("settings-checking"),
+          this.input("coder", text("settings-coder"), Zotero.Users.getCurrentUsername() || ""),
+          this.quiet(text("settings-keys", { key: `${Zotero.isMac ? "\u21E7\u2318" : "Ctrl+Shift+"}${pref("key")}` }))
+        ),
+        ...reviews
+      ];
+      this.root.replaceChildren(...present(page));
+    }
+    async review(review) {
+      const { papers, checked, queued } = review;
+      return this.group(
+        text("settings-review", { review: review.name }),
+        this.line(text("settings-progress", { papers, checked, queued })),
+        ...review.problems.map((problem) => this.line(problem)),
+        this.line(text("settings-model", { model: review.model || "\u2013" }))
+      );
+    }
+    group(title, ...children) {
+      const box = this.doc.createXULElement("groupbox");
+      const label = this.doc.createXULElement("label");
+      label.append(element(this.doc, "h2", {}, title));
+      box.append(label, ...present(children));
+      return box;
+    }
+    line(...children) {
+      return element(this.doc, "div", { class: "tw-setting" }, ...children);
+    }
+    quiet(words) {
+      return element(this.doc, "div", { class: "tw-setting tw-quiet" }, words);
+    }
+    button(label, work) {
+      const button = this.doc.createXULElement("button");
+      button.setAttribute("label", label);
+      button.addEventListener("command", async () => {
+        await attempt(this.window, work);
+        await this.check();
+      });
+      return button;
+    }
+    input(name, label, placeholder = "") {
+      const input = element(this.doc, "input", { type: "text", value: pref(name), placeholder, size: "28" });
+      input.addEventListener("change", () => setPref(name, input.value.trim()));
+      return element(this.doc, "label", { class: "tw-setting" }, label, input);
+    }
+  };
+
+  // src/writes/gate.ts
+  var FRESH_SECONDS = 300;
+  var Gate = class {
+    seen = /* @__PURE__ */ new Map();
+    async admit(headers, body, token, now) {
+      if (headers.origin !== void 0 || headers["sec-fetch-site"] !== void 0) return null;
+      if (headers["user-agent"]?.startsWith("Mozilla/")) return null;
+      const signature = headers["tagwright-signature"] ?? "";
+      if (!token || typeof body !== "string" || !await verify(token, body, signature)) return null;
+      const request = JSON.parse(body);
+      if (!(Math.abs(now - request.sent_at) <= FRESH_SECONDS) || this.seen.has(signature)) return null;
+      for (const [old, at] of this.seen) {
+        if (at >= now - 2 * FRESH_SECONDS) break;
+        this.seen.delete(old);
+      }
+      this.seen.set(signature, now);
+      return request;
+    }
+  };
+  async function verify(token, body, signature) {
+    if (!/^[0-9a-f]{64}$/.test(signature)) return false;
+    const bytes = Uint8Array.from(signature.match(/../g) ?? [], (pair2) => Number.parseInt(pair2, 16));
+    const encoder = new TextEncoder();
+    const algorithm = { name: "HMAC", hash: "SHA-256" };
+    const key = await crypto.subtle.importKey("raw", encoder.encode(token), algorithm, false, ["verify"]);
+    return crypto.subtle.verify("HMAC", key, bytes, encoder.encode(body));
+  }
+
+  // src/writes/endpoint.ts
+  var PATH = "/tagwright/write";
+  var PROTOCOL = 1;
+  function serveWrites(lifetime2, wrote) {
+    const gate = new Gate();
+    const endpoints = Zotero.Server.Endpoints;
+    endpoints[PATH] = class {
+      supportedMethods = ["POST"];
+      // Not JSON's own type, so that Zotero hands over the very text that was signed.
+      supportedDataTypes = ["application/x-tagwright"];
+      async init({ headers, data }) {
+        const request = await gate.admit(headers, data, pref("token"), Date.now() / 1e3);
+        if (!request) return [403, "text/plain", "The request is not signed with this add-on's token.\n"];
+        const reply = await answer(request);
+        if (request.operation === "tags") wrote();
+        return reply;
+      }
+    };
+    lifetime2.add(() => delete endpoints[PATH]);
+  }
+  async function answer(request) {
+    const reply = (outcome) => [200, "application/json", JSON.stringify(outcome)];
+    const { operation } = request;
+    if (request.protocol !== PROTOCOL) return reply({ outcome: "other-protocol" });
+    if (operation === "hello") return reply(done(true));
+    const { LocalAPI } = Zotero.Server;
+    if (request.server_id && request.server_id !== LocalAPI?.getServerID?.()) return reply({ outcome: "other-database" });
+    const id = libraryID(request.library);
+    const library = id && Zotero.Libraries.get(id) || void 0;
+    if (!library?.editable) return reply({ outcome: "read-only" });
+    if (operation === "access") return reply(done(true));
+    if (!Object.hasOwn(operations, operation)) return reply({ outcome: "other-protocol" });
+    let touched;
+    try {
+      await library.waitForDataLoad("item");
+      return reply(
+        await Zotero.DB.executeTransaction(async () => {
+          const item = findItem(id, request.key);
+          if (!item || item.deleted) return operation === "trash" ? done(true) : { outcome: "gone" };
+          touched = item;
+          return operations[operation](item, request);
+        })
+      );
+    } catch (error) {
+      Zotero.logError(error);
+      await touched?.reload(void 0, true).catch(Zotero.logError);
+      return [touched ? 500 : 503, "text/plain", "The write failed.\n"];
+    }
+  }
+
+  // src/index.ts
+  var lifetime = new Lifetime();
+  var windows = /* @__PURE__ */ new Map();
+  var decorate;
+  async function startup(rootURI) {
+    const saved = new Saved();
+    await saved.load();
+    if (lifetime.ended) return;
+    const desk = new Desk(call, saved);
+    serveWrites(
+      lifetime,
+      lifetime.debounced(() => desk.directory.refresh(), 1500)
+    );
+    showColumns(lifetime, desk.directory);
+    watch(lifetime, desk);
+    const section = new Section(lifetime, desk, rootURI);
+    decorate = (window, whileOpen) => {
+      const { document } = window;
+      window.MozXULElement.insertFTLIfNeeded("tagwright.ftl");
+      const style = element(document, "link", { rel: "stylesheet", href: `${rootURI}content/tagwright.css` });
+      document.documentElement?.append(style);
+      whileOpen.add(() => [style.remove(), document.querySelector('link[href="tagwright.ftl"]')?.remove()]);
+      new Menus(whileOpen, desk, section, window);
+    };
+    for (const window of Zotero.getMainWindows()) addToWindow(window);
+    lifetime.add(() => [...windows.keys()].map(removeFromWindow));
+    Object.assign(Zotero, { Tagwright: { showSettings: (root) => new Settings(desk, root) } });
+    lifetime.add(() => Reflect.deleteProperty(Zotero, "Tagwright"));
+    await Zotero.PreferencePanes.register({
+      pluginID: ADDON_ID,
+      id: "tagwright-settings",
+      label: text("name"),
+      src: `${rootURI}content/settings.xhtml`,
+      stylesheets: [`${rootURI}content/tagwright.css`]
+    });
+  }
+  function addToWindow(window) {
+    if (!decorate || lifetime.ended || !window.ZoteroPane || windows.has(window)) return;
+    const whileOpen = new Lifetime();
+    windows.set(window, whileOpen);
+    decorate(window, whileOpen);
+  }
+  function removeFromWindow(window) {
+    windows.get(window)?.end();
+    windows.delete(window);
+  }
+  function shutdown() {
+    lifetime.end();
+  }
+  async function forget() {
+    clearPrefs();
+    await IOUtils.remove(Saved.path(), { ignoreAbsent: true });
+  }
+  return __toCommonJS(index_exports);
+})();

@@ -1,0 +1,41 @@
+"""The .xpi, and the file from which the add-on learns where the service is."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+from tagwright.home import Home
+from tagwright_core.files import save_atomically
+
+BUNDLE = Path(__file__).with_name("bundle")
+
+
+def write_xpi(folder: Path) -> Path:
+    """The same bytes every time. It holds no secret, so it can be passed on."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name in sorted(path.relative_to(BUNDLE).as_posix() for path in BUNDLE.rglob("*") if path.is_file()):
+            entry = zipfile.ZipInfo(name)
+            entry.create_system, entry.external_attr = 3, 0o644 << 16
+            archive.writestr(entry, (BUNDLE / name).read_bytes())
+    path = folder.expanduser().resolve() / "tagwright.xpi"
+    save_atomically(path, packed.getvalue())
+    return path
+
+
+def pairing_file(home: Home) -> Path:
+    return home.folder / "pairing.json"
+
+
+def offer_pairing(home: Home, port: int) -> None:
+    """Only the user can read the file, and the add-on reads it only when they press Pair."""
+    offer = {"url": f"http://127.0.0.1:{port}", "token": home.token()}
+    save_atomically(pairing_file(home), json.dumps(offer, indent=1).encode())
+
+
+def instructions(xpi: Path) -> str:
+    return (
+        f"  1. In Zotero, open Tools, Plugins, the gear, “Install Plugin From File…”, and choose {xpi}\n"
+        "  2. Open Zotero's settings, then Tagwright, and press “Pair”."
+    )

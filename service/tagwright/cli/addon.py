@@ -1,0 +1,29 @@
+"""`addon`."""
+
+from pathlib import Path
+
+import click
+
+from tagwright.cli.common import json_option, print_json, say
+
+
+@click.command()
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=".", help="The folder to write to.")
+@json_option
+def addon(out: Path, as_json: bool) -> None:
+    """Write the Zotero add-on, tagwright.xpi."""
+    from tagwright.addon.package import instructions, offer_pairing, pairing_file, write_xpi
+    from tagwright.config import load_config
+    from tagwright.home import Home
+
+    home = Home.find()
+    xpi = write_xpi(out)
+    offer_pairing(home, load_config(home.config).service.port)
+    if as_json:
+        print_json({"path": xpi, "pairing_file": pairing_file(home)})
+    else:
+        say(f"Wrote the add-on. To install it:\n{instructions(xpi)}")
+        say(f"If it asks for a pairing file, choose {pairing_file(home)}")
+
+
+COMMANDS = [addon]

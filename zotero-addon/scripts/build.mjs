@@ -1,0 +1,33 @@
+// Builds the add-on into the Python package, from which `tagwright addon` packs it without Node.
+// With --check it writes nothing there, and fails if what is there is stale.
+
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+
+// The scaffold's own shutdown command kills every process named zotero.
+process.env.ZOTERO_PLUGIN_KILL_COMMAND ??= "exit 0";
+// Its library is used rather than its command line, which looks for updates on the network.
+const { Build, Config } = await import("zotero-plugin-scaffold");
+
+const BUILT = ".scaffold/build/addon";
+const BUNDLE = "../service/tagwright/addon/bundle";
+
+await new Build(await Config.loadConfig({})).run();
+
+if (process.argv.includes("--check")) {
+  const [built, bundled] = [contents(BUILT), contents(BUNDLE)];
+  const stale = Object.keys({ ...built, ...bundled }).filter((name) => built[name] !== bundled[name]);
+  if (stale.length) {
+    console.error(`${BUNDLE} is stale (${stale.join(", ")}). Run "npm run build" and commit the result.`);
+    process.exit(1);
+  }
+} else {
+  rmSync(BUNDLE, { recursive: true, force: true });
+  cpSync(BUILT, BUNDLE, { recursive: true });
+}
+
+function contents(folder) {
+  const names = existsSync(folder) ? readdirSync(folder, { recursive: true }) : [];
+  const files = names.filter((name) => statSync(join(folder, name)).isFile());
+  return Object.fromEntries(files.map((name) => [name, readFileSync(join(folder, name), "utf8")]));
+}

@@ -1,0 +1,136 @@
+// The part of the service's API that the add-on uses. `npm run contract` checks it against the service's description.
+
+export type Status = "waiting" | "checked" | "attention";
+export type Kind = "single" | "multi" | "open" | "records";
+export type Standing = "accepted" | "inherited" | "suggested" | "rejected" | "other";
+export type Row = Record<string, string | string[] | null>;
+export const NONE_APPLIES = "(none)";
+
+export interface Field {
+  name: string;
+  kind: Kind;
+  question: string;
+  labels: { name: string; definition: string }[];
+  fields: Field[];
+}
+
+export interface PaperRow {
+  id: number;
+  key: string;
+  status: Status | null;
+  queued: boolean;
+  rows: Record<string, number>;
+}
+
+export interface Review {
+  id: number;
+  name: string;
+  source: { library: { kind: "user" | "group"; id: number }; collection_key: string };
+  prefix: string;
+  marks: Record<Status | "suggested", string>;
+  scheme: { fields: Field[] };
+  paused: boolean;
+  held: { id: number; summary: string; papers: number }[];
+  papers: PaperRow[];
+}
+
+export interface Evidence {
+  quote: string;
+  section: string;
+  places: { page: number; rects: number[][] }[];
+}
+
+export interface LabelView {
+  name: string;
+  definition: string;
+  standing: Standing;
+  confidence: number | null;
+  reasoning: string;
+  evidence: Evidence[];
+}
+
+export interface FieldView {
+  name: string;
+  kind: Kind;
+  question: string;
+  settled: boolean;
+  none_applies: boolean;
+  labels: LabelView[];
+  rows: Row[];
+  suggested_rows: Row[];
+  passages: Evidence[];
+  remark: string;
+  doubts: string[];
+}
+
+export interface PaperView {
+  id: number;
+  key: string;
+  status: Status | null;
+  queued: boolean;
+  held_change: number | null;
+  coding_id: number | null;
+  reading: { source: string; attachment_key: string } | null;
+  about: Record<string, string>;
+  reasoning: string;
+  problems: string[];
+  fields: FieldView[];
+}
+
+export interface Decision {
+  kind: "accept" | "reject" | "withdraw" | "none" | "rows" | "confirm" | "reopen" | "check" | "uncheck";
+  field?: string;
+  label?: string;
+  rows?: Row[];
+  unchecked?: boolean;
+}
+
+export interface Action extends Decision {
+  id: string;
+  route: "addon";
+  coder: string;
+  coding_id: number | null;
+}
+
+export interface ReviewStatus {
+  id: number;
+  name: string;
+  papers: number;
+  checked: number;
+  queued: number;
+  model: string;
+  problems: string[];
+}
+
+export interface NewReview {
+  group: number | null;
+  collection_key: string;
+  scheme: string;
+  name: string;
+  start: boolean;
+}
+
+interface Route<Reply, Body = Record<never, never>> {
+  reply: Reply;
+  body: Body;
+}
+
+export interface Routes {
+  "GET /status": Route<{ version: string; reviews: ReviewStatus[] }>;
+  "GET /addon/overview": Route<{ schemes: string[]; reviews: Review[] }>;
+  "POST /addon/changes": Route<unknown>;
+  "GET /papers/{paper_id}": Route<PaperView>;
+  "POST /papers/{paper_id}/code": Route<PaperView>;
+  "POST /addon/papers/{paper_id}/actions": Route<PaperView, Action>;
+  "POST /addon/papers/{paper_id}/actions/{action_id}/undo": Route<PaperView>;
+  "POST /addon/papers/{paper_id}/tags": Route<unknown>;
+  "POST /addon/papers/{paper_id}/attachment": Route<{ previous: string }, { key: string }>;
+  "POST /addon/reviews/{review_id}/next": Route<{ paper: PaperView | null }, { skip: number[] }>;
+  "POST /addon/reviews": Route<
+    { papers: number; with_file: number; with_labels: number; example_tags: string[] },
+    NewReview
+  >;
+  "POST /reviews/{review_id}/sync": Route<ReviewStatus, { refresh: boolean }>;
+  "POST /reviews/{review_id}/dashboard": Route<{ url: string }>;
+  "POST /holds/{hold_id}": Route<unknown, { outcome: "checked" | "unchecked" | "dismissed" }>;
+}

@@ -1,0 +1,179 @@
+import { type Field, NONE_APPLIES, type PaperView, type Row } from "../api";
+import type { Sheet } from "../sheet";
+import { text } from "../strings";
+import type { Command } from "./keys";
+import type { Question } from "./picker";
+import { cellValues, neighbour, neighbourField, rowsOf, type Stop, stopID, stopsOf } from "./stops";
+
+/** What a command works on. */
+export interface Context {
+  sheet: Sheet;
+  view: PaperView;
+  stops: Stop[];
+  stop: Stop;
+  ask(question: Question): Promise<string | undefined>;
+}
+
+type Commands = Partial<Record<Command, (context: Context) => unknown>>;
+
+export const MOVES: Commands = {
+  down: ({ sheet, stops, stop }) => moveTo(sheet, neighbour(stops, stop, 1)),
+  up: ({ sheet, stops, stop }) => moveTo(sheet, neighbour(stops, stop, -1)),
+  "next-field": nextField,
+  "previous-field": ({ sheet, stops, stop }) => moveTo(sheet, neighbourField(stops, stop, -1)),
+};
+
+export const DECISIONS: Commands = {
+  async accept(context) {
+    const { sheet, stop } = context;
+    if (!stop.label) throw new Error(text(stop.row ? "rows-together" : "nothing-to-decide"));
+    if (stop.label.standing !== "accepted") {
+      await sheet.decide({ kind: "accept", field: stop.field.name, label: stop.label.name });
+    }
+    const settles = stop.field.kind === "single" || stop.label.name === NONE_APPLIES;
+    return settles ? nextField(context) : nextInField(context);
+  },
+
+  async reject(context) {
+    const { sheet, stop } = context;
+    if (stop.row) {
+      const kept = rows(context).filter((_, index) => index !== stop.row?.index);
+      return sheet.editRows(stop.field.name, kept);
+    }
+    if (!stop.label) throw new Error(text("nothing-to-decide"));
+    if (stop.label.standing !== "rejected") {
+      await sheet.decide({ kind: "reject", field: stop.field.name, label: stop.label.name });
+    }
+    nextInField(context);
+  },
+
+  async choose(context) {
+    const { sheet, stop, ask } = context;
+    const { field } = stop;
+    if (field.kind === "records") return editRow(context, rows(context).length);
+    const choices = field.labels.map(({ name, definition, standing }) => ({
+      value: name,
+      detail: definition,
+      ticked: standing === "accepted",
+    }));
+    const freeText = field.kind === "open";
+    const label = await ask({ title: text(freeText ? "picker-open" : "picker-closed"), choices, freeText });
+    if (label === undefined) return;
+    await sheet.decide({ kind: "accept", field: field.name, label });
+    sheet.cursor = stopID(field, label);
+    if (field.kind === "single") nextField(context);
+  },
+
+  edit: (context) => (context.stop.row ? editRow(context, context.stop.row.index) : DECISIONS.choose?.(context)),
+
+  async none(context) {
+    await context.sheet.decide({ kind: "none", field: context.stop.field.name });
+    nextField(context);
+  },
+
+  async confirm(context) {
+    const { sheet, stop } = context;
+    const field = stop.field.name;
+    if (stop.field.kind !== "records") await sheet.decide({ kind: "confirm", field });
+    else if (rows(context).length) await sheet.decide({ kind: "rows", field, rows: rows(context) });
+    else if (!stop.field.none_applies) throw new Error(text("no-rows"));
+    nextField(context);
+  },
+
+  reopen: ({ sheet, stop }) => sheet.decide({ kind: "reopen", field: stop.field.name }),
+
+  async check({ sheet, view }) {
+    requireNoDraft(sheet, view);
+    await sheet.decide({ kind: "check" });
+    const open = sheet.view?.fields.filter((field) => !field.settled).map((field) => field.name);
+    if (open?.length && sheet.online) sheet.message = text("left-open", { fields: open.join(", ") });
+  },
+
+  uncheck: ({ sheet }) => sheet.decide({ kind: "uncheck" }),
+  undo: ({ sheet }) => sheet.undo(),
+
+  async attachment({ sheet, view, ask }) {
+    const choices = filesOf(sheet.item).map((file) => ({
+      value: file.key,
+      name: file.getDisplayTitle(),
+      detail: file.attachmentFilename,
+      ticked: file.key === view.reading?.attachment_key,
+    }));
+    const key = await ask({ title: text("picker-file"), choices });
+    if (key !== undefined) await sheet.chooseAttachment(key);
+  },
+};
+
+export function filesOf(item: Zotero.Item): Zotero.Item[] {
+  return Zotero.Items.get(item.getAttachments()).filter((attachment) => attachment.isFileAttachment());
+}
+
+export function requireNoDraft(sheet: Sheet, view: PaperView): void {
+  const field = view.fields.find(({ name }) => sheet.draft(name));
+  // Without the service the rows cannot be saved, and they keep until it is back.
+  if (!field || !sheet.online) return;
+  sheet.cursor = stopID(field, 0);
+  throw new Error(text("rows-first"));
+}
+
+function moveTo(sheet: Sheet, stop: Stop): void {
+  sheet.cursor = stop.id;
+}
+
+function stopsNow({ sheet, stops }: Context): Stop[] {
+  return sheet.view ? stopsOf(sheet.view, (field) => sheet.draft(field)) : stops;
+}
+
+function nextField(context: Context): void {
+  const next = neighbourField(stopsNow(context), context.stop, 1);
+  if (next !== context.stop) moveTo(context.sheet, next);
+}
+
+/** Stays in the field, which still has to be confirmed or given another label. */
+function nextInField(context: Context): void {
+  const next = neighbour(context.stops, context.stop, 1);
+  if (next.field === context.stop.field) moveTo(context.sheet, next);
+}
+
+function rows({ sheet, stop }: Context): Row[] {
+  return rowsOf(stop.field, (field) => sheet.draft(field));
+}
+
+/** Asks for each column in turn. Escape keeps what has been given so far. */
+async function editRow(context: Context, index: number): Promise<void> {
+  const { sheet, stop } = context;
+  const columns = sheet.known.review.scheme.fields.find(({ name }) => name === stop.field.name)?.fields ?? [];
+  const before = rows(context);
+  const row: Row = { ...before[index] };
+  for (const column of columns) if (!(await editCell(context, column, row))) break;
+  if (JSON.stringify(row) === JSON.stringify(before[index] ?? {})) return;
+  const filled = Object.keys(row).some((column) => cellValues(row, column).length) ? [row] : [];
+  sheet.editRows(stop.field.name, [...before.slice(0, index), ...filled, ...before.slice(index + 1)]);
+  sheet.cursor = stopID(stop.field, index);
+}
+
+async function editCell({ ask }: Context, column: Field, row: Row): Promise<boolean> {
+  // No label holds a line break.
+  const [KEEP, CLEAR] = ["\nkeep", "\nclear"];
+  for (;;) {
+    const values = cellValues(row, column.name);
+    const value = await ask({
+      title: column.name,
+      freeText: column.kind === "open",
+      choices: [
+        { value: KEEP, name: values.length ? text("cell-keep", { value: values.join(", ") }) : text("cell-skip") },
+        ...column.labels.map(({ name, definition }) => ({
+          value: name,
+          detail: definition,
+          ticked: values.includes(name),
+        })),
+        ...(values.length ? [{ value: CLEAR, name: text("cell-clear") }] : []),
+      ],
+    });
+    if (value === undefined || value === KEEP) return value === KEEP;
+    if (value === CLEAR) delete row[column.name];
+    else if (column.kind !== "multi") row[column.name] = value;
+    else row[column.name] = values.includes(value) ? values.filter((each) => each !== value) : [...values, value];
+    if (value === CLEAR || column.kind !== "multi") return true;
+  }
+}

@@ -1,0 +1,247 @@
+import type { Evidence, Field, FieldView, LabelView, PaperView, Review } from "../api";
+import { type Child, element } from "../dom";
+import { text } from "../strings";
+import { type Command, KEYS, keyName } from "./keys";
+import { cellValues, quotesOf, type Stop } from "./stops";
+
+const MARKS = { accepted: "✓", inherited: "•", suggested: "?", rejected: "✕", other: "" };
+const MOST_QUOTES = 3;
+
+/** All that a drawing depends on. */
+export interface Scene {
+  id: string;
+  view: PaperView;
+  review: Pick<Review, "name" | "scheme" | "held" | "paused">;
+  stops: Stop[];
+  cursor: string;
+  drafted: string[];
+  notice: string;
+  message: string;
+  editable: boolean;
+  canUndo: boolean;
+  severalReviews: boolean;
+  severalFiles: boolean;
+  help: boolean;
+}
+
+export type HoldOutcome = "checked" | "unchecked" | "dismissed";
+
+export interface Handlers {
+  run(command: Command | undefined, stop?: Stop): void;
+  openQuote(quote: Evidence, stop: Stop): void;
+  decideHold(hold: number, outcome: HoldOutcome): void;
+}
+
+export class Drawing {
+  constructor(
+    private doc: Document,
+    private scene: Scene,
+    private on: Handlers,
+  ) {}
+
+  paper(): Child[] {
+    const { view, review, notice, editable, canUndo, help } = this.scene;
+    const settled = view.fields.filter((field) => field.settled).length;
+    const state = text(`state-${view.status ?? "queued"}`);
+    const doubts = view.fields.flatMap((field) => field.doubts);
+    return [
+      this.div(
+        "tw-summary",
+        this.div(`tw-state tw-${view.status ?? "queued"}`, state),
+        this.div("tw-quiet tw-grow", text("settled-count", { settled, all: view.fields.length })),
+        this.scene.severalReviews && this.button("review", "tw-link", undefined, review.name),
+        this.button("help", "tw-link"),
+      ),
+      this.div(
+        "tw-toolbar",
+        editable && this.button(view.status === "checked" ? "uncheck" : "check", ""),
+        this.button("next", ""),
+        editable && canUndo && this.button("undo", ""),
+      ),
+      help && this.help(),
+      notice && this.div("tw-notice", notice),
+      review.paused && this.div("tw-notice", text("review-paused")),
+      view.queued && view.coding_id !== null && this.div("tw-notice", text("being-coded")),
+      this.hold(),
+      ...view.problems.filter((each) => !doubts.includes(each)).map((each) => this.div("tw-notice", each)),
+      ["abstract", "ocr"].includes(view.reading?.source ?? "") &&
+        this.div("tw-notice", text(view.reading?.source === "ocr" ? "read-ocr" : "read-abstract")),
+      ...view.fields.map((field) => this.field(field)),
+      this.about(),
+    ];
+  }
+
+  private field(field: FieldView): HTMLElement {
+    const { stops, cursor, editable, drafted, message } = this.scene;
+    const own = stops.filter((stop) => stop.field === field);
+    const current = own.find((stop) => stop.id === cursor);
+    const isDraft = drafted.includes(field.name);
+    const settled = field.settled && !isDraft;
+    const made = this.div(
+      `tw-field${current ? " tw-current-field" : ""}`,
+      this.div(
+        "tw-field-head",
+        this.div("tw-field-name tw-grow", field.name),
+        settled && this.div("tw-settled", text("field-settled")),
+      ),
+      current && field.question && this.div("tw-quiet tw-question", field.question),
+      ...field.doubts.map((doubt) => this.div("tw-notice", doubt)),
+      ...own.map((stop) => this.stop(stop)),
+      isDraft && this.div("tw-notice", text("rows-unsaved")),
+      current && field.remark && this.div("tw-quiet", field.remark),
+      current && message && element(this.doc, "div", { class: "tw-notice tw-message", role: "alert" }, message),
+      current &&
+        editable &&
+        this.div(
+          "tw-field-actions",
+          this.button("choose", "tw-link", current, field.kind === "records" ? text("add-row") : undefined),
+          this.button("none", "tw-link", current),
+          !settled && this.button("confirm", "tw-link", current),
+          settled && field.kind !== "single" && this.button("reopen", "tw-link", current),
+        ),
+    );
+    made.setAttribute("role", "group");
+    made.setAttribute("aria-label", field.name);
+    return made;
+  }
+
+  private stop(stop: Stop): HTMLElement {
+    const { cursor, stops, id } = this.scene;
+    const isCurrent = stop.id === cursor;
+    const isOpen = stop.label ? stop.label.standing === "suggested" : false;
+    const quotes = isCurrent ? quotesOf(stop).slice(0, MOST_QUOTES) : isOpen ? stop.label?.evidence.slice(0, 1) : [];
+    const standing = stop.label?.standing ?? (stop.row ? "row" : "empty");
+    const made = element(
+      this.doc,
+      "div",
+      {
+        id: `${id}-${stops.indexOf(stop)}`,
+        class: `tw-stop tw-${standing}`,
+        role: "treeitem",
+        "aria-selected": String(isCurrent),
+      },
+      stop.label ? this.label(stop, stop.label) : stop.row ? this.row(stop) : this.empty(stop.field),
+      isCurrent && stop.label?.definition && this.div("tw-detail tw-quiet", stop.label.definition),
+      ...(quotes ?? []).map((quote) => this.quote(quote, stop)),
+      isCurrent && stop.label?.reasoning && this.div("tw-detail", stop.label.reasoning),
+    );
+    made.addEventListener("click", () => this.on.run(undefined, stop));
+    return made;
+  }
+
+  private label(stop: Stop, { standing, name, confidence }: LabelView): HTMLElement {
+    const meaning = text(`standing-${standing}`);
+    const mark = { class: "tw-mark", role: "img", title: meaning, "aria-label": meaning };
+    return this.div(
+      "tw-line",
+      element(this.doc, "span", mark, MARKS[standing]),
+      this.div("tw-name tw-grow", name),
+      confidence !== null && this.div("tw-quiet tw-confidence", `${Math.round(100 * confidence)}%`),
+      this.icon("accept", stop, standing !== "accepted"),
+      this.icon("reject", stop, standing !== "rejected"),
+    );
+  }
+
+  private row(stop: Stop): HTMLElement {
+    const { review, drafted } = this.scene;
+    const columns: Field[] = review.scheme.fields.find(({ name }) => name === stop.field.name)?.fields ?? [];
+    const cells = columns.flatMap(({ name }) => [
+      this.div("tw-quiet", name),
+      this.div("", cellValues(stop.row?.cells ?? {}, name).join(", ") || "–"),
+    ]);
+    const standing = stop.field.settled && !drafted.includes(stop.field.name) ? "accepted" : "suggested";
+    return this.div(
+      `tw-line tw-${standing}`,
+      element(this.doc, "span", { class: "tw-mark", title: text(`standing-${standing}`) }, MARKS[standing]),
+      this.div("tw-cells tw-grow", ...cells),
+      this.icon("edit", stop, true),
+      this.icon("reject", stop, true),
+    );
+  }
+
+  private empty(field: FieldView): HTMLElement {
+    return this.div("tw-line tw-quiet", text(field.none_applies ? "field-none" : "field-empty"));
+  }
+
+  private quote(quote: Evidence, stop: Stop): HTMLElement {
+    const page = quote.places[0]?.page;
+    const where = [quote.section, page && text("page", { page })].filter(Boolean).join(", ");
+    const made = this.div("tw-quote", this.div("tw-quote-text", quote.quote), where && this.div("tw-quiet", where));
+    if (page) {
+      made.classList.add("tw-placed");
+      made.setAttribute("title", this.tooltip("quote"));
+      this.clicked(made, () => this.on.openQuote(quote, stop));
+    }
+    return made;
+  }
+
+  private hold(): Child {
+    const { view, review } = this.scene;
+    if (view.held_change === null) return null;
+    const hold = review.held.find(({ id }) => id === view.held_change);
+    if (!hold) return this.div("tw-notice", text("held-pending"));
+    const outcomes = (["checked", "unchecked", "dismissed"] as const).map((outcome) =>
+      this.clicked(element(this.doc, "button", {}, text(`hold-${outcome}`)), () =>
+        this.on.decideHold(hold.id, outcome),
+      ),
+    );
+    const summary = text("held", { summary: hold.summary, papers: hold.papers });
+    return this.div("tw-notice", summary, this.div("tw-toolbar", ...outcomes));
+  }
+
+  private about(): HTMLElement {
+    const { view, severalFiles, editable } = this.scene;
+    const reasoning = element(
+      this.doc,
+      "details",
+      {},
+      element(this.doc, "summary", {}, text("reasoning")),
+      this.div("tw-reasoning", view.reasoning),
+    );
+    return this.div(
+      "tw-about",
+      this.div(
+        "tw-cells",
+        ...Object.entries(view.about).flatMap(([name, value]) => [this.div("tw-quiet", name), this.div("", value)]),
+      ),
+      severalFiles && editable && this.button("attachment", "tw-link"),
+      view.reasoning && reasoning,
+    );
+  }
+
+  private help(): HTMLElement {
+    const lines = (Object.keys(KEYS) as Command[]).flatMap((command) => [
+      element(this.doc, "kbd", {}, keyName(command)),
+      this.div("", text(`do-${command}`)),
+    ]);
+    return this.div("tw-help tw-cells", ...lines);
+  }
+
+  private button(command: Command, className: string, stop?: Stop, label = text(`do-${command}`)): HTMLElement {
+    const attributes = { class: className, title: this.tooltip(command), tabindex: "-1", "data-command": command };
+    return this.clicked(element(this.doc, "button", attributes, label), () => this.on.run(command, stop));
+  }
+
+  private icon(command: Command, stop: Stop, offered: boolean): Child {
+    if (!this.scene.editable) return null;
+    const made = this.button(command, `tw-icon${offered ? "" : " tw-unoffered"}`, stop, "");
+    made.setAttribute("aria-label", text(`do-${command}`));
+    return made;
+  }
+
+  private tooltip(command: Command): string {
+    return `${text(`do-${command}`)} (${keyName(command)})`;
+  }
+
+  private clicked(target: HTMLElement, handle: () => void): HTMLElement {
+    target.addEventListener("click", (event) => {
+      event.stopPropagation();
+      handle();
+    });
+    return target;
+  }
+
+  private div(className: string, ...children: Child[]): HTMLElement {
+    return element(this.doc, "div", { class: className }, ...children);
+  }
+}

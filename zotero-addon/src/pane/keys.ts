@@ -1,0 +1,45 @@
+/** Each command's keys; the first is the one that is shown. */
+export const KEYS = {
+  down: ["ArrowDown", "j"],
+  up: ["ArrowUp", "k"],
+  "next-field": ["ArrowRight"],
+  "previous-field": ["ArrowLeft"],
+  accept: ["a"],
+  reject: ["r"],
+  choose: ["l"],
+  edit: ["e"],
+  none: ["0"],
+  confirm: ["c"],
+  reopen: ["C"],
+  quote: ["o"],
+  check: ["d"],
+  uncheck: ["D"],
+  next: ["n"],
+  previous: ["p"],
+  undo: ["u"],
+  attachment: ["m"],
+  review: ["v"],
+  help: ["?"],
+} as const;
+
+export type Command = keyof typeof KEYS;
+type Press = Pick<KeyboardEvent, "key" | "shiftKey" | "ctrlKey" | "metaKey" | "altKey" | "repeat">;
+
+export function commandFor(press: Press): Command | undefined {
+  // Case follows Shift alone, or Caps Lock would turn "confirm" into "reopen".
+  const key = press.key.length > 1 ? press.key : press.shiftKey ? press.key.toUpperCase() : press.key.toLowerCase();
+  if (press.altKey) return undefined;
+  if (press.ctrlKey || press.metaKey) return key === "z" ? "undo" : undefined;
+  return (Object.keys(KEYS) as Command[]).find((command) => (KEYS[command] as readonly string[]).includes(key));
+}
+
+/** A key that is held down moves, and never decides. */
+export function repeats(command: Command): boolean {
+  return ["down", "up", "next-field", "previous-field"].includes(command);
+}
+
+export function keyName(command: Command): string {
+  const [key] = KEYS[command];
+  const arrows: Record<string, string> = { ArrowDown: "↓", ArrowUp: "↑", ArrowRight: "→", ArrowLeft: "←" };
+  return arrows[key] ?? (/[A-Z]/.test(key) ? `⇧${key}` : key.toUpperCase());
+}

@@ -1,0 +1,259 @@
+import type { Evidence } from "../api";
+import type { Desk } from "../desk";
+import { element, present } from "../dom";
+import { Lifetime } from "../lifetime";
+import type { Sheet } from "../sheet";
+import { explain, text } from "../strings";
+import { type Context, DECISIONS, filesOf, MOVES, requireNoDraft } from "./commands";
+import { Drawing, type Handlers, type HoldOutcome, type Scene } from "./draw";
+import { type Command, commandFor, repeats } from "./keys";
+import { picker, type Question } from "./picker";
+import { currentStop, quotesOf, type Stop, stopsOf } from "./stops";
+
+/** What a pane needs from the window around it. */
+export interface Surroundings {
+  /** The review that was last looked at, for papers that are in several. */
+  preferredReview: number;
+  openQuote(sheet: Sheet, quote: Evidence): Promise<void>;
+  next(sheet: Sheet): Promise<void>;
+  previous(sheet: Sheet): Promise<void>;
+  pair(): Promise<unknown>;
+}
+
+export interface Frame {
+  setEnabled(enabled: boolean): void;
+  setSectionSummary(summary: string): void;
+}
+
+/** The section's body in one tab. */
+export class Pane implements Handlers {
+  readonly root: HTMLElement;
+  private item?: Zotero.Item;
+  private editable = false;
+  private help = false;
+  private drawn = "";
+  private leavePicker?: () => void;
+  private lastQuote = { stop: "", index: -1 };
+  private pending: Promise<void> = Promise.resolve();
+  /** Counts changes of paper. Keys pressed for one paper must never land on the next. */
+  private turn = 0;
+  private lifetime = new Lifetime();
+
+  constructor(
+    private desk: Desk,
+    private around: Surroundings,
+    private frame: Frame,
+    body: HTMLElement,
+  ) {
+    this.root = element(body.ownerDocument as Document, "div", {
+      id: `tagwright-${crypto.randomUUID()}`,
+      class: "tagwright",
+      tabindex: "0",
+      role: "tree",
+      "aria-label": text("name"),
+    });
+    this.root.addEventListener("keydown", (event) => this.pressed(event));
+    body.append(this.root);
+    const reloadSoon = this.lifetime.debounced(() => this.reload(), 50);
+    const reloadWhileQueued = setInterval(() => this.sheet?.view?.queued && this.reload(), 2_000);
+    for (const listeners of [desk.directory.listeners, desk.reloaders]) {
+      listeners.add(reloadSoon);
+      this.lifetime.add(() => listeners.delete(reloadSoon));
+    }
+    this.lifetime.add(() => clearInterval(reloadWhileQueued));
+  }
+
+  get sheet(): Sheet | undefined {
+    const reviews = this.item ? this.desk.directory.reviewsOf(this.item) : [];
+    const known = reviews.find(({ review }) => review.id === this.around.preferredReview) ?? reviews[0];
+    return known && this.item && this.desk.sheet(known, this.item);
+  }
+
+  show(item: Zotero.Item | undefined, editable: boolean): void {
+    const paper = item?.isAttachment() ? item.parentItem || undefined : item;
+    this.editable = editable;
+    if (paper === this.item) {
+      this.draw();
+      return;
+    }
+    this.leavePicker?.();
+    this.item = paper;
+    this.turn++;
+    this.reload();
+  }
+
+  destroy(): void {
+    this.leavePicker?.();
+    this.lifetime.end();
+    this.root.remove();
+  }
+
+  async reload(): Promise<void> {
+    this.draw();
+    await this.sheet?.load();
+    this.draw();
+  }
+
+  focus(): void {
+    this.draw();
+    this.root.focus({ preventScroll: true });
+    this.reveal();
+  }
+
+  run(command: Command | undefined, stop?: Stop): void {
+    this.enqueue(stop, (context) => command && this.perform(command, context));
+  }
+
+  openQuote(quote: Evidence, stop: Stop): void {
+    this.enqueue(stop, ({ sheet }) => this.around.openQuote(sheet, quote));
+  }
+
+  decideHold(hold: number, outcome: HoldOutcome): void {
+    this.enqueue(undefined, async () => {
+      await this.desk.call("POST /holds/{hold_id}", [hold], { outcome });
+      await this.desk.directory.refresh();
+    });
+  }
+
+  private pressed(event: KeyboardEvent): void {
+    const command = commandFor(event);
+    if (!command || !this.sheet) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!event.repeat || repeats(command)) this.run(command);
+  }
+
+  /** Commands take turns, so that quick typing acts on what each one before has left. */
+  private enqueue(at: Stop | undefined, work: (context: Context) => unknown): void {
+    const { turn, sheet } = this;
+    if (!sheet?.view) return;
+    this.leavePicker?.();
+    this.root.focus({ preventScroll: true });
+    this.pending = this.pending.then(async () => {
+      const { view } = sheet;
+      if (!view || turn !== this.turn) return;
+      const stops = stopsOf(view, (field) => sheet.draft(field));
+      const stop = currentStop(stops, at?.id ?? sheet.cursor);
+      if (!stop) return;
+      [sheet.cursor, sheet.message] = [stop.id, ""];
+      try {
+        // The suggestions may have been replaced since the click, and another label must not take the blow.
+        if (at && stop.id !== at.id) return;
+        await work({ sheet, view, stops, stop, ask: (question) => this.ask(question) });
+      } catch (error) {
+        sheet.message = explain(error);
+        // Keys typed ahead counted on this one working.
+        this.turn++;
+        await sheet.load();
+      } finally {
+        this.draw();
+        if (!at) this.reveal();
+      }
+    });
+  }
+
+  private async perform(command: Command, context: Context): Promise<unknown> {
+    const { sheet, view, stop } = context;
+    if (command in DECISIONS && !this.editable) throw new Error(text("read-only"));
+    if (command === "help") this.help = !this.help;
+    else if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(stop));
+    else if (command === "review") await this.switchReview(sheet);
+    else if (command === "next" || command === "previous") {
+      requireNoDraft(sheet, view);
+      await this.around[command](sheet);
+      this.turn++;
+    }
+    return (MOVES[command] ?? DECISIONS[command])?.(context);
+  }
+
+  private nextQuote(stop: Stop): Evidence {
+    const quotes = quotesOf(stop).filter((quote) => quote.places.length);
+    const id = `${this.item?.id}/${stop.id}`;
+    this.lastQuote = { stop: id, index: this.lastQuote.stop === id ? this.lastQuote.index + 1 : 0 };
+    const quote = quotes[this.lastQuote.index % quotes.length];
+    if (!quote) throw new Error(text("no-quote"));
+    return quote;
+  }
+
+  private async switchReview(sheet: Sheet): Promise<void> {
+    const reviews = this.desk.directory.reviewsOf(sheet.item);
+    this.around.preferredReview = reviews[(reviews.indexOf(sheet.known) + 1) % reviews.length]?.review.id ?? 0;
+    await this.reload();
+    this.turn++;
+  }
+
+  private ask(question: Question): Promise<string | undefined> {
+    this.draw();
+    // Letters typed ahead were meant for the search box.
+    this.turn++;
+    return new Promise((resolve) => {
+      const finish = (value?: string) => {
+        if (this.leavePicker !== finish) return;
+        this.leavePicker = undefined;
+        if (made.contains(doc.activeElement)) this.root.focus({ preventScroll: true });
+        made.remove();
+        resolve(value);
+      };
+      const doc = this.root.ownerDocument as Document;
+      const made = picker(doc, question, finish);
+      this.leavePicker = finish;
+      (this.root.querySelector(".tw-current-field") ?? this.root).append(made);
+      made.querySelector("input")?.focus();
+      made.scrollIntoView?.({ block: "nearest" });
+    });
+  }
+
+  private draw(): void {
+    if (this.lifetime.ended || this.leavePicker) return;
+    const { sheet } = this;
+    const unpaired = this.desk.directory.link === "unpaired" && Boolean(this.item?.isRegularItem());
+    this.frame.setEnabled(Boolean(sheet) || unpaired);
+    const scene = sheet && this.scene(sheet);
+    const picture = JSON.stringify([scene, unpaired, this.item?.id, sheet?.message]);
+    if (picture === this.drawn) return;
+    this.drawn = picture;
+    const doc = this.root.ownerDocument as Document;
+    const hadFocus = this.root.contains(doc.activeElement);
+    const children = scene ? new Drawing(doc, scene, this).paper() : unpaired ? this.invitation(doc) : [sheet?.message];
+    this.root.replaceChildren(...present(children));
+    if (hadFocus) this.root.focus({ preventScroll: true });
+    this.root.setAttribute("aria-activedescendant", this.root.querySelector('[aria-selected="true"]')?.id ?? "");
+    this.frame.setSectionSummary(scene ? text(`state-${scene.view.status ?? "queued"}`) : "");
+  }
+
+  private scene(sheet: Sheet): Scene | undefined {
+    const { view } = sheet;
+    if (!view) return undefined;
+    const { directory } = this.desk;
+    const { name, scheme, held, paused } = sheet.known.review;
+    const stops = stopsOf(view, (field) => sheet.draft(field));
+    return {
+      id: this.root.id,
+      view,
+      review: { name, scheme, held, paused },
+      stops,
+      cursor: currentStop(stops, sheet.cursor)?.id ?? "",
+      drafted: view.fields.map((field) => field.name).filter((field) => sheet.draft(field)),
+      notice: directory.online ? "" : text("offline", { problem: directory.problem }),
+      message: sheet.message,
+      editable: this.editable,
+      canUndo: sheet.canUndo,
+      severalReviews: directory.reviewsOf(sheet.item).length > 1,
+      severalFiles: filesOf(sheet.item).length > 1,
+      help: this.help,
+    };
+  }
+
+  private invitation(doc: Document): HTMLElement[] {
+    const button = element(doc, "button", {}, text("pair"));
+    button.addEventListener("click", () => this.around.pair());
+    return [element(doc, "div", {}, text("unpaired")), element(doc, "div", { class: "tw-toolbar" }, button)];
+  }
+
+  private reveal(): void {
+    if (this.root.ownerDocument?.activeElement !== this.root) return;
+    const wanted = [".tw-current-field", '[aria-selected="true"]', ".tw-message"];
+    for (const selector of wanted) this.root.querySelector(selector)?.scrollIntoView?.({ block: "nearest" });
+    if (this.help) this.root.querySelector(".tw-help")?.scrollIntoView?.({ block: "nearest" });
+  }
+}

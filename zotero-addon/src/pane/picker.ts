@@ -1,0 +1,80 @@
+import { element } from "../dom";
+import { text } from "../strings";
+import { fold, tidy } from "../tags";
+
+export interface Choice {
+  value: string;
+  name?: string;
+  detail?: string;
+  ticked?: boolean;
+}
+
+export interface Question {
+  title: string;
+  choices: Choice[];
+  freeText?: boolean;
+}
+
+/** Names that equal the query come first, then those that begin with it, hold it, or hold it in their definition. */
+export function matching({ choices, freeText }: Question, query: string): Choice[] {
+  const wanted = fold(query);
+  const rank = (choice: Choice) => {
+    const name = fold(choice.name ?? choice.value);
+    const holds = (haystack: string) => wanted.split(" ").every((word) => haystack.includes(word));
+    return [name === wanted, name.startsWith(wanted), holds(name), holds(fold(choice.detail ?? ""))].indexOf(true);
+  };
+  const found = choices.filter((choice) => rank(choice) >= 0).sort((one, other) => rank(one) - rank(other));
+  const isNew = freeText && wanted && !found.some((choice) => rank(choice) === 0);
+  return isNew ? [{ value: tidy(query), detail: text("picker-new") }, ...found] : found;
+}
+
+/** A searchable list. `answer` is called once: with the choice, or with nothing if the person leaves. */
+export function picker(doc: Document, question: Question, answer: (value?: string) => void): HTMLElement {
+  const id = `tagwright-${crypto.randomUUID()}`;
+  const input = element(doc, "input", {
+    type: "text",
+    role: "combobox",
+    placeholder: question.title,
+    "aria-label": question.title,
+    "aria-expanded": "true",
+    "aria-controls": id,
+  });
+  const list = element(doc, "div", { id, role: "listbox", class: "tw-choices", tabindex: "-1" });
+  let [shown, index] = [question.choices, 0];
+
+  const draw = () => {
+    const options = shown.map((choice, position) => {
+      const option = element(
+        doc,
+        "div",
+        { id: `${id}-${position}`, role: "option", "aria-selected": String(position === index) },
+        element(doc, "div", {}, choice.ticked && "✓ ", choice.name ?? choice.value),
+        choice.detail && element(doc, "div", { class: "tw-quiet" }, choice.detail),
+      );
+      option.addEventListener("click", () => answer(choice.value));
+      return option;
+    });
+    list.replaceChildren(...options);
+    if (!options.length && input.value) list.append(element(doc, "div", { class: "tw-quiet" }, text("picker-empty")));
+    input.setAttribute("aria-activedescendant", `${id}-${index}`);
+    if (list.isConnected) options[index]?.scrollIntoView?.({ block: "nearest" });
+  };
+  input.addEventListener("input", () => {
+    [shown, index] = [matching(question, input.value), 0];
+    draw();
+  });
+  input.addEventListener("keydown", (event) => {
+    event.stopPropagation();
+    if (event.isComposing || !["Escape", "Enter", "ArrowDown", "ArrowUp"].includes(event.key)) return;
+    event.preventDefault();
+    if (event.key === "Escape") return answer();
+    if (event.key === "Enter") return shown[index] && answer(shown[index]?.value);
+    index = Math.max(0, Math.min(shown.length - 1, index + (event.key === "ArrowDown" ? 1 : -1)));
+    draw();
+  });
+  // Switching to another window also blurs, but leaves the input active.
+  input.addEventListener("blur", () => doc.activeElement !== input && answer());
+  list.addEventListener("mousedown", (event) => event.preventDefault());
+  draw();
+  return element(doc, "div", { class: "tw-picker" }, input, list);
+}

@@ -1,0 +1,198 @@
+import type { Evidence } from "../api";
+import type { Desk } from "../desk";
+import type { Known } from "../directory";
+import { findItem, tagNames } from "../items";
+import { ADDON_ID, delay, type Lifetime } from "../lifetime";
+import { pair } from "../pairing";
+import type { Sheet } from "../sheet";
+import { text } from "../strings";
+import { Pane, type Surroundings } from "./pane";
+
+const PATIENCE = 10_000;
+
+interface ItemDetails extends HTMLElement {
+  tabID: string;
+  scrollToPane(paneID: string, behavior: string): Promise<void>;
+}
+
+interface Reader {
+  itemID: number;
+  tabID: string;
+  navigate(location: object): Promise<void>;
+  _initPromise: Promise<void>;
+  _internalReader?: { _primaryView?: { initializedPromise?: Promise<void> } };
+}
+
+/** The item pane's section, and moving between papers and into their PDFs with the keyboard staying in it. */
+export class Section implements Surroundings {
+  preferredReview = 0;
+  private panes = new Map<HTMLElement, Pane>();
+  private paneID: string;
+  private trail: Sheet[] = [];
+  private passedOver = new Set<number>();
+  private openedTabs = new Set<string>();
+
+  constructor(
+    private lifetime: Lifetime,
+    private desk: Desk,
+    rootURI: string,
+  ) {
+    const icon = `${rootURI}content/icon.svg`;
+    this.paneID = Zotero.ItemPaneManager.registerSection({
+      paneID: "review",
+      pluginID: ADDON_ID,
+      header: { l10nID: "tagwright-section", icon },
+      sidenav: { l10nID: "tagwright-sidenav", icon },
+      onInit: ({ body, setEnabled, setSectionSummary }) => {
+        this.panes.set(body, new Pane(desk, this, { setEnabled, setSectionSummary }, body));
+      },
+      onDestroy: ({ body }) => {
+        this.panes.get(body)?.destroy();
+        this.panes.delete(body);
+      },
+      onItemChange: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable),
+      onRender: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable),
+    }) as string;
+    lifetime.add(() => {
+      Zotero.ItemPaneManager.unregisterSection(this.paneID);
+      for (const pane of this.panes.values()) pane.destroy();
+    });
+  }
+
+  pair(): Promise<unknown> {
+    return pair(this.desk, Zotero.getMainWindow());
+  }
+
+  /** Puts the keyboard in the paper in view, or else in the first one worth checking. */
+  async begin(known?: Known): Promise<void> {
+    const inView = known ? undefined : this.paperInView();
+    if (inView) return this.focus(inView);
+    const { directory } = this.desk;
+    const review = known ?? directory.find(this.preferredReview) ?? directory.reviews[0];
+    if (!review) throw new Error(text(directory.link === "unpaired" ? "unpaired" : "no-review"));
+    this.passedOver.clear();
+    await this.go(await this.upcoming(review));
+  }
+
+  async next(from: Sheet): Promise<void> {
+    if (from.paperID !== undefined) this.passedOver.add(from.paperID);
+    const sheet = await this.upcoming(from.known, from);
+    this.trail.push(from);
+    await this.go(sheet);
+  }
+
+  async previous(): Promise<void> {
+    const sheet = this.trail.pop();
+    if (!sheet) throw new Error(text("no-previous"));
+    await this.go(sheet);
+  }
+
+  async openQuote(sheet: Sheet, { places: [place] }: Evidence): Promise<void> {
+    const file = findItem(sheet.item.libraryID, sheet.view?.reading?.attachment_key ?? "");
+    if (!place || !file || !(await file.fileExists())) throw new Error(text("no-file"));
+    const location = { position: { pageIndex: place.page - 1, rects: place.rects } };
+    const reader = this.reader();
+    if (reader?.itemID === file.id) await reader.navigate(location);
+    else await this.read(file, location);
+    await this.focus(sheet.item);
+  }
+
+  private async upcoming(known: Known, from?: Sheet): Promise<Sheet> {
+    const { call, directory } = this.desk;
+    if (!directory.online) return this.upcomingByTags(known, from);
+    const ask = async (skip: Iterable<number>) =>
+      (await call("POST /addon/reviews/{review_id}/next", [known.review.id], { skip: [...skip].slice(-10_000) })).paper;
+    let view = await ask(this.passedOver);
+    if (!view && this.passedOver.size > 1) {
+      this.passedOver = new Set(from?.paperID === undefined ? [] : [from.paperID]);
+      view = await ask(this.passedOver);
+    }
+    if (view && !known.rows.has(view.key)) await directory.refresh();
+    const item = view && findItem(known.library, view.key);
+    if (!view || !item) throw new Error(text(view ? "not-synced" : "all-checked"));
+    const sheet = this.desk.sheet(known, item);
+    sheet.show(view);
+    return sheet;
+  }
+
+  /** Without the service there is no ranking, so waiting papers come in the order in which they were added. */
+  private async upcomingByTags(known: Known, from?: Sheet): Promise<Sheet> {
+    const tagID = Zotero.Tags.getID(known.convention.statusTag("waiting"));
+    const ids = tagID && known.library ? await Zotero.Tags.getTagItems(known.library, tagID) : [];
+    const waiting = Zotero.Items.get(ids.sort((one, other) => one - other)).filter(
+      (item) => item !== from?.item && !item.deleted && known.convention.status(tagNames(item)) === "waiting",
+    );
+    const item = waiting.find(({ id }) => id > (from?.item.id ?? 0)) ?? waiting[0];
+    if (!item) throw new Error(text("all-checked"));
+    return this.desk.sheet(known, item);
+  }
+
+  /** From the reader to the next PDF, from the library to the next item. */
+  private async go(sheet: Sheet): Promise<void> {
+    const { ZoteroPane, Zotero_Tabs } = Zotero.getMainWindow();
+    this.preferredReview = sheet.known.review.id;
+    const leaving = this.reader();
+    if (!sheet.view) await sheet.load();
+    const file = findItem(sheet.item.libraryID, sheet.view?.reading?.attachment_key ?? "");
+    const pdf = leaving && (file ?? (await sheet.item.getBestAttachment()));
+    if (pdf && (await pdf.fileExists())) await this.read(pdf);
+    else await ZoteroPane.selectItem(sheet.item.id);
+    if (!this.reader() || !pdf) Zotero_Tabs.select("zotero-pane");
+    // A long sitting would otherwise leave a tab for every paper.
+    if (leaving && leaving !== this.reader() && this.openedTabs.delete(leaving.tabID)) Zotero_Tabs.close(leaving.tabID);
+    await this.focus(sheet.item);
+  }
+
+  private async read(file: Zotero.Item, location?: object): Promise<void> {
+    const wasOpen = Zotero.getMainWindow().Zotero_Tabs.getTabIDByItemID(file.id);
+    await Zotero.Reader.open(file.id, location as never);
+    const reader = await this.until(() => (this.reader()?.itemID === file.id ? this.reader() : undefined));
+    if (!reader) return;
+    if (!wasOpen) this.openedTabs.add(reader.tabID);
+    // The reader takes the keyboard when it has loaded.
+    const loaded = reader._initPromise.then(() => reader._internalReader?._primaryView?.initializedPromise);
+    await Promise.race([loaded, delay(PATIENCE)]);
+  }
+
+  private async focus(item: Zotero.Item): Promise<void> {
+    const { ZoteroContextPane, document } = Zotero.getMainWindow();
+    const side = (this.reader() ? ZoteroContextPane : document.getElementById("zotero-item-pane")) as {
+      collapsed?: boolean;
+    };
+    if (side?.collapsed) side.collapsed = false;
+    if (this.reader() && ZoteroContextPane.context) ZoteroContextPane.context.mode = "item";
+    const pane = await this.until(() => (this.paneInView()?.sheet?.item === item ? this.paneInView() : undefined));
+    if (!pane || document.activeElement === pane.root) return pane?.focus();
+    Object.assign(pane.root.closest("collapsible-section") ?? {}, { open: true });
+    // Selecting a tab moves the focus in a timeout of its own.
+    await delay(0);
+    await pane.root.closest<ItemDetails>("item-details")?.scrollToPane(this.paneID, "instant");
+    pane.focus();
+  }
+
+  private paperInView(): Zotero.Item | undefined {
+    const reader = this.reader();
+    const selected = reader ? [Zotero.Items.get(reader.itemID)] : Zotero.getMainWindow().ZoteroPane.getSelectedItems();
+    const paper = selected.length === 1 && selected[0] && selected[0].topLevelItem;
+    if (!paper || !this.desk.directory.reviewsOf(paper).length) return undefined;
+    return reader || paper === selected[0] ? paper : undefined;
+  }
+
+  private paneInView(): Pane | undefined {
+    const { Zotero_Tabs, document } = Zotero.getMainWindow();
+    return [...this.panes.values()].find(({ root }) => {
+      const tab = root.closest<ItemDetails>("item-details")?.tabID ?? "zotero-pane";
+      return root.ownerDocument === document && root.isConnected && tab === Zotero_Tabs.selectedID;
+    });
+  }
+
+  private reader(): Reader | undefined {
+    return Zotero.Reader.getByTabID(Zotero.getMainWindow().Zotero_Tabs.selectedID) as unknown as Reader | undefined;
+  }
+
+  private async until<T>(find: () => T | undefined): Promise<T | undefined> {
+    const deadline = Date.now() + PATIENCE;
+    while (!find() && Date.now() < deadline && !this.lifetime.ended) await delay(20);
+    return find();
+  }
+}

@@ -1,0 +1,38 @@
+import type { Action, Review, Row } from "./api";
+
+/** A decision that was sent and never answered. */
+export interface Unanswered {
+  review: number;
+  paper: number;
+  key: string;
+  action: Action;
+  /** The tags that it concerns, as they were then. */
+  tags: string;
+}
+
+/** What outlasts a restart of Zotero. */
+export class Saved {
+  reviews: Review[] = [];
+  unanswered: Unanswered[] = [];
+  /** Rows that a person has edited and not confirmed, by review, item and field. */
+  drafts: Record<string, Row[]> = {};
+  private writing: Promise<unknown> = Promise.resolve();
+
+  static path(): string {
+    return PathUtils.join(PathUtils.profileDir, "tagwright.json");
+  }
+
+  async load(): Promise<void> {
+    const { reviews, unanswered, drafts } = await IOUtils.readJSON(Saved.path()).catch(() => ({}));
+    Object.assign(this, { reviews: reviews ?? [], unanswered: unanswered ?? [], drafts: drafts ?? {} });
+  }
+
+  save(): Promise<unknown> {
+    const { unanswered, drafts } = this;
+    const content = { reviews: this.reviews.map((review) => ({ ...review, papers: [] })), unanswered, drafts };
+    this.writing = this.writing
+      .then(() => IOUtils.writeJSON(Saved.path(), content, { tmpPath: `${Saved.path()}.part` }))
+      .catch(Zotero.logError);
+    return this.writing;
+  }
+}

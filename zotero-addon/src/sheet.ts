@@ -1,0 +1,161 @@
+import type { Action, Decision, PaperView, Row } from "./api";
+import type { Desk } from "./desk";
+import type { Known } from "./directory";
+import { saveDelta, tagNames } from "./items";
+import { type Delta, deltaFor, viewFromTags } from "./offline";
+import { coder } from "./prefs";
+import { Refused, Unreachable } from "./service";
+import { text } from "./strings";
+
+/** One paper in one review as it is being checked. The library's pane and the reader's share it. */
+export class Sheet {
+  cursor = "";
+  message = "";
+  private served?: PaperView;
+  private undos: { cursor: string; run: () => Promise<unknown> }[] = [];
+  private revision = 0;
+
+  constructor(
+    private desk: Desk,
+    private first: Known,
+    readonly item: Zotero.Item,
+  ) {}
+
+  get known(): Known {
+    return this.desk.directory.find(this.first.review.id) ?? this.first;
+  }
+
+  get paperID(): number | undefined {
+    return this.known.rows.get(this.item.key)?.id;
+  }
+
+  get view(): PaperView | undefined {
+    const { directory } = this.desk;
+    if (directory.online || directory.link === "connecting") return this.served;
+    return viewFromTags(this.known.convention, this.known.review.scheme.fields, tagNames(this.item), this.served);
+  }
+
+  get online(): boolean {
+    return this.desk.directory.online;
+  }
+
+  get canUndo(): boolean {
+    return this.undos.length > 0;
+  }
+
+  async load(): Promise<void> {
+    if (!this.desk.directory.online || this.paperID === undefined) return;
+    const revision = ++this.revision;
+    try {
+      const view = await this.desk.call("GET /papers/{paper_id}", [this.paperID]);
+      // An answer that a decision has overtaken would show the paper as it was before.
+      if (revision === this.revision) this.show(view);
+    } catch (error) {
+      if (error instanceof Refused && error.status !== 401) this.message = error.message;
+      else this.desk.directory.failed(error);
+    }
+  }
+
+  show(view: PaperView): void {
+    this.revision++;
+    this.served = view;
+  }
+
+  async decide(decision: Decision): Promise<void> {
+    const { directory, call } = this.desk;
+    const paper = this.paperID;
+    if (!directory.online || paper === undefined) return this.decideByTags(decision);
+    const action: Action = {
+      ...decision,
+      id: crypto.randomUUID(),
+      route: "addon",
+      coder: coder(),
+      coding_id: decision.unchecked ? null : (this.served?.coding_id ?? null),
+    };
+    try {
+      this.show(await call("POST /addon/papers/{paper_id}/actions", [paper], action));
+    } catch (error) {
+      if (!(error instanceof Unreachable)) throw error;
+      directory.failed(error);
+      if (!error.mayHaveArrived) return this.decideByTags(decision);
+      await this.desk.keepUnanswered(this, paper, action);
+      throw new Error(text("decision-unanswered"));
+    }
+    this.recorded(paper, action);
+  }
+
+  /** The service has this action. */
+  recorded(paper: number, action: Action): void {
+    const draft = action.field === undefined ? undefined : this.draft(action.field);
+    if (draft) this.setDraft(action.field as string, undefined);
+    this.remember(async () => {
+      this.show(await this.desk.call("POST /addon/papers/{paper_id}/actions/{action_id}/undo", [paper, action.id]));
+      if (draft) this.setDraft(action.field as string, draft);
+      this.desk.writeTags(paper);
+    });
+    this.desk.writeTags(paper);
+  }
+
+  async undo(): Promise<void> {
+    const last = this.undos.at(-1);
+    if (!last) throw new Error(text("nothing-to-undo"));
+    try {
+      await last.run();
+    } catch (error) {
+      if (error instanceof Refused) this.undos.pop();
+      throw error;
+    }
+    this.undos.pop();
+    this.cursor = last.cursor;
+  }
+
+  async chooseAttachment(key: string): Promise<void> {
+    const choose = (key: string) =>
+      this.desk.call("POST /addon/papers/{paper_id}/attachment", [this.paperID ?? 0], { key });
+    const { previous } = await choose(key);
+    this.remember(() => choose(previous));
+    this.message = text("attachment-chosen");
+  }
+
+  draft(field: string): Row[] | undefined {
+    return this.desk.saved.drafts[this.draftKey(field)];
+  }
+
+  /** Rows count only once their field is confirmed, or editing one would accept the others unseen. */
+  editRows(field: string, rows: Row[]): void {
+    const before = this.draft(field);
+    this.remember(async () => this.setDraft(field, before));
+    this.setDraft(field, rows);
+  }
+
+  /** The tags that a decision is about, to tell later whether anyone has changed them. */
+  tagsOf({ field }: Decision): string {
+    const [{ convention }, tags] = [this.known, tagNames(this.item)];
+    const spellings = convention.labels(tags, field).map((tag) => tag.spelling);
+    return JSON.stringify([spellings.sort(), field === undefined && convention.status(tags) === "checked"]);
+  }
+
+  private async decideByTags(decision: Decision): Promise<void> {
+    const { convention, review } = this.known;
+    const delta = deltaFor(convention, review.scheme.fields, tagNames(this.item), decision);
+    if (!delta) throw new Error(text("needs-service"));
+    const edit = (change: Delta) => Zotero.DB.executeTransaction(() => saveDelta(this.item, change));
+    await edit(delta);
+    this.remember(() => edit({ add: delta.remove, remove: delta.add }));
+  }
+
+  private remember(run: () => Promise<unknown>): void {
+    this.undos.push({ cursor: this.cursor, run });
+  }
+
+  private setDraft(field: string, rows: Row[] | undefined): void {
+    const { saved } = this.desk;
+    if (rows) saved.drafts[this.draftKey(field)] = rows;
+    else delete saved.drafts[this.draftKey(field)];
+    saved.save();
+  }
+
+  private draftKey(field: string): string {
+    return `${this.known.review.id}/${this.item.key}/${field}`;
+  }
+}
