@@ -52,7 +52,8 @@ def training_set(pack: Pack, folder: Path, ids: Sequence[str]) -> Snapshot:
     for example in pack.examples(ids):
         row = rows[example.paper.id]
         marked = row.get("evidence", {}).items()
-        entries.append(Entry(example, evidence={k: {"": v, **row.get("evidence_by_label", {})} for k, v in marked}))
+        evidence = {name: {"": quotes, **row.get("evidence_by_label", {})} for name, quotes in marked}
+        entries.append(Entry(example, evidence=evidence))
     return Snapshot.build(pack.scheme, entries)
 
 

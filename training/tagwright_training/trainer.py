@@ -16,7 +16,7 @@ from tagwright_core.paper import Paper
 from tagwright_core.reading import ReadingSettings
 from tagwright_core.reading.cache import decode
 from tagwright_core.scheme import Scheme
-from tagwright_training.adapters import FILES, AdapterStore, Version
+from tagwright_training.adapters import FILES, AdapterStore, Card, Version
 from tagwright_training.errors import AdapterError, HostAwayError, HostError, TrainingError
 from tagwright_training.host.messages import PROTOCOL, HostStatus, Job, Order, TeacherServer
 from tagwright_training.host.settings import HostSettings
@@ -141,7 +141,9 @@ class Trainer:
         status = self.status()
         if version:
             version.require_fit(status.base_model, scheme)
-            if version.id not in status.adapters:
+            try:
+                self._ask(Card, "GET", f"/adapters/{version.id}")
+            except AdapterError:  # absent there, or damaged
                 self._send(version)
         changes: dict[str, Any] = {"backend": "vllm", "url": self.url, "model": status.base_model}
         if status.server == "transformers":

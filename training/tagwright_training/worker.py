@@ -8,6 +8,7 @@ from typing import cast
 
 from tagwright_core.files import save_atomically
 from tagwright_training.errors import explain
+from tagwright_training.hardware import has_vllm
 from tagwright_training.processes import exit_with_parent
 from tagwright_training.run import Progress, Run, Stage
 
@@ -33,9 +34,10 @@ def train_stage(run: Run, stage: Stage) -> None:
 def _train(run: Run, stages: list[Stage]) -> None:
     import torch
 
-    if (processes := int(os.environ.get("WORLD_SIZE", "1"))) > 1:
-        # The processes meet through a file, because torch's own meeting point listens on every interface.
-        rank, backend = int(os.environ["RANK"]), "nccl" if torch.cuda.is_available() else "gloo"
+    processes = int(os.environ.get("WORLD_SIZE", "1"))
+    if processes > 1 or has_vllm():
+        # The processes meet through a file. Left to accelerate or vLLM, torch would listen on every interface.
+        rank, backend = int(os.environ.get("RANK", "0")), "nccl" if torch.cuda.is_available() else "gloo"
         if backend == "nccl":
             torch.cuda.set_device(rank)
         meeting = (run.folder / "rendezvous").as_uri()
@@ -44,7 +46,7 @@ def _train(run: Run, stages: list[Stage]) -> None:
         train_stage(run, stage)
         gc.collect()
         torch.cuda.empty_cache()
-    if processes > 1:
+    if torch.distributed.is_initialized():
         torch.distributed.barrier()
         torch.distributed.destroy_process_group()
 

@@ -57,6 +57,12 @@ def create_app(token: str, server: ModelServer, jobs: Jobs, adapters: AdapterSto
     def cancel(job_id: str) -> Any:
         return jobs.cancel(job_id).model_dump()
 
+    @app.get("/adapters/<version_id>")
+    def check_adapter(version_id: str) -> Any:
+        (version := adapters.get(version_id)).verify()
+        os.utime(version.folder)
+        return version.card.model_dump(mode="json")
+
     @app.get("/adapters/<version_id>/<name>")
     def get_adapter(version_id: str, name: str) -> Any:
         if name not in FILES:
