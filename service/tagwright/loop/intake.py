@@ -9,15 +9,13 @@ from tagwright.loop.editing import editing
 from tagwright.loop.harvest import Edit, disregard, find_edit, harvest, recover
 from tagwright.loop.ledger import Origin
 from tagwright.loop.watch import Sighting, watch
-from tagwright.scheme_changes import renames
+from tagwright.scheme_changes import offers
 from tagwright.scheme_changes.convention import convention_of
-from tagwright.scheme_changes.migrate import migrate
 from tagwright.store import codings, holds, journal, papers, reviews
 from tagwright.store.journal import TagWrite
 from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_connector.items import Snapshot
-from tagwright_core.errors import TagwrightError
 
 _SUMMARIES: dict[holds.Kind, str] = {
     "bulk": "The same change was made on many papers at once",
@@ -37,7 +35,7 @@ def take_in(workspace: Workspace, review: Review, snapshot: Snapshot) -> Intake:
     """The caller holds the exchange lock from before the snapshot, so that it is not older than our own writes."""
     intake = Intake()
     with workspace.db.transaction():
-        _carry_out_renames(workspace, review.id)
+        offers.carry_out(workspace, review.id)
         review = last = reviews.get(workspace.db, review.id)
         newest = workspace.db.execute("SELECT coalesce(max(id), 0) FROM papers").fetchone()[0]
         sightings = {sighting.paper_id: sighting for sighting in watch(workspace, review, snapshot)}
@@ -49,7 +47,7 @@ def take_in(workspace: Workspace, review: Review, snapshot: Snapshot) -> Intake:
             for sighting in sightings.values():
                 _recover(workspace, review, sighting)
             _settle_holds(workspace, review, snapshot, sightings, intake)
-            _offer_renames(workspace, review, snapshot, sightings, intake)
+            intake.held += offers.hold_renames(workspace, review, snapshot, sightings)
             _harvest_or_hold(workspace, review, list(sightings.values()), rewound, intake)
         workspace.db.update(
             "reviews",
@@ -59,43 +57,6 @@ def take_in(workspace: Workspace, review: Review, snapshot: Snapshot) -> Intake:
             passed_at=workspace.now(),
         )
     return intake
-
-
-def _carry_out_renames(workspace: Workspace, review_id: int) -> None:
-    db = workspace.db
-    for hold in holds.standing(db, review_id):
-        if hold.rename and hold.outcome in ("checked", "unchecked"):
-            review = reviews.get(db, review_id)
-            db.execute("SAVEPOINT renaming")
-            try:
-                migrate(workspace, review, renames.renamed(review.scheme, hold.rename))
-            except TagwrightError as error:
-                db.execute("ROLLBACK TO renaming")
-                db.update(
-                    "holds", hold.id, outcome=None, summary=f"{error} Rename the tag again in Zotero, or dismiss."
-                )
-            db.execute("RELEASE renaming")
-
-
-def _offer_renames(
-    workspace: Workspace, review: Review, snapshot: Snapshot, sightings: dict[int, Sighting], intake: Intake
-) -> None:
-    """Holds the papers on which a tag seems to have been renamed, and takes them out of `sightings`."""
-    convention = convention_of(review)
-    edits = {
-        paper_id: find_edit(convention, papers.get(workspace.db, paper_id).tags.seen, sighting.item.tags)
-        for paper_id, sighting in sightings.items()
-    }
-    tags_now = (item.tags for item in snapshot.items.values())
-    found = renames.seen_in_zotero(convention, edits, tags_now, workspace.config.reviews.bulk_limit)
-    for rename, paper_ids in found.items():
-        if tags := {paper_id: sightings.pop(paper_id).item.tags for paper_id in paper_ids & sightings.keys()}:
-            summary = (
-                f"A tag seems to have been renamed: “{rename.label}” became “{rename.new_name}” in “{rename.field}” "
-                f"on all {len(paper_ids)} papers. Confirming renames the label in the scheme and keeps its verdicts."
-            )
-            holds.add(workspace.db, review.id, "rename", summary, tags, workspace.now(), rename)
-            intake.held += len(tags)
 
 
 def _recover(workspace: Workspace, review: Review, sighting: Sighting) -> None:

@@ -11,6 +11,7 @@ class RememberingConvention(TagConvention):
 
     def __init__(self, review: Review) -> None:
         super().__init__(review.scheme, review.name, review.prefix, review.marks)
+        self._parsed: dict[str, LabelTag | None] = {}
         fields = review.scheme.fields
         self._renamed = {field.id for field in fields if field.formerly or any(each.formerly for each in field.labels)}
         # From what precedes the colon under a field's former name, to what precedes it now.
@@ -22,12 +23,12 @@ class RememberingConvention(TagConvention):
         }
 
     def label(self, tag: str) -> LabelTag | None:
-        found = super().label(tag)
-        if found is None and self._heads:
+        # A ledger asks about the same few tags thousands of times.
+        if tag not in self._parsed:
             head, _, name = tag.partition(":")
-            if present := self._heads.get(_squeezed(head)):
-                return super().label(f"{present}:{name}")
-        return found
+            present = self._heads.get(_squeezed(head), head)
+            self._parsed[tag] = super().label(tag) or super().label(f"{present}:{name}")
+        return self._parsed[tag]
 
     def has_former_names(self, field: Field) -> bool:
         return field.id in self._renamed

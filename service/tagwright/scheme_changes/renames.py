@@ -1,17 +1,14 @@
-"""Renames that are stated apart from a scheme file, or seen in Zotero."""
+"""Renames that are stated apart from a scheme file."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import ValidationError
 
-from tagwright.loop.harvest import Edit
 from tagwright.store.holds import Rename
-from tagwright_connector.tags import LabelTag, TagConvention
 from tagwright_core.errors import SchemeError
 from tagwright_core.names import fold, nearest, tidy
-from tagwright_core.scheme import NONE_APPLIES, Scheme
+from tagwright_core.scheme import Scheme
 from tagwright_core.textfiles import explain
 
 Dump = dict[str, Any]
@@ -58,7 +55,7 @@ def annotated(new: Scheme, old: Scheme, renames: Iterable[Rename]) -> Scheme:
             source = _field(old.model_dump(mode="json"), rename.field)[1]
             parent, slash, _ = rename.field.rpartition("/")
             path = f"{parent}/{rename.new_name}" if slash and not old.field(rename.field) else rename.new_name
-            _field(dump, path)[1]["formerly"].append(source["name"])
+            _field(dump, path)[1]["formerly"] += [*source["formerly"], source["name"]]
             continue
         field = _field(dump, rename.field)[1]
         before = _field(old.model_dump(mode="json"), rename.field, field["formerly"])[1]
@@ -66,37 +63,6 @@ def annotated(new: Scheme, old: Scheme, renames: Iterable[Rename]) -> Scheme:
             _find(before["labels"], rename.label, "label")
         _find(field["labels"], rename.new_name, "label")["formerly"].append(rename.label)
     return _scheme(dump)
-
-
-def seen_in_zotero(
-    convention: TagConvention, edits: Mapping[int, Edit], tags_now: Iterable[frozenset[str]], bulk_limit: int
-) -> dict[Rename, set[int]]:
-    """Tags that gave way to one and the same tag on every paper that had them, and those papers.
-
-    Towards a label that exists, a few such changes are more likely corrections.
-    """
-    swaps: dict[tuple[LabelTag, LabelTag], set[int]] = defaultdict(set)
-    for paper_id, edit in edits.items():
-        for old in edit.removed:
-            for new in edit.added:
-                alike = old.field.id == new.field.id and old.suggested == new.suggested
-                if alike and old.known and NONE_APPLIES not in (old.name, new.name):
-                    swaps[old, new].add(paper_id)
-    removals = Counter(tag for edit in edits.values() for tag in edit.removed)
-    candidates = {
-        (old, new): paper_ids
-        for (old, new), paper_ids in swaps.items()
-        if len(paper_ids) == removals[old] > (bulk_limit if new.known else 1)
-    }
-    if not candidates:
-        return {}
-    remaining = set(map(convention.label, set().union(*tags_now)))
-    successors = Counter(old for old, _ in candidates)
-    found: dict[Rename, set[int]] = defaultdict(set)
-    for (old, new), paper_ids in candidates.items():
-        if old not in remaining and successors[old] == 1:
-            found[Rename(old.field.name, old.name, new.name)] |= paper_ids
-    return found
 
 
 def _field(scheme: Dump, path: str, also: Iterable[str] = ()) -> tuple[list[Dump], Dump]:

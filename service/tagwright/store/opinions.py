@@ -64,6 +64,11 @@ def assigned(db: Database, paper_id: int) -> bool:
     return db.execute("SELECT 1 FROM assignments WHERE paper_id = ?", paper_id).fetchone() is not None
 
 
+def assigned_to(db: Database, coder: str) -> set[int]:
+    rows = db.execute("SELECT paper_id FROM assignments WHERE coder = ? COLLATE NOCASE", coder)
+    return {row["paper_id"] for row in rows}
+
+
 def _current(rows: Sequence[sqlite3.Row], since: Sequence[Change]) -> list[Opinion]:
     found = []
     for row in rows:

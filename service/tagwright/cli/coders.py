@@ -1,0 +1,184 @@
+"""`blind`, `second-coder`, `agreement` and `consensus`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tagwright.cli.common import json_option, open_workspace, print_json, review_option, say
+from tagwright.wording import counted
+from tagwright_core.errors import TagwrightError
+from tagwright_core.names import fold
+
+if TYPE_CHECKING:
+    from tagwright.coders.agreement import Position
+    from tagwright.store.papers import PaperRecord
+    from tagwright.store.reviews import Review
+    from tagwright.workspace import Workspace
+
+
+@click.command()
+@click.option("--size", type=click.IntRange(1), help="Draw until the sample has this many papers.")
+@click.option("--share", type=click.FloatRange(0, 1), help="Draw this share of the papers as they enter; 0 stops it.")
+@review_option
+@json_option
+def blind(size: int | None, share: float | None, review_name: str | None, as_json: bool) -> None:
+    """Draw papers whose suggestions are withheld until you have coded them, and list those left to code.
+
+    Only papers without suggestions can be drawn, so do this between `init` and the first pass.
+    """
+    from tagwright.coders import blind as drawing
+    from tagwright.loop import run
+    from tagwright.store import blind as samples
+    from tagwright.store import papers, reviews
+
+    if share is not None and not 0 <= share <= 1:
+        raise TagwrightError("The share must be a number from 0 to 1.")
+    workspace = open_workspace()
+    review = reviews.select_one(workspace.db, review_name)
+    if share is not None:
+        drawing.set_share(workspace, review, share)
+    if size or share:
+        run.exchange(workspace, review.id, run.Report(review.name), write=False)
+    if size:
+        drawing.draw(workspace, review, size)
+    sample = [(papers.get(workspace.db, each), n) for each, n in samples.sample(workspace.db, review.id).items()]
+    found = [{"key": paper.key, "title": paper.title, "coded": n is not None} for paper, n in sample if paper.present]
+    share = samples.share(workspace.db, review.id)
+    if as_json:
+        print_json({"review": review.name, "share": share, "papers": found})
+        return
+    left = [each for each in found if not each["coded"]]
+    say(f"The blind sample has {counted(len(found), 'paper')}, {len(left)} left to code.")
+    for each in left:
+        say(f"  {each['key']}  {each['title']}")
+    if share:
+        say(f"{100 * share:g}% of the papers that enter are added to it.")
+
+
+@click.command("second-coder")
+@click.argument("workbook", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--coder", required=True, metavar="NAME", help="Who is to fill it in.")
+@click.option("--size", type=click.IntRange(1), help="How many papers; by default the blind sample, or else a fifth.")
+@review_option
+@json_option
+def second_coder(workbook: Path, coder: str, size: int | None, review_name: str | None, as_json: bool) -> None:
+    """Write a WORKBOOK (.xlsx) of random papers, with drop-downs and no answers. `import` takes it back."""
+    from tagwright.coders.workbook import hand_out
+    from tagwright.store import reviews
+
+    workspace = open_workspace()
+    count = hand_out(workspace, reviews.select_one(workspace.db, review_name), coder, workbook.expanduser(), size)
+    if as_json:
+        print_json({"file": str(workbook), "coder": coder, "papers": count})
+    else:
+        say(f"Wrote {workbook} with {counted(count, 'paper')} for {coder}.")
+        say("When it comes back, run `tagwright import` on it, then `tagwright agreement`.")
+
+
+@click.command()
+@click.option("--pairs", is_flag=True, help="Also show each pair of coders.")
+@review_option
+@json_option
+def agreement(pairs: bool, review_name: str | None, as_json: bool) -> None:
+    """Show how well coders agree on each field, and list their conflicts."""
+    from tagwright.coders.agreement import review_agreement
+    from tagwright.store import reviews
+
+    workspace = open_workspace()
+    found = review_agreement(workspace, reviews.select_one(workspace.db, review_name))
+    if as_json:
+        print_json(found)
+        return
+    table = [["field", "papers", "alpha", "kappa", "exact", "F1", "Jaccard"]]
+    for each in found.fields:
+        figures = map(_figure, (each.alpha, each.kappa, each.exact_match, each.f1, each.jaccard))
+        table.append([each.field, str(each.papers), *figures])
+        for pair in each.pairs if pairs else ():
+            figures = map(_figure, (pair.kappa, pair.exact_match, pair.f1, pair.jaccard))
+            table.append([f"  {' and '.join(pair.coders)}", str(pair.papers), "", *figures])
+    if found.fields:
+        say(f"Coders: {', '.join(found.coders)}")
+        width = max(len(row[0]) for row in table)
+        for name, *cells in table:
+            say(name.ljust(width) + "".join(cell.rjust(9) for cell in cells))
+    else:
+        say("No field has been settled by two coders yet; `tagwright second-coder` writes a workbook for one.")
+    for conflict in found.conflicts:
+        say(f"\n{conflict.key}  {conflict.title}\n  {conflict.field}")
+        for position in conflict.positions:
+            say(f"    {position.coder}: {_held(position)}")
+    if found.conflicts:
+        say(f"\n{counted(len(found.conflicts), 'conflict')}. `tagwright consensus PAPER FIELD LABEL...` records one.")
+
+
+@click.command()
+@click.argument("paper")
+@click.argument("field_name", metavar="FIELD")
+@click.argument("labels", nargs=-1)
+@click.option("--side-with", metavar="CODER", help="Take this coder's value, or with `lead` that of the tags.")
+@review_option
+@json_option
+def consensus(
+    paper: str, field_name: str, labels: Sequence[str], side_with: str | None, review_name: str | None, as_json: bool
+) -> None:
+    """Record the agreed LABELS, or "(none)", for one FIELD of a PAPER (its key, or words from its title)."""
+    from tagwright.coders.agreement import present_positions
+    from tagwright.coders.opinions import record_consensus
+    from tagwright.loop import run
+    from tagwright.loop.editing import load
+    from tagwright.store import reviews
+    from tagwright_core.engines.base import Judgement
+
+    if bool(labels) == bool(side_with):
+        raise TagwrightError("Give either the agreed labels or --side-with.")
+    workspace = open_workspace()
+    review = reviews.select_one(workspace.db, review_name)
+    if (field := review.scheme.field(field_name)) is None:
+        raise TagwrightError(f"The scheme has no field '{field_name}'.")
+    run.exchange(workspace, review.id, run.Report(review.name), write=False)
+    found = _paper(workspace, review, paper)
+    agreed = Judgement(yes=frozenset(labels))
+    if side_with:
+        ledger = load(workspace, review, found.id)
+        held = {"lead": ledger.judgement(field)} | present_positions(ledger, field)
+        whole = {fold(coder).strip("()"): value for coder, value in held.items() if value.settled}
+        if fold(side_with).strip("()") not in whole:
+            others = f"; there is one from: {', '.join(whole)}" if whole else ""
+            raise TagwrightError(f"'{side_with}' has no whole value for '{field.name}' on this paper{others}.")
+        agreed = whole[fold(side_with).strip("()")]
+    nothing = not (agreed.yes or agreed.rows)
+    changed = record_consensus(workspace, review, found.id, field, sorted(agreed.yes), agreed.rows, nothing)
+    run.exchange(workspace, review.id, run.Report(review.name))
+    if as_json:
+        print_json({"key": found.key, "field": field.name, "changed": changed})
+    else:
+        say(f"{'Recorded' if changed else 'That already was'} the consensus on “{field.name}” for {found.title}.")
+
+
+def _paper(workspace: "Workspace", review: "Review", wanted: str) -> "PaperRecord":
+    from tagwright.store import papers
+
+    present = [paper for paper in papers.of_review(workspace.db, review.id) if paper.merged_into is None]
+    matches = [paper for paper in present if fold(wanted) in (fold(paper.key), fold(paper.title))]
+    matches = matches or [paper for paper in present if fold(wanted) in fold(paper.title)]
+    if len(matches) != 1:
+        raise TagwrightError(f"{len(matches)} papers match '{wanted}'; give the key that `tagwright agreement` shows.")
+    return matches[0]
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def _held(position: "Position") -> str:
+    def text(cell: str | list[str]) -> str:
+        return cell if isinstance(cell, str) else ", ".join(cell)
+
+    rows = [f"[{' | '.join(text(cell) for cell in row.values() if cell)}]" for row in position.rows]
+    parts = [*position.labels, *(f"not {name}" for name in position.rejected), *rows]
+    return ("; ".join(parts) or "(none)") + ("" if position.whole else " (not settled)")
+
+
+COMMANDS = [agreement, blind, consensus, second_coder]

@@ -1,0 +1,95 @@
+"""The workbook for a second coder who installs nothing. It holds no answers, and comes back through `import`."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tagwright.store import blind, opinions, papers
+from tagwright.store.papers import PaperRecord
+from tagwright.store.reviews import Review
+from tagwright.workspace import Workspace
+from tagwright_core.errors import TagwrightError
+from tagwright_core.names import tidy
+from tagwright_core.scheme import NONE_APPLIES, Field
+from tagwright_core.sheets import Cell, Sheet, write_workbook
+
+_USUAL_SHARE = 0.2
+_MOST_REPEATS = 6
+_ROWS_PER_PAPER = 4
+_ABOUT_THE_PAPER = ("key", "title", "doi", "coder")
+_INSTRUCTIONS = (
+    "Read each paper and fill in its row on the sheet “coding”. The sheet “definitions” explains every label.",
+    "Do not look at the papers' tags or notes in Zotero: they may hold other people's answers.",
+    "Where several labels apply, put one in each of the field's columns. If they run out, separate labels with “;”.",
+    f"Choose {NONE_APPLIES} if no label applies. A blank cell means that you have not decided.",
+    "A field with a sheet of its own takes one row for each thing that you find. Copy a row if you need more.",
+    "Leave the columns “key” and “coder” as they are.",
+)
+
+
+def hand_out(workspace: Workspace, review: Review, coder: str, path: Path, size: int | None = None) -> int:
+    """Writes the workbook, and returns the number of papers in it."""
+    if not (coder := tidy(coder)):
+        raise TagwrightError("Give the second coder's name with --coder.")
+    if path.suffix.lower() != ".xlsx":
+        raise TagwrightError(f"The workbook's name must end in .xlsx, and {path.name} does not.")
+    if path.exists():
+        raise TagwrightError(f"{path} exists and may hold someone's answers; choose another name.")
+    with workspace.db.transaction():
+        chosen = _choose(workspace, review, coder, size)
+        for paper in chosen:
+            opinions.assign(workspace.db, paper.id, coder, workspace.now())
+        write_workbook(path, _sheets(review, coder, chosen))
+    return len(chosen)
+
+
+def _choose(workspace: Workspace, review: Review, coder: str, size: int | None) -> list[PaperRecord]:
+    """Those handed to this coder before, then the blind sample, then the rest, each in random order."""
+    present = [paper for paper in papers.of_review(workspace.db, review.id) if paper.present]
+    if not present:
+        raise TagwrightError(f"The review '{review.name}' has no papers yet; `tagwright sync` takes them in.")
+    before, sample = opinions.assigned_to(workspace.db, coder), blind.sample(workspace.db, review.id)
+    random.shuffle(present)
+    present.sort(key=lambda paper: (paper.id not in before, paper.id not in sample))
+    usual = sum(paper.id in before for paper in present) or sum(paper.id in sample for paper in present)
+    size = size or usual or math.ceil(_USUAL_SHARE * len(present))
+    return sorted(present[:size], key=lambda paper: paper.title)
+
+
+def _sheets(review: Review, coder: str, chosen: Sequence[PaperRecord]) -> list[Sheet]:
+    rows: list[list[Cell]] = [[paper.key, paper.title, paper.doi, coder] for paper in chosen]
+    fields = review.scheme.fields
+    flat = [field for field in fields if field.kind != "records"]
+    repeated = [row for row in rows for _ in range(_ROWS_PER_PAPER)]
+    definitions = Sheet(
+        "definitions",
+        ["field", "kind", "question", "label", "definition", "examples"],
+        [row for field in fields for row in _definitions(field, field.name)],
+        widths={2: 50, 3: 30, 4: 90, 5: 50},
+    )
+    return [
+        *([_form("coding", flat, rows)] if flat else []),
+        *(_form(field.name, field.fields, repeated) for field in fields if field.kind == "records"),
+        definitions,
+        Sheet("instructions", ["How to code"], [[line] for line in _INSTRUCTIONS], widths={0: 120}),
+    ]
+
+
+def _form(name: str, fields: Sequence[Field], rows: list[list[Cell]]) -> Sheet:
+    headers = list(_ABOUT_THE_PAPER)
+    choices = {}
+    for field in fields:
+        repeats = {"multi": min(len(field.labels), _MOST_REPEATS), "open": 3 if name == "coding" else 1}
+        for number in range(1, repeats.get(field.kind, 1) + 1):
+            choices[len(headers)] = [*(label.name for label in field.labels), NONE_APPLIES]
+            headers.append(field.name if number == 1 else f"{field.name} ({number})")
+    return Sheet(name, headers, rows, choices, widths={0: 12, 1: 60} | dict.fromkeys(choices, 24))
+
+
+def _definitions(field: Field, name: str) -> Iterator[list[Cell]]:
+    yield [name, field.kind, field.question]
+    for label in field.labels:
+        yield [name, "", "", label.name, label.definition, "; ".join(label.examples)]
+    for column in field.fields:
+        yield from _definitions(column, f"{name}/{column.name}")
