@@ -21,6 +21,7 @@ _COLUMNS = {
     "definition": ("definition", "description", "meaning", "explanation", "definitions"),
     "examples": ("examples", "example"),
     "part of": ("part of", "parent"),
+    "formerly": ("formerly", "old name", "former name"),
     "id": ("id",),
 }
 _KINDS = {
@@ -55,7 +56,7 @@ def read_codebook(path: Path) -> Entry:
 def write_codebook(path: Path, scheme: Scheme) -> None:
     """A text file has no room for the scheme's name, description and `appendices`."""
     rows = [row for field in scheme.fields for row in _rows(field, "")]
-    headers = ["field", "kind", "question", "label", "definition", "examples", "part of", "id"]
+    headers = ["field", "kind", "question", "label", "definition", "examples", "part of", "formerly", "id"]
     if not any(row[-1] for row in rows):
         headers, rows = headers[:-1], [row[:-1] for row in rows]
     sheet = Sheet("codebook", headers, rows, choices={1: list(_KINDS)}, widths={0: 24, 2: 44, 3: 28, 4: 64, 5: 44})
@@ -121,13 +122,14 @@ def _add_row(field: Entry, cells: dict[str, str], places: dict[str, str]) -> Non
     label = cells["label"] or (listed.pop() if len(listed) == 1 else "")
     if question := tidy(cells["question"]) or ("" if label else definition):
         field.setdefault("question", question)
-    own_id = {"id": cells["id"]} if cells["id"] else {}
+    lineage = {"id": cells["id"], "formerly": [name for name in re.split("[;\n]", cells["formerly"]) if tidy(name)]}
+    lineage = {key: value for key, value in lineage.items() if value}
     entries: list[Entry] = [{"name": name} for name in listed]
     if label:
         examples = [tidy(line) for line in cells["examples"].splitlines() if tidy(line)]
-        entries.append({"name": label, "definition": definition, "examples": examples, **own_id})
+        entries.append({"name": label, "definition": definition, "examples": examples, **lineage})
     else:
-        field |= own_id
+        field |= lineage
     for entry in entries:
         if fold(entry["name"]) == NONE_APPLIES:
             field["none_applies"] = True
@@ -173,13 +175,13 @@ def _settings(tables: list[Table]) -> Entry:
 
 
 def _rows(field: Field, parent: str) -> Iterator[list[str]]:
-    def own_id(thing: Field | Label) -> str:
-        return "" if thing.id == fold(thing.name) else thing.id
+    def place(thing: Field | Label) -> list[str]:
+        return [parent, "; ".join(thing.formerly), "" if thing.id == fold(thing.name) else thing.id]
 
-    yield [field.name, field.kind, field.question, "", "", "", parent, own_id(field)]
+    yield [field.name, field.kind, field.question, "", "", "", *place(field)]
     for label in field.labels:
-        yield [field.name, "", "", label.name, label.definition, "\n".join(label.examples), parent, own_id(label)]
+        yield [field.name, "", "", label.name, label.definition, "\n".join(label.examples), *place(label)]
     if field.none_applies:
-        yield [field.name, "", "", NONE_APPLIES, "", "", parent, ""]
+        yield [field.name, "", "", NONE_APPLIES, "", "", parent, "", ""]
     for column in field.fields:
         yield from _rows(column, field.name)

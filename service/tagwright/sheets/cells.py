@@ -64,7 +64,6 @@ class CellReader:
         squeezed = [(_squeezed(label.name), label) for label in self._field.labels]
         counts = Counter(key for key, _ in squeezed)
         self._by_squeezed = {key: label for key, label in squeezed if counts[key] == 1}
-        self._by_id = {label.id: label for label in self._field.labels}  # the names before any rename
         self._read: dict[str, Parsed] = {}
 
     def read(self, text: str) -> Parsed:
@@ -119,10 +118,7 @@ class CellReader:
             # What a spreadsheet makes of 1, yes and no.
             number = _WHOLE_NUMBER.fullmatch(text)
             spellings.append(number[1] if number else {"true": "yes", "false": "no"}.get(fold(text), text))
-        found = (
-            self._field.label(each) or self._by_squeezed.get(_squeezed(each)) or self._by_id.get(fold(each))
-            for each in spellings
-        )
+        found = (self._field.label(each) or self._by_squeezed.get(_squeezed(each)) for each in spellings)
         return next(([label.name] for label in found if label), None)
 
     def _bare(self, text: str) -> str:

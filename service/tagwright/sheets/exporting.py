@@ -1,18 +1,20 @@
 """A review's coding as tables."""
 
+import gc
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tagwright.loop.editing import load
+from tagwright.loop.ledger import Ledger
 from tagwright.sheets.cells import join_labels
 from tagwright.sheets.dictionary import dictionary
 from tagwright.sheets.lines import Line, field_lines
 from tagwright.sheets.statuses import WHOLE
-from tagwright.store import codings
+from tagwright.store import codings, opinions, papers, verdicts
 from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
@@ -55,8 +57,9 @@ def export_review(
     if suffix not in _FORMATS:
         raise TagwrightError(f"The name of an export must end in {', '.join(_FORMATS)}, unlike {path}.")
     wide = layout == "wide" if layout else suffix == ".xlsx"
-    papers = list(_papers(workspace, review))
-    sheets = _wide_sheets(scheme, papers) if wide else [Sheet("values", _LONG, _long_rows(scheme, papers))]
+    with _without_garbage_collection():
+        coded = list(_papers(workspace, review))
+    sheets = _wide_sheets(scheme, coded) if wide else [Sheet("values", _LONG, _long_rows(scheme, coded))]
     sheets.append(dictionary(scheme, wide))
     files, titles = [path], [sheets[0].name]
     for sheet in sheets[1:] if suffix != ".xlsx" else ():
@@ -69,24 +72,34 @@ def export_review(
     else:
         for file, sheet in zip(files, sheets, strict=True):
             (_write_json_lines if suffix == ".jsonl" else write_csv)(file, sheet)
-    counts = Counter(str(line.status) for paper in papers for lines in paper.lines for line in lines)
-    return Exported(review.name, files, len(papers), dict(counts))
+    counts = Counter(str(line.status) for paper in coded for lines in paper.lines for line in lines)
+    return Exported(review.name, files, len(coded), dict(counts))
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """The collector would scan the growing heap again and again, and find nothing."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _papers(workspace: Workspace, review: Review) -> Iterator[_Paper]:
-    db = workspace.db
-    for (paper_id,) in db.execute(
-        "SELECT id FROM papers WHERE review_id = ? AND present ORDER BY id", review.id
-    ).fetchall():
-        ledger = load(workspace, review, paper_id)
-        paper = ledger.paper
+    db, now = workspace.db, workspace.now()
+    histories, others = verdicts.of_review(db, review.id), opinions.of_review(db, review.id)
+    for paper in papers.of_review(db, review.id):
+        if not paper.present:
+            continue
+        ledger = Ledger(review, paper, histories.get(paper.id, ()), now, opinions=others.get(paper.id, ()))
         coding = codings.get(db, review, paper.coding_id).coding if paper.coding_id else None
         lines = [field_lines(ledger, field, coding) for field in review.scheme.fields]
         yield _Paper((paper.key, paper.doi, paper.title), coding.model if coding else "", lines)
 
 
-def _long_rows(scheme: Scheme, papers: Sequence[_Paper]) -> Iterator[Sequence[Cell]]:
-    for paper in papers:
+def _long_rows(scheme: Scheme, coded: Sequence[_Paper]) -> Iterator[Sequence[Cell]]:
+    for paper in coded:
         for field, lines in zip(scheme.fields, paper.lines, strict=True):
             yield from _long(paper, field, lines)
 
@@ -101,14 +114,14 @@ def _long(paper: _Paper, field: Field, lines: list[Line]) -> Iterator[Sequence[C
                 yield (*paper.about, field.name, number, column, value, *line[1:])
 
 
-def _wide_sheets(scheme: Scheme, papers: list[_Paper]) -> list[Sheet]:
+def _wide_sheets(scheme: Scheme, coded: list[_Paper]) -> list[Sheet]:
     flat = [(index, field) for index, field in enumerate(scheme.fields) if not field.fields]
     headers = [*_PAPER, "model", "scheme_version"]
     for _, field in flat:
         headers += [_unlike(field.name, headers), *(f"{field.name}_{part}" for part in _BESIDE)]
     rows: list[Sequence[Cell]] = []
     rest: list[Sequence[Cell]] = []
-    for paper in papers:
+    for paper in coded:
         row: list[Cell] = [*paper.about, paper.model, scheme.version]
         for index, field in flat:
             lines = paper.lines[index]
@@ -117,7 +130,7 @@ def _wide_sheets(scheme: Scheme, papers: list[_Paper]) -> list[Sheet]:
             shown = ("suggested", "unknown", *(() if several_coders else _PEOPLES))
             rest += _long(paper, field, [line for line in lines if line.status not in shown])
         rows.append(row)
-    records = [_records_sheet(field, index, papers) for index, field in enumerate(scheme.fields) if field.fields]
+    records = [_records_sheet(field, index, coded) for index, field in enumerate(scheme.fields) if field.fields]
     return [Sheet("papers", headers, rows), *records, Sheet("other verdicts", _LONG, rest)]
 
 
@@ -135,11 +148,11 @@ def _wide_cells(lines: list[Line]) -> list[Cell]:
     ]
 
 
-def _records_sheet(field: Field, index: int, papers: list[_Paper]) -> Sheet:
+def _records_sheet(field: Field, index: int, coded: list[_Paper]) -> Sheet:
     headers = [*_PAPER, "status", "coder", "model", "scheme_version"]
     headers += [_unlike(column.name, headers) for column in field.fields]
     rows: list[Sequence[Cell]] = []
-    for paper in papers:
+    for paper in coded:
         for line in paper.lines[index]:
             record = {field.fields[0].name: line.value} if isinstance(line.value, str) else line.value
             cells = (record.get(column.name) or "" for column in field.fields)

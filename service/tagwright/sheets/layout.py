@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import get_args
 
-from tagwright.sheets.mapping import Mapping, Role, named
+from tagwright.sheets.mapping import Mapping, Role, all_names, named
 from tagwright.sheets.statuses import MEANINGS
 from tagwright_core.names import fold
 from tagwright_core.scheme import Field, Scheme
@@ -128,7 +128,7 @@ def find_layout(table: Table, scheme: Scheme, mapping: Mapping, file_stem: str) 
         elif ticks := headers.of_labels(field):
             layout.ticks.append((field, ticks))
         else:
-            layout.values.append((Target(field), headers.of(field.name, field.id)))
+            layout.values.append((Target(field), headers.of(*all_names(field))))
     layout.values = [entry for entry in layout.values if entry[1]]
     layout.ticks = [entry for entry in layout.ticks if entry[1]]
     return layout
@@ -165,7 +165,7 @@ class _Headers:
 
     def of_column(self, field: Field, column: Field, owner: Field | None) -> list[int]:
         alone = field is owner or self._names.count(header_key(column.name)) == 1
-        return self._table.columns(f"{field.name} {column.name}") or (self.of(column.name, column.id) if alone else [])
+        return self._table.columns(f"{field.name} {column.name}") or (self.of(*all_names(column)) if alone else [])
 
     def of_labels(self, field: Field) -> dict[str, int]:
         if self.of(field.name):

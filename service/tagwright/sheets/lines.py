@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagwright.coders import positions
-from tagwright.loop.judgements import label_name, named_row
+from tagwright.loop.judgements import judge, label_name, named_row
 from tagwright.loop.ledger import Ledger
 from tagwright.sheets.statuses import WHOLE, ValueStatus
 from tagwright.store.opinions import CONSENSUS, Opinion
@@ -29,6 +29,7 @@ class Line(NamedTuple):
 def field_lines(ledger: Ledger, field: Field, coding: Coding | None) -> list[Line]:
     result = coding.fields.get(field.name, _NO_RESULT) if coding else _NO_RESULT
     model, version = coding.model if coding else "", ledger.review.scheme.version
+    opinions = [opinion for opinion in ledger.opinions if opinion.field_id == field.id]
     scores = {score.label: score for score in result.scores}
 
     def line(value: str | Row, status: ValueStatus, coder: str, version: str) -> Line:
@@ -50,8 +51,8 @@ def field_lines(ledger: Ledger, field: Field, coding: Coding | None) -> list[Lin
             lines += [line(name, "inherited", "", version) for name in inherited]
         if not settled:
             lines += [line(name, "suggested", "", version) for name in ledger.suggestions(field).values()]
-    overruled = positions.consensus(ledger.opinions, field)
-    for opinion in positions.latest(ledger.opinions, field):
+    overruled = positions.consensus(opinions, field)
+    for opinion in positions.latest(opinions, field):
         if overruled or not opinion.in_tags:
             values = _opinion_values(field, opinion)
             lines += [Line(value, "opinion", opinion.coder, scheme_version=opinion.scheme_version) for value in values]
@@ -62,9 +63,14 @@ def _verdicts(ledger: Ledger, field: Field) -> Iterator[tuple[Verdict, str | Row
     if not (said := ledger.said(field)):
         return
     whole: ValueStatus = "accepted"
-    if ledger.settled(field) and not any(verdict.unchecked and verdict.decision != "no" for verdict in said):
+    # Reading the tags is most of an export's work, and the stored status already tells if any is in doubt.
+    doubted = ledger.paper.status == "attention" and bool(ledger.doubts(field))
+    if judge(field, said, doubted).settled and not any(
+        verdict.unchecked and verdict.decision != "no" for verdict in said
+    ):
+        others_spoke = any(not opinion.in_tags for opinion in ledger.opinions)
         agreed = all(verdict.route == CONSENSUS for verdict in said if verdict.affirms)
-        whole = "disputed" if ledger.disputed(field) else "consensus" if agreed else "settled"
+        whole = "disputed" if others_spoke and ledger.disputed(field) else "consensus" if agreed else "settled"
     for verdict in sorted(said, key=lambda verdict: not verdict.affirms):
         value = named_row(field, verdict.row) if verdict.row else label_name(field, verdict)
         if verdict.affirms and (value is None or (verdict.outdated and whole == "accepted")):

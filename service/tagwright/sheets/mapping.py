@@ -62,7 +62,7 @@ class Mapping(BaseModel, extra="forbid", frozen=True):
 
     def rules(self, field: Field, column: Field | None) -> "Rules":
         """Those for one field or record column, then those for all."""
-        names = {f"{one} {other}" for one in _keys(field) for other in _keys(column)} if column else _keys(field)
+        names = header_keys(field, column)
         own = [table for name, table in self.values.items() if header_key(name) in names]
         return Rules([*own, self.values.get("*", {})])
 
@@ -76,9 +76,9 @@ class Mapping(BaseModel, extra="forbid", frozen=True):
                     _required(field.fields, part, f"a column of '{field.name}'")
                 elif field.closed:
                     _required(field.labels, part, f"a label of '{field.name}'")
-        targets = {f"{field.name}.{each.name}": each for field in scheme.fields for each in field.fields}
+        columns = {path: each for field in scheme.fields for each in field.fields for path in header_keys(field, each)}
         for name, table in self.values.items():
-            column = next((each for path, each in targets.items() if header_key(path) == header_key(name)), None)
+            column = columns.get(header_key(name))
             if name != "*" and (target := column or _required(scheme.fields, name, "a field of the scheme")).closed:
                 for label in (label for labels in table.values() for label in labels if fold(label) != NONE_APPLIES):
                     _required(target.labels, label, f"a label of '{name}'")
@@ -107,10 +107,12 @@ class Rules:
 
 
 def named(things: Iterable[Named], name: str) -> Named | None:
-    """By its name, or else by its id, which is the name that it had before any rename."""
-    things, key = list(things), fold(name)
-    by_name = (thing for thing in things if fold(thing.name) == key)
-    return next(by_name, None) or next((thing for thing in things if thing.id == key), None)
+    """By its name or an earlier one, so that sheets and mappings outlast a rename."""
+    return next((thing for thing in things if fold(name) in map(fold, all_names(thing))), None)
+
+
+def all_names(thing: Field | Label) -> tuple[str, ...]:
+    return (thing.name, *thing.formerly)
 
 
 def load_mapping(path: Path, scheme: Scheme) -> Mapping:
@@ -128,8 +130,10 @@ def load_mapping(path: Path, scheme: Scheme) -> Mapping:
     return mapping
 
 
-def _keys(field: Field) -> set[str]:
-    return {header_key(field.name), header_key(field.id)}
+def header_keys(field: Field, column: Field | None = None) -> list[str]:
+    return [
+        header_key(f"{one} {other}") for one in all_names(field) for other in (all_names(column) if column else [""])
+    ]
 
 
 def _required(things: tuple[Named, ...], name: str, what: str) -> Named:

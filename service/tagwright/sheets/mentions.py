@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from tagwright.sheets.cells import CellReader, Parsed, ticked
 from tagwright.sheets.layout import IDENTIFIERS, Layout, Target
-from tagwright.sheets.mapping import Mapping, Rules, named
+from tagwright.sheets.mapping import Mapping, Rules, header_keys, named
 from tagwright.sheets.matching import Identity
 from tagwright.sheets.statuses import MEANINGS, NOT_IMPORTED, ValueStatus
 from tagwright.store.reviews import Review
@@ -172,8 +172,7 @@ class Mentions:
         """For a long table, where the mapping's headers are the texts in the field column."""
         fields = self._review.scheme.fields
         targets = [Target(field, column) for field in fields for column in (None, *field.fields)]
-        by_name = {header_key(f"{each.field.id} {each.column.id if each.column else ''}"): [each] for each in targets}
-        by_name |= {header_key(each.name): [each] for each in targets}
+        by_name = {key: [each] for each in targets for key in header_keys(each.field, each.column)}
         given: dict[str, list[Target]] = {}
         for name, entry in self._mapping.fields.items():
             if field := named(fields, name):

@@ -1,0 +1,77 @@
+"""Schemes from spreadsheets."""
+
+import pytest
+
+from tagwright_core.errors import SchemeError
+from tagwright_core.scheme_files import load_scheme, shipped_schemes
+from tagwright_core.sheets.codebooks import write_codebook
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text):
+        (tmp_path / "book.csv").write_text(text, encoding="utf-8")
+        return load_scheme(tmp_path / "book.csv")
+
+    return load
+
+
+def outline(scheme):
+    return {field.name: (field.kind, [label.name for label in field.labels]) for field in scheme.fields}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "field,kind,label,definition\ndesign,single,RCT,By chance\ndesign,single,cohort,\ncountry,open,,Where?\n",
+        "Codebook;;;\n\nDefinition;LABEL ;Variable;Type\nBy chance;RCT;design;Single choice\n;cohort;;\n;;country;text",
+        'Variable,Type,Allowed values\ndesign,select_one,"RCT, cohort"\ncountry,,\n',
+        "field,kind,label\ndesign,single,RCT\ncountry,open,\nDesign,,cohort\n",
+    ],
+)
+def test_layouts_that_people_use(load, text):
+    assert outline(load(text)) == {"design": ("single", ["RCT", "cohort"]), "country": ("open", [])}
+
+
+def test_a_definition_belongs_to_its_label_or_else_to_the_field(load):
+    (field,) = load("field,label,definition,formerly\nx,,What?,\n,a,First.,old; older\n,(None),,\n").fields
+    assert (field.kind, field.question, field.none_applies) == ("multi", "What?", True)
+    assert (field.labels[0].definition, field.labels[0].formerly) == ("First.", ("old", "older"))
+
+
+def test_a_plain_list_of_codes_is_one_field(load):
+    assert outline(load("code,description\ntrust,Of people\nrisk,Of harm\n")) == {"book": ("multi", ["trust", "risk"])}
+
+
+@pytest.mark.parametrize("name", shipped_schemes())
+def test_a_scheme_survives_being_a_workbook(tmp_path, name):
+    write_codebook(tmp_path / "book.xlsx", load_scheme(name))
+    assert load_scheme(tmp_path / "book.xlsx").version == load_scheme(name).version
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a,several,x,", "cell B2: 'several' is not a kind"),
+        ("a,single,x,\na,multi,y,", "cell B3: 'a' is multi here, but single above"),
+        ("a,single,x,one\na,,X,two", "cell C3: 'a' already has the label 'X'"),
+        (",single,x,", "cell A2: the field's name is missing"),
+        ("a: b,single,x,", "cell A2: a field's name cannot hold a colon"),
+        ("a,single,,", "cell A2: 'a' is single but has no labels"),
+        ("a,single,x,\n,,,stray", "cell C3: this definition has no label"),
+        ("a,records,,", "cell A2: 'a' is records"),
+    ],
+)
+def test_a_mistake_is_named_by_its_cell(load, rows, message):
+    with pytest.raises(SchemeError, match=message):
+        load(f"field,kind,label,definition\n{rows}\n")
+
+
+def test_a_sheet_of_papers_is_sent_to_draft(load):
+    with pytest.raises(SchemeError, match=r"is not a codebook.*scheme draft"):
+        load("doi,category,type\n10.1000/1,a,b\n")
+
+
+def test_a_real_list_of_variables(shared_data):
+    fields = load_scheme(shared_data / "spreadsheets" / "eyespot-variables.csv").fields
+    assert len(fields) == 58 and all(field.kind == "open" and field.question for field in fields)
