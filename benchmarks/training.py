@@ -14,6 +14,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -24,6 +25,7 @@ from tagwright_core.engines.llm.prompt import (
     Answer,
     answer_schema,
     build_messages,
+    labels_of,
     parse_completion,
 )
 from tagwright_core.engines.llm.relevance import shorten
@@ -142,16 +144,21 @@ def report(pack: Pack, args: argparse.Namespace, ids: Sequence[str], files: dict
     save_atomically(subset / "splits.json", json.dumps(protocol).encode())
     fields = [field for field in pack.scheme.fields if field.name in pack.scored_fields]
 
-    def answers(model: str) -> dict[str, Answer]:
-        return {row["id"]: row["labels"] for row in map(json.loads, files[model][0].read_bytes().splitlines())}
+    by_paper: dict[str, dict[str, Answer]] = {
+        model: {row["id"]: row["labels"] for row in map(json.loads, paths[0].read_bytes().splitlines())}
+        for model, paths in files.items()
+    }
 
     results: dict[str, Any] = {"test_papers": len(ids), "of": len(pack.splits[args.split].test)}
     for model, paths in files.items():
         command = [sys.executable, str(args.pack.resolve().parent / "score.py"), str(subset)]
         runs = [json.loads(subprocess.check_output([*command, str(path)])) for path in paths]
         results[model] = {"mean_micro_f1": round(fmean(run["micro_f1"] for run in runs), 3), "runs": runs}
+        # A model that has learnt only which labels are common shows here.
+        given = (labels_of(value) or ["(none)"] for key in ids for value in by_paper[model][key].values())
+        results[model]["labels_given"] = dict(Counter(chain.from_iterable(given)).most_common(12))
     for new, old in (("sft", "base"), ("sft", "constant"), ("rl", "base"), ("sft+rl", "sft")):
-        if new in files and old in files and (found := gain(fields, pack.examples(ids), answers(new), answers(old))):
+        if new in files and old in files and (found := gain(fields, pack.examples(ids), by_paper[new], by_paper[old])):
             results[f"{new} minus {old}"] = found.model_dump()
     for mode in {"rl", "sft+rl"} & files.keys():
         results[mode]["training"] = curves(Run(args.work / mode))
