@@ -3,6 +3,7 @@
 import pytest
 
 from support.lab import ATTENTION, CHECKED, SUGGESTED, WAITING
+from tagwright.loop import run
 from tagwright_core.engines.base import Judgement
 
 
@@ -185,3 +186,14 @@ def test_a_verdict_names_its_route_time_scheme_and_the_suggestions_shown(lab):
     }
     stamps = {(row["at"], row["scheme_version"], row["coding_id"]) for row in rows}
     assert stamps == {(lab.time, lab.review.scheme.version, lab.paper(key).coding_id)}
+
+
+def test_a_tick_put_back_before_the_next_write_accepts_the_labels_again(lab):
+    key = lab.coded_paper()
+    lab.edit(key, add=[CHECKED])
+    tags = lab.zotero.tags(key)
+    lab.zotero.remove_tag(key, CHECKED)
+    run.exchange(lab.workspace, lab.review_id, run.Report(""), write=False)
+    lab.edit(key, add=[CHECKED])
+    assert lab.zotero.tags(key) == tags
+    assert lab.judgement(key, "outcome") == Judgement(frozenset({"pain", "sleep"}), settled=True)

@@ -118,7 +118,7 @@ def assert_promises(lab, person):
             assert grounds.get(verdict.decision, key in person.ever_checked), f"{verdict} was invented"
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 100, 104])
 def test_no_tag_is_lost_no_note_doubled_and_no_verdict_invented(stand_in_lab, monkeypatch, seed):
     lab, chance = stand_in_lab, random.Random(seed)
     person = Person(lab.zotero, [lab.add_paper() for _ in range(3)], chance)

@@ -64,7 +64,9 @@ def harvest(ledger: Ledger, tags: frozenset[str], recent_since: float, merged: b
         for value, name in ledger.leftovers(tag.field).items():
             if not tag.suggested and fold(name) == fold(tag.name):
                 ledger.record(value, name, "withdrawn")
-    for tag in added + removed:
+    # Adding a suggestion's tag does only half of what is owed: the plain tag that it replaces must still go.
+    to_suggest = {owed.value for owed in ledger.state.owed if owed.form == "suggestion" and not owed.proposed}
+    for tag in [tag for tag in added if not (tag.suggested and tag.value in to_suggest)] + removed:
         ledger.forgive(tag.value)
     for tag in removed:
         if not tag.suggested:

@@ -134,10 +134,12 @@ class Ledger:
     def suggestions(self, field: Field, in_view: bool = False) -> dict[Value, str]:
         """The open suggestions; with `in_view`, only those whose tag is on the paper already."""
         names = {tag.value: tag.name for tag in self.tags(field).values() if self._is_suggestion(tag)}
+        # A label whose ✅ was taken back is in view too, until the write that gives it its mark again.
+        on_paper = {tag.value for tag in self.tags(field).values()}
         for owed in self._owed(field):
             if owed.form != "suggestion":
                 names.pop(owed.value, None)
-            elif not in_view:
+            elif not in_view or (owed.value in on_paper and not owed.proposed):
                 names[owed.value] = owed.name
         labels = self.labels(field)
         return {value: name for value, name in names.items() if value not in labels}

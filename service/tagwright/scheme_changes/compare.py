@@ -126,7 +126,8 @@ class _Comparison:
         free = [] if old.closed else [Label(name=name) for name in unlisted.values() if old.label(name) is None]
         matches = _match([*old.labels, *free], new.labels)
         taken = {label.id for label in old.labels}
-        dumps, ids, fresh = [], {}, []
+        ids: dict[str, tuple[str, str]] = {}
+        dumps, fresh = [], []
         for label, sources in zip(new.labels, matches, strict=True):
             label_id = sources[0].id if sources else _free_id(label.id, taken)
             dumps.append(label.model_dump() | {"id": label_id, "formerly": _former_names(label, sources, new.labels)})
@@ -177,9 +178,11 @@ def _match(old: Sequence[Named], new: Sequence[Named]) -> list[list[Named]]:
     return matches
 
 
-def _former_names(thing: Named, sources: Iterable[Named], siblings: Sequence[Named]) -> list[str]:
+def _former_names(
+    thing: Field | Label, sources: Iterable[Field | Label], siblings: Sequence[Field | Label]
+) -> list[str]:
     """All that it was ever called, except the names that now mean something else."""
-    names = [name for source in sources for name in (*source.formerly, source.name)]
+    names: list[str] = [name for source in sources for name in (*source.formerly, source.name)]
     used = {fold(name) for each in siblings if each is not thing for name in (each.name, *each.formerly)}
     return sorted({name for name in (*names, *thing.formerly) if name != thing.name and fold(name) not in used})
 

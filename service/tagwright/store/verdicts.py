@@ -97,4 +97,5 @@ def _verdict(row: sqlite3.Row) -> Verdict:
     columns = dict(row)
     del columns["id"], columns["paper_id"]
     columns["row"] = None if row["row"] is None else json.loads(row["row"])
-    return Verdict(**columns | {flag: bool(row[flag]) for flag in ("unchecked", "suggested", "outdated")})
+    columns |= {flag: bool(row[flag]) for flag in ("unchecked", "suggested", "outdated")}
+    return Verdict(**columns)
