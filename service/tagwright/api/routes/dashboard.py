@@ -57,7 +57,9 @@ def refresh_paper(service: Service, paper_id: int) -> PaperView:
     """Queues new suggestions if nobody has begun the paper and its own are out of date; `queued` says so."""
     db = service.workspace.db
     paper = papers.get(db, paper_id)
-    if not paper.begun and holds.holding(db, paper.id) is None and _out_of_date(db, paper):
+    review = reviews.get(db, paper.review_id)
+    stalled = review.paused or review.problem or review.engine_problem
+    if not (paper.begun or stalled or holds.holding(db, paper.id)) and _out_of_date(db, paper):
         queue.put(db, paper.id, "refresh")
         service.hurry(paper.review_id)
     return paper_view(service.workspace, paper.id)

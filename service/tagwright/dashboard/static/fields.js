@@ -109,8 +109,7 @@ export function fieldCard(field, page) {
   const complete = () => page.act(isRecords ? savingRows(field, page.drafts) : { kind: "confirm", field: field.name });
   const reopen = () => page.act({ kind: "reopen", field: field.name });
   const canReopen = field.settled && (isRecords || (field.kind !== "single" && !field.none_applies));
-  const settled = field.settled ? (field.none_applies ? "Settled: none applies" : "Settled") : "Open";
-  const state = field.disputed ? `${settled}; another coder disagrees` : settled;
+  const state = field.settled ? (field.none_applies ? "Settled: none applies" : "Settled") : "Not settled";
   const controls = [
     !field.none_applies && placed([field.name, "none"], button("None applies", none)),
     canReopen && placed([field.name, "whole"], button("Reopen", reopen)),
@@ -133,9 +132,10 @@ export function fieldCard(field, page) {
 // What "Checked" would record, so that the page can say so beforehand.
 export function outcome(paper) {
   const having = (field, ...standings) => field.labels.filter((label) => standings.includes(label.standing));
-  const suggested = paper.fields.flatMap((field) => having(field, "suggested")).length;
+  const suggested = paper.fields.flatMap((field) => having(field, "suggested").map((label) => label.name));
   const open = paper.fields.filter((field) => !field.settled && !having(field, "suggested", "accepted", "inherited").length);
-  const accepts = suggested ? `accepts the ${suggested === 1 ? "suggestion" : `${suggested} suggestions`} left and ` : "";
+  const listed = suggested.length > 6 ? `the ${suggested.length} suggestions left` : suggested.join("; ");
+  const accepts = listed ? ` It accepts ${listed}.` : "";
   const stays = open.length ? ` Left unknown: ${open.map((field) => field.name).join(", ")}.` : "";
-  return `“Checked” ${accepts}settles the fields that have a value.${stays}`;
+  return `“Checked” settles the fields that have a value.${accepts}${stays}`;
 }
