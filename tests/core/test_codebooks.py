@@ -25,7 +25,7 @@ def outline(scheme):
     [
         "field,kind,label,definition\ndesign,single,RCT,By chance\ndesign,single,cohort,\ncountry,open,,Where?\n",
         "Codebook;;;\n\nDefinition;LABEL ;Variable;Type\nBy chance;RCT;design;Single choice\n;cohort;;\n;;country;text",
-        'Variable,Type,Allowed values\ndesign,select_one,"RCT, cohort"\ncountry,,\n',
+        'Variable,Type,Allowed values\ndesign,select_one,"RCT, cohort"\ncountry,open,\n',
         "field,kind,label\ndesign,single,RCT\ncountry,open,\nDesign,,cohort\n",
     ],
 )
@@ -59,6 +59,7 @@ def test_a_scheme_survives_being_a_workbook(tmp_path, name):
         ("a: b,single,x,", "cell A2: a field's name cannot hold a colon"),
         ("a,single,,", "cell A2: 'a' is single but has no labels"),
         ("a,single,x,\n,,,stray", "cell C3: this definition has no label"),
+        ("a,single,x,\nLast changed in May,,,", "cell A3: 'Last changed in May' has neither a kind nor labels"),
         ("a,records,,", "cell A2: 'a' is records"),
     ],
 )

@@ -40,6 +40,7 @@ def workbook(tmp_path, rows, merges=()):
     [
         CLEAN,
         SEMICOLONS,
+        f"```csv\n{CLEAN}```\n",
         "sep=;\n" + SEMICOLONS,
         TABS.encode("utf-16"),
         CLEAN.encode("utf-8-sig"),

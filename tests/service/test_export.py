@@ -1,15 +1,18 @@
 """Exports, and bringing them back."""
 
+import openpyxl
 import pytest
 
 from support.lab import Lab
 from tagwright.coders import blind
 from tagwright.coders.opinions import record_consensus, record_opinion
+from tagwright.coders.workbook import hand_out
 from tagwright.loop import run
 from tagwright.loop.actions import Action, act
 from tagwright.sheets import importing
 from tagwright.sheets.exporting import export_review
 from tagwright_core.errors import TagwrightError
+from tagwright_core.scheme_files import scheme_from_data
 from tagwright_core.sheets import read_table
 
 TITLES = ["=HYPERLINK(1)", "Checked", "Partly", "Bulk", "Disputed", "Agreed"]
@@ -99,6 +102,39 @@ def test_export_then_import_loses_and_invents_nothing(lab, tmp_path, name, layou
     assert not report.problems and not report.unknown_values
     assert peoples(other, tmp_path) == peoples(lab, tmp_path)
     other.close()
+
+
+def test_fields_may_be_named_like_an_exports_own_columns(stand_in, tmp_path):
+    names = ["model", "status", "title", "coder", "annotator", "variable", "value"]
+    fields = {name: {"kind": "open"} for name in names}
+    scheme = scheme_from_data({"fields": fields | {"a/b?": {"kind": "records", "fields": fields}}}, "clashing")
+    labs = [Lab(stand_in, tmp_path / str(number), scheme) for number in range(4)]
+    keys = [each.coded_paper(title="T") for each in labs]
+    first, paper = labs[0], labs[0].paper(keys[0]).id
+    for name in names:
+        record_opinion(first.workspace, first.review, paper, "one", name, [f"my {name}"])
+    record_opinion(first.workspace, first.review, paper, "one", "a/b?", rows=[{name: name for name in names}])
+    for other, name, layout in zip(labs[1:], ("a.xlsx", "b.csv", "c.csv"), ("wide", "wide", "long"), strict=True):
+        files = export_review(first.workspace, first.review, tmp_path / name, layout).files
+        importing.carry_out(other.workspace, importing.plan_files(other.workspace, other.review, files))
+        assert peoples(other, tmp_path) == peoples(first, tmp_path) != []
+    for each in labs:
+        each.close()
+
+
+def test_a_second_coders_workbook_comes_back_without_a_mapping(stand_in_lab, tmp_path):
+    lab, path = stand_in_lab, tmp_path / "second.xlsx"
+    key = lab.coded_paper()
+    hand_out(lab.workspace, lab.review, "two", path)
+    book = openpyxl.load_workbook(path)
+    for sheet, answers in {"coding": {"outcome": "pain", "outcome (2)": "mood"}, "arms": {"role": "(none)"}}.items():
+        for header in book[sheet][1]:
+            book[sheet].cell(2, header.column, answers.get(header.value))
+    book.save(path)
+    importing.carry_out(lab.workspace, importing.plan_files(lab.workspace, lab.review, [path]))
+    said = [line[2:] for line in peoples(lab, tmp_path)]
+    assert said == [("arms", "", "", "(none)", "two"), *(("outcome", "", "", each, "two") for each in ("mood", "pain"))]
+    assert not lab.verdicts(key)
 
 
 def test_a_blind_paper_shows_no_suggestion(stand_in_lab, tmp_path):

@@ -39,7 +39,7 @@ def settled(lab, key, field):
 
 def test_cells_settle_their_fields_and_become_tags(lab, bring):
     key = lab.coded_paper()
-    sheet = f"Key,DESIGN,outcome,outcome (2),country\n{key}, Cohort ,pain,mood,\n"
+    sheet = f"Key,DESIGN,outcome,outcome (2),country\n{key}, Ｃohort. ,pain,mood,\n"
     assert bring(sheet, step=importing.preview).recorded == 2 and not lab.verdicts(key)
     assert bring(sheet).recorded == 2
     assert lab.sync().verdicts == 0
@@ -62,6 +62,8 @@ ARMS = ({"name": "yoga; daily", "role": "active"}, {"name": "rest", "role": "con
         "title,design,outcome,arms: name,arms: role\nT,RCT,pain,yoga; daily,active\nT,RCT,sleep,rest,control\n",
         "title,design,outcome_pain,outcome_sleep,outcome_mood,name,role\n"
         "T,RCT,x,x,,yoga; daily,active\nT,,,,,rest,control",
+        "Paper,design,outcome,,,Arms,\ntitle,Which?,pain,sleep,mood,name,role\n"
+        "T,RCT,3,1,0,yoga; daily,active\n,,,,,rest,control",
         "title,variable,value,row\nT,design,RCT\nT,outcome,pain\n,outcome,sleep\n"
         "T,arms.name,yoga; daily,1\nT,arms.role,active,1\nT,arms.name,rest,2\nT,arms.role,control,2\n",
     ],
@@ -166,6 +168,13 @@ def test_what_does_not_add_up_is_listed_and_left_out(lab, bring, sheet, problem)
 def test_a_file_or_mapping_that_cannot_work_says_what_to_do(lab, bring, sheet, mapping, message):
     with pytest.raises(TagwrightError, match=message):
         bring(sheet, mapping)
+
+
+def test_rows_that_may_be_two_peoples_are_pointed_out(lab, bring):
+    lab.add_paper("T")
+    (warning,) = bring("title,who,outcome\nT,one,pain\nT,two,mood\n", step=importing.preview).warnings
+    assert "row 3: a paper comes up again" in warning
+    assert not bring("title,who,outcome\nT,one,pain\nT,two,mood\n", '[columns]\ncoder = "who"').warnings
 
 
 def test_existing_tags_are_adopted_and_stay(lab, bring):

@@ -93,7 +93,7 @@ def _read_fields(table: Table, fields: dict[tuple[str, str], Entry], default_nam
         cells = dict.fromkeys(_COLUMNS, "") | {role: row[column] for role, column in columns.items()}
         places = dict.fromkeys(_COLUMNS, f"{table.place}, row {number}")
         places |= {role: table.cell(number, column) for role, column in columns.items()}
-        if not any(cells.values()) or row[0].startswith("# "):
+        if not any(cells.values()) or (row[0].startswith("#") and not any(row[1:])):
             continue
         if cells["field"]:
             parent = cells["part of"] or (parent if fold(cells["field"]) == fold(name) else "")
@@ -104,6 +104,8 @@ def _read_fields(table: Table, fields: dict[tuple[str, str], Entry], default_nam
             raise SchemeError(f"{places['field']}: a field's name cannot hold a colon, which ends the name in a tag.")
         new = {"name": name, "labels": [], "place": places["field"], "parent": parent}
         field = fields.setdefault((fold(parent), fold(name)), new)
+        # Where labels have a column, a name with nothing else is more likely a heading or a footnote than a field.
+        field["vague"] = bool(columns.keys() & {"label", "labels"})
         _add_row(field, cells, places)
 
 
@@ -156,6 +158,8 @@ def _nested(fields: dict[tuple[str, str], Entry]) -> list[Entry]:
     for field in fields.values():
         place, name = field.pop("place"), field["name"]
         del field["parent"]
+        if field.pop("vague", False) and not (field["labels"] or field.keys() & {"kind", "question"}):
+            raise SchemeError(f"{place}: '{name}' has neither a kind nor labels; make it open, or delete the row.")
         kind = field.setdefault("kind", "multi" if field["labels"] else "open")
         if kind in ("single", "multi") and not field["labels"]:
             raise SchemeError(f"{place}: '{name}' is {kind} but has no labels; add them, or make it open.")

@@ -11,6 +11,7 @@ from tagwright_core.textfiles import decode
 
 _SEPARATORS = ",;\t|"
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+_CODE_FENCE = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 # The apostrophe that keeps a spreadsheet from running a cell as a formula.
 _GUARD = re.compile(r"'+[=+\-@]")
 
@@ -24,6 +25,8 @@ def read_delimited(path: Path) -> Grid:
         raise SheetError(f"{path} is neither a workbook nor text in a known encoding; save it as xlsx or CSV UTF-8.")
     if text.count("\n") > 4 * MOST_ROWS:
         raise too_large(str(path))
+    if fenced := _CODE_FENCE.fullmatch(text):
+        text = fenced[1]
     declared = _DECLARATION.match(text)
     lines = [f"{line}\n" for line in text[declared.end() if declared else 0 :].split("\n")]
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda each: _fit(lines, each))

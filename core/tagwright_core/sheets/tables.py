@@ -1,6 +1,7 @@
 """Finding the table in a sheet: its header, under any title rows, and its rows."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 def header_key(name: str) -> str:
     """A header as it is compared: `Study_design *` and `study design` are the same."""
-    return " ".join(re.sub(r"[_\-:./]", " ", fold(name)).strip(" *?").split())
+    return " ".join(re.sub(r"[_\-:./]", " ", fold(unicodedata.normalize("NFKC", name))).strip(" *?").split())
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def _table(grid: Grid, expected: set[str]) -> Table:
         row += [""] * (width - len(row))
     top = list(islice(grid.rows.values(), _HEADER_WITHIN))
     main = last = _header_row(top, expected)
-    while last + 1 < len(top) and _continues_header(top[main : last + 1], top[last + 1]):
+    while last + 1 < len(top) and _continues_header(top[main : last + 1], top[last + 1], expected):
         last += 1
     # A row above the header with a single entry is a title, not a header of its column.
     layers = [row for index, row in enumerate(top[: last + 1]) if index >= main or _filled(row[1:])]
@@ -125,14 +126,16 @@ def _header_row(top: list[list[str]], expected: set[str]) -> int:
     wide = next(index for index, row in enumerate(top) if 2 * _filled(row) > fullest)
     hits = [len(expected.intersection(map(header_key, row))) if _filled(row) > 1 else 0 for row in top]
     best = hits.index(max(hits))
-    # One known word further down is more likely a value than a header.
-    return best if hits[best] > 1 or (hits[best] and best <= wide + 1) else wide
+    # A known word or two further down are more likely values than a header.
+    return best if hits[best] > 2 or (hits[best] and best < wide + 2 * hits[best]) else wide
 
 
-def _continues_header(header: list[list[str]], row: list[str]) -> bool:
+def _continues_header(header: list[list[str]], row: list[str], expected: set[str]) -> bool:
     """Whether the row mostly names columns that have no name yet, as the lower row of a two-row header does."""
     first = next(column for column, cell in enumerate(header[0]) if cell)
     unnamed = sum(bool(cell) and not header[-1][column] for column, cell in enumerate(row) if column > first)
+    if unnamed and len(expected.intersection(map(header_key, row))) > 1:
+        return True
     return not any(row[: first + 1]) and 2 * unnamed >= _filled(row)
 
 

@@ -132,7 +132,10 @@ def _show(report: "ImportReport", err: bool) -> None:
             for each in report.doubtful
         ],
     )
-    section("Not found in the review", [f"{each.place}: {each.name}" for each in report.unmatched])
+    section(
+        "Not found; add these papers to the review, or name them under [papers]",
+        [f"{each.place}: {each.name}" for each in report.unmatched],
+    )
     section(
         "Unknown values, whose fields are left out; add them to the scheme, or map them under [values]",
         [
@@ -150,6 +153,7 @@ def _show(report: "ImportReport", err: bool) -> None:
         ],
     )
     section("Left out", report.problems)
+    section("Please check", report.warnings)
     say(err=err)
 
 

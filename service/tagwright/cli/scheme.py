@@ -94,19 +94,31 @@ def template(out: Path, source: str | None) -> None:
 @scheme.command()
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @click.option("--sheet", metavar="NAME", help="The sheet of the workbook.")
+@click.option(
+    "--coder-column", metavar="HEADER", help="The column that names the coder, if its header does not say so."
+)
 @click.option("--collection", metavar="NAME", help="Draft from the tags in this Zotero collection instead.")
 @click.option("--library", metavar="NAME", help="A group's name or number; by default your own library.")
 @click.option("--out", type=click.Path(path_type=Path, dir_okay=False), default="codebook.xlsx", show_default=True)
 @json_option
 def draft(
-    file: Path | None, sheet: str | None, collection: str | None, library: str | None, out: Path, as_json: bool
+    file: Path | None,
+    sheet: str | None,
+    coder_column: str | None,
+    collection: str | None,
+    library: str | None,
+    out: Path,
+    as_json: bool,
 ) -> None:
     """Draft a codebook from a FILE of coded papers, or from a collection's tags."""
     from tagwright.sheets.drafting import draft_from_sheet, draft_from_tags
 
     if bool(file) == bool(collection):
         raise SchemeError("Give either a sheet of coded papers or --collection.")
-    drafted = draft_from_sheet(file, sheet) if file else draft_from_tags(out.stem, _tags_in(collection, library))
+    if file:
+        drafted = draft_from_sheet(file, sheet, coder_column)
+    else:
+        drafted = draft_from_tags(out.stem, _tags_in(collection, library))
     _write_codebook(out, drafted)
     if as_json:
         print_json({"file": out, "fields": {field.name: field.kind for field in drafted.fields}})

@@ -1,6 +1,7 @@
 """From the text of a cell to labels, and back."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -48,7 +49,8 @@ def ticked(text: str) -> bool | None:
 
 
 def _squeezed(text: str) -> str:
-    return fold(text).replace(" ", "").replace("’", "'").replace("–", "-")
+    """Without what typing and keyboards vary: spaces, a last full stop, wide letters, curly apostrophes."""
+    return fold(unicodedata.normalize("NFKC", text)).replace(" ", "").replace("’", "'").replace("–", "-").rstrip(".")
 
 
 class CellReader:

@@ -46,10 +46,13 @@ def example_scheme(name: str) -> Scheme:
     return scheme_from_data({"fields": fields}, name)
 
 
-def draft_from_sheet(path: Path, sheet: str | None = None) -> Scheme:
+def draft_from_sheet(path: Path, sheet: str | None = None, coder_column: str | None = None) -> Scheme:
     """Fields are named after the headers, so that the sheet then imports as it is."""
     tables = select(read_tables(path, KNOWN_HEADERS, with_choices=True), sheet, path)
-    layouts = (Layout(table, find_roles(table, Mapping())) for table in tables)
+    if coder_column and not any(table.columns(coder_column) for table in tables):
+        raise SchemeError(f"{tables[0].place} has no column '{coder_column}'.")
+    mapping = Mapping(columns={"coder": coder_column} if coder_column else {})
+    layouts = (Layout(table, find_roles(table, mapping)) for table in tables)
     if (layout := next((each for each in layouts if each.names_papers), None)) is None:
         raise SchemeError(
             f"{tables[0].place} has no filled column that names papers; call one key, DOI, URL or title. "
@@ -124,6 +127,8 @@ def _from_wide(table: Table, roles: dict[Role, int]) -> list[Entry]:
             by_entry[entry] |= {fold(cell)} - {""}
         # What changes between a paper's rows describes each row, not the paper.
         varies = repeated and sum(len(values) > 1 for values in by_entry.values()) > repeated / 10
+        if not varies and field["kind"] == "single" and any(len(values) > 1 for values in by_entry.values()):
+            field["kind"] = "multi"
         (columns if varies else fields).setdefault(fold(name), field)
     records = [{"name": "records", "kind": "records", "fields": list(columns.values())}] if columns else []
     return [*fields.values(), *records]
@@ -166,6 +171,8 @@ def _counted(labels: Iterable[str]) -> Counter[str]:
 def _all_ticks(cells: list[str]) -> bool:
     marks = [ticked(cell) for cell in cells if cell]
     unticked = len(cells) - marks.count(True)
+    if False not in marks and any(cell.isdigit() and cell != "1" for cell in cells):
+        return False  # numbers without a zero among them are not counts of mentions
     return marks.count(None) <= len(marks) / 50 and unticked > 0
 
 

@@ -65,14 +65,14 @@ def plan_files(
     _require_headers(used, [table for found in tables.values() for table in found])
     mentions = Mentions(review, used, coder)
     result = ImportReport(review.name, mapping="given" if mapping else "remembered" if earlier else None)
-    for path, found in tables.items():
-        layouts = [find_layout(table, review.scheme, used, path.stem) for table in found]
-        usable = [layout for layout in layouts if layout.names_papers and layout.holds_coding]
-        if not usable and not (len(files) > 1 and any(layout.table.column("meaning") for layout in layouts)):
-            raise _nothing_to_import(layouts, review)
-        result.sheets += [report.sheet_use(layout, layout in usable) for layout in layouts]
-        for layout in usable:
+    layouts = [find_layout(table, review.scheme, used, path.stem) for path, found in tables.items() for table in found]
+    for layout in layouts:
+        usable = layout.names_papers and layout.holds_coding
+        result.sheets.append(report.sheet_use(layout, usable))
+        if usable:
             mentions.read_table(layout)
+    if not any(each.columns for each in result.sheets):
+        raise _nothing_to_import(layouts, review)
     return Plan(review, _statements(workspace, review, mentions, used, result), result, mapping, headers)
 
 
@@ -147,7 +147,7 @@ def _statements(
     statements, problems = gather(mentions.found, found)
     report.add_matches(result, matches, mentions.papers)
     report.add_values(result, (each for each in mentions.found if each.source.paper in found), mentions.tags)
-    result.problems = [*mentions.problems, *problems]
+    result.problems, result.warnings = [*mentions.problems, *problems], mentions.warnings
     return statements
 
 

@@ -29,6 +29,7 @@ ROLE_HEADERS: dict[Role, tuple[str, ...]] = {
 }
 IDENTIFIERS: tuple[Role, ...] = ("key", "doi", "url", "title", "authors", "year")
 KNOWN_HEADERS = [name for names in ROLE_HEADERS.values() for name in names]
+_CODER = re.compile(r"(coder|annotator|rater|reviewer)(s| name| id| initials|s \d+ and \d+)")
 _REPEAT = re.compile(r" (\(\d+\)|\d+)$")
 
 
@@ -82,13 +83,15 @@ class Layout:
 
 
 def find_roles(table: Table, mapping: Mapping, field_names: frozenset[str] = frozenset()) -> dict[Role, int]:
+    """A column that belongs to a field is not guessed to be something else, unless it identifies the paper."""
     roles: dict[Role, int] = {}
+    taken = field_names | set(map(header_key, mapping.headers))
     for role in get_args(Role):
-        usual = [
-            name for name in ROLE_HEADERS[role] if role in IDENTIFIERS or role == "coder" or name not in field_names
-        ]
-        # A column that the user gave to a field is not guessed to be something else.
-        usual = [name for name in usual if role in IDENTIFIERS or name not in map(header_key, mapping.headers)]
+        usual = list(ROLE_HEADERS[role])
+        if role == "coder":
+            usual += [header for header in map(header_key, table.headers) if _CODER.fullmatch(header)]
+        if role not in IDENTIFIERS:
+            usual = [name for name in usual if name == "coder" or name not in taken]
         column = table.column(mapping.columns[role]) if role in mapping.columns else table.column(*usual)
         if column is not None:
             roles[role] = column
@@ -100,9 +103,10 @@ def find_roles(table: Table, mapping: Mapping, field_names: frozenset[str] = fro
 def find_layout(table: Table, scheme: Scheme, mapping: Mapping, file_stem: str) -> Layout:
     exported = table.column("scheme_version") is not None
     everything = (each for field in scheme.fields for each in (field, *field.fields))
-    names = frozenset(() if exported else (header_key(each.name) for each in everything))
+    long_export = exported and all(table.columns(name) for name in ("field", "row", "column", "value"))
+    names = frozenset(() if long_export else (header_key(each.name) for each in everything))
     layout = Layout(table, find_roles(table, mapping, names), exported=exported)
-    if (status := table.column("status")) is not None and "status" not in names:
+    if (status := table.column("status")) is not None and (exported or "status" not in names):
         # A model's values must not pass for a person's, even in an export that has lost its other columns.
         found = {fold(row[status]) for row in table.rows.values()}
         if found & (MEANINGS.keys() - {"accepted", "rejected", "unknown"}) or (
@@ -161,14 +165,18 @@ class _Headers:
             self._own.setdefault(key if key in self._names else _REPEAT.sub("", key), []).append(column)
 
     def of(self, *names: str) -> list[int]:
-        return next((found for name in names if (found := self._own.get(header_key(name)))), [])
+        own = next((found for name in names if (found := self._own.get(header_key(name)))), [])
+        below = self._table.columns(names[0])  # a name in an upper header, over a single column
+        return own or (
+            below if len(below) == 1 and header_key(self._table.headers[below[0]]) not in self._names else []
+        )
 
     def of_column(self, field: Field, column: Field, owner: Field | None) -> list[int]:
         alone = field is owner or self._names.count(header_key(column.name)) == 1
         return self._table.columns(f"{field.name} {column.name}") or (self.of(*all_names(column)) if alone else [])
 
     def of_labels(self, field: Field) -> dict[str, int]:
-        if self.of(field.name):
-            return {}
         found = {label.name: self._table.column(f"{field.name} {label.name}") for label in field.labels}
-        return {label: column for label, column in found.items() if column is not None}
+        ticks = {label: column for label, column in found.items() if column is not None}
+        # `score 2` repeats the column `score`, whatever the labels are.
+        return ticks if self._own.get(header_key(field.name), [None])[0] in (None, *ticks.values()) else {}

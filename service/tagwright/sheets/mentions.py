@@ -46,6 +46,7 @@ class Mentions:
         self.found: list[Mention] = []
         self.papers: dict[Identity, str] = {}  # where each is first named
         self.problems: list[str] = []
+        self.warnings: list[str] = []
         self.tags: Counter[tuple[str, str]] = Counter()  # each tag with what it was taken for, if anything
         self._review, self._mapping, self._coder = review, mapping, coder
         self._readers: dict[Hashable, CellReader] = {}
@@ -103,13 +104,17 @@ class Mentions:
         spans_rows = layout.long or any(target.column for target, _ in layout.values)
         by_key: dict[str, Identity] = {}
         previous: Source | None = None
+        seen: set[Identity] = set()
+        returning: list[int] = []
+        nameless: list[int] = []
+        used = list(layout.uses())
         for number, row in table.rows.items():
             paper = Identity(*(row[roles[role]] if role in roles else "" for role in IDENTIFIERS))
             coder = tidy(row[roles["coder"]]) if "coder" in roles else ""
             if not any(paper):
                 if not (spans_rows and previous and previous.row == number - 1):
-                    if any(row[column] for column in layout.uses()):
-                        self.problems.append(f"{table.place}, row {number} names no paper; add its key, DOI or title.")
+                    if any(row[column] for column in used):
+                        nameless.append(number)
                     continue
                 paper = previous.paper
             # People fill in the details of a paper, and their own name, on its first row only.
@@ -118,8 +123,19 @@ class Mentions:
                 paper = first
             if not coder and previous and previous.paper == paper and not layout.exported:
                 coder = previous.coder
+            if not coder and paper in seen and previous and (paper != previous.paper or not spans_rows):
+                returning.append(number)
+            seen.add(paper)
             previous = Source(paper, coder or self._coder, table.place, number, exported=layout.exported)
             yield previous, row
+        if nameless:
+            more = f", nor do {len(nameless) - 1} more, up to row {nameless[-1]}" if nameless[1:] else ""
+            self.problems.append(f"{table.place}, row {nameless[0]} names no paper{more}; add a key, DOI or title.")
+        if returning and not (layout.long or layout.exported):
+            self.warnings.append(
+                f"{table.place}, row {returning[0]}: a paper comes up again and no coder is named, so its rows count "
+                "as one person's. If they are several people's, name their column as `coder` under [columns]."
+            )
 
     def _exported_beside(
         self, layout: Layout, source: Source, target: Target, status: ValueStatus

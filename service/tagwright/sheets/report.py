@@ -86,6 +86,7 @@ class ImportReport:
     unknown_values: list[UnknownValue] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def sheet_use(layout: Layout, used: bool) -> SheetUse:
