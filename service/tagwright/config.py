@@ -1,10 +1,10 @@
 """config.toml: every setting and its default."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 import tomlkit
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from tagwright_connector.settings import ZoteroSettings
 from tagwright_connector.tags import Marks
@@ -12,8 +12,11 @@ from tagwright_core.engines.llm import LlmSettings
 from tagwright_core.engines.quick import QuickSettings
 from tagwright_core.errors import TagwrightError
 from tagwright_core.files import save_atomically
+from tagwright_core.gate import GateRule
 from tagwright_core.reading import ReadingSettings
 from tagwright_core.textfiles import explain, read_text, read_toml
+from tagwright_training.host.settings import HostSettings
+from tagwright_training.recipe import Recipe, resolve_recipe
 
 
 def _checked_cron(schedule: str) -> str:
@@ -25,6 +28,13 @@ def _checked_cron(schedule: str) -> str:
     except ValueError as error:
         raise ValueError(f"'{schedule}' is not a cron schedule such as '0 3 * * *'") from error
     return schedule
+
+
+def _checked_url(url: str) -> str:
+    try:
+        return LlmSettings(url=url).url if url else ""
+    except ValidationError:
+        raise ValueError("the host's url must look like http://127.0.0.1:23181") from None
 
 
 class _Table(BaseModel):
@@ -48,6 +58,31 @@ class ReviewSettings(_Table):
     recent_minutes_in_groups: float = Field(default=24 * 60, ge=0)
 
 
+class TrainingSettings(_Table):
+    host: Annotated[str, AfterValidator(_checked_url)] = ""
+    read_on_host: bool = True
+    preset: str = "paper"
+    recipe: dict[str, Any] = {}  # changes to the preset
+    teacher: LlmSettings | None = None
+    gate: GateRule = GateRule()
+    min_papers: int = Field(default=20, ge=1)
+    min_new_papers: int = Field(default=5, ge=1)
+    validation_share: float = Field(default=0.1, ge=0, lt=1)
+    kept_candidates: int = Field(default=5, ge=1)
+
+    @property
+    def resolved(self) -> Recipe:
+        return resolve_recipe(self.preset, self.recipe)
+
+    @model_validator(mode="after")
+    def _check_recipe(self) -> Self:
+        try:
+            resolve_recipe(self.preset, self.recipe)
+        except TagwrightError as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        return self
+
+
 class Config(_Table):
     zotero: ZoteroSettings = ZoteroSettings()
     service: ServiceSettings = ServiceSettings()
@@ -56,6 +91,15 @@ class Config(_Table):
     reading: ReadingSettings = ReadingSettings()
     quick: QuickSettings = QuickSettings()
     llm: LlmSettings | None = None
+    training: TrainingSettings = TrainingSettings()
+    host: HostSettings = HostSettings()
+
+    @property
+    def host_settings(self) -> HostSettings:
+        """A host on this machine serves the recipe's base model, unless [host] names another."""
+        if "base_model" in self.host.model_fields_set:
+            return self.host
+        return self.host.model_copy(update={"base_model": self.training.resolved.base_model})
 
 
 def load_config(path: Path) -> Config:
@@ -68,11 +112,11 @@ def load_config(path: Path) -> Config:
         raise TagwrightError(f"{path}:{table} {explain(problem)}.") from error
 
 
-def save_table(path: Path, name: str, settings: BaseModel) -> None:
+def save_table(path: Path, name: str, settings: BaseModel, only: set[str] | None = None) -> None:
     """Replaces one table's values, and keeps the rest of the file and its comments."""
     document = tomlkit.parse(read_text(path)) if path.exists() else tomlkit.document()
     table = document.setdefault(name, tomlkit.table())
-    for key, value in settings.model_dump(mode="json").items():
+    for key, value in settings.model_dump(mode="json", include=only).items():
         if value is None:
             table.pop(key, None)
         else:

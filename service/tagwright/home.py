@@ -37,6 +37,14 @@ class Home:
         return self.folder / "cache"
 
     @property
+    def models(self) -> Path:
+        return self.folder / "models"
+
+    @property
+    def host(self) -> Path:
+        return self.folder / "host"
+
+    @property
     def log(self) -> Path:
         return self.folder / "tagwright.log"
 

@@ -1,24 +1,24 @@
-"""The running service: harvesting and coding go on side by side, so that a backlog never delays a verdict."""
+"""The running service: harvesting, coding and training go on side by side, so that nothing delays a verdict."""
 
 import logging
 import threading
 from collections.abc import Callable
-from datetime import datetime
 from functools import partial
 
 from apscheduler.executors.debug import DebugExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
-from apscheduler.triggers.cron import CronTrigger
 
 from tagwright.loop.code import queue_refresh
 from tagwright.loop.run import Report, code_queue, exchange
+from tagwright.nightly.night import Night
+from tagwright.nightly.training import is_training
 from tagwright.store import queue, reviews
 from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 
 logger = logging.getLogger(__name__)
-_REST_AFTER = 300  # seconds without coding, after which the models leave memory
+_REST_AFTER = 300  # seconds without coding or training, after which the models leave memory
 
 
 class Worker:
@@ -55,16 +55,19 @@ class Service:
         self.workspace = workspace
         self._exchanger = Worker("exchange", self.exchange_all)
         self._coder = Worker("coding", self.code_all)
+        self._night = Night(workspace)
+        self._trainer = Worker("training", self.train_all)
         # Its jobs only wake the workers, so they run in the scheduler's own thread.
         self._scheduler = BackgroundScheduler(executors={"default": DebugExecutor()})
         self._refresh_asked: set[int] = set()
         self._problems: dict[tuple[str, int], str] = {}
         self._coding_failures: dict[int, tuple[int, float]] = {}
-        self._coded_at: float | None = None
+        self._used_at: float | None = None
 
     def start(self) -> None:
         self._exchanger.start()
         self._coder.start()
+        self._trainer.start()
         seconds = self.workspace.config.service.poll_seconds
         self._scheduler.add_job(self._exchanger.wake, "interval", seconds=seconds, misfire_grace_time=None)
         self._scheduler.start()
@@ -73,13 +76,16 @@ class Service:
     def stop(self) -> None:
         """Work that does not end in time is left; the queue and the journal pick it up at the next start."""
         self._scheduler.shutdown(wait=False)
+        self._night.stop.set()
         self._exchanger.stop(patience=5)
         self._coder.stop(patience=1)
+        self._trainer.stop(patience=2)
 
     def hurry(self, review_id: int, refresh: bool = False) -> None:
         if refresh:
             self._refresh_asked.add(review_id)
         self._coding_failures.pop(review_id, None)
+        self._night.hurry(review_id)
         self._exchanger.wake()
 
     def exchange_all(self) -> None:
@@ -87,21 +93,22 @@ class Service:
             if not review.paused:
                 self._attempt("exchange", review, partial(self._exchange, review))
         self._coder.wake()
+        self._trainer.wake()
 
     def _exchange(self, review: Review, report: Report) -> None:
         asked = review.id in self._refresh_asked
         exchange(self.workspace, review.id, report, quiet_seconds=self.workspace.config.service.quiet_seconds)
-        if asked or self._night_has_passed(review):
-            self._refresh_asked.discard(review.id)
+        if self._night.has_passed(review) and self._night.only_refreshes(review):
+            self._night.end(review)
+        elif asked:
             queue_refresh(self.workspace, review)
+        if asked:
+            self._refresh_asked.discard(review.id)
 
-    def _night_has_passed(self, review: Review) -> bool:
-        """Asked at every pass, so a laptop that slept through the night catches up when it wakes."""
-        if not (schedule := self.workspace.config.service.nightly):
-            return False
-        trigger = CronTrigger.from_crontab(schedule)
-        due = trigger.get_next_fire_time(None, datetime.fromtimestamp(review.refreshed_at or 0, trigger.timezone))
-        return due is not None and bool(due.timestamp() <= self.workspace.now())
+    def train_all(self) -> None:
+        if self._night.work():
+            self._used_at = self.workspace.now()
+        self._coder.wake()
 
     def code_all(self) -> None:
         workspace = self.workspace
@@ -115,9 +122,11 @@ class Service:
                 self._coding_failures.pop(review.id, None)
             else:
                 self._coding_failures[review.id] = failures + 1, workspace.now() + queue.back_off(min(failures, 4))
-            self._coded_at = workspace.now()
-        if self._coded_at is not None and workspace.now() - self._coded_at > _REST_AFTER:
-            self._coded_at = None
+            self._used_at = workspace.now()
+        idle = self._used_at is not None and workspace.now() - self._used_at > _REST_AFTER
+        # Resting ends a host that this process started, and `tagwright train` may be using it.
+        if idle and not self._night.busy and not is_training(workspace):
+            self._used_at = None
             with workspace.coding_lock:
                 workspace.rest()
 

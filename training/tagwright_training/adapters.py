@@ -18,7 +18,7 @@ from tagwright_core.engines.llm.prompt import PROMPT_VERSION
 from tagwright_core.files import file_hash, save_atomically
 from tagwright_core.gate import Decision
 from tagwright_core.scheme import Field, Scheme
-from tagwright_training.errors import AdapterError, reporting_full_disk
+from tagwright_training.errors import STAYS, AdapterError, reporting_full_disk
 
 WEIGHTS = ("adapter_config.json", "adapter_model.safetensors")
 FILES = ("card.json", *WEIGHTS)
@@ -86,7 +86,7 @@ class Version:
             problem = "was trained on the prompt of another release of Tagwright"
         else:
             return
-        raise AdapterError(f"Adapter {self.id} {problem}: train a new one. The current model stays.")
+        raise AdapterError(f"Adapter {self.id} {problem}: train a new one.{STAYS}")
 
 
 class AdapterStore:

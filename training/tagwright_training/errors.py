@@ -23,6 +23,7 @@ class HostAwayError(HostError):
     """The host cannot be reached for now. Its jobs go on, so ask again later."""
 
 
+STAYS = " The current model stays."
 DISK_FULL = "The disk is full. Free some space and try again; the current model stays."
 OUT_OF_MEMORY = (
     "Training ran out of memory. Use a smaller preset or base model, or lower max_prompt_tokens; "

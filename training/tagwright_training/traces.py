@@ -67,7 +67,7 @@ def make_trace(
         return fits(completion) and not flaw(completion, entry, fields)
 
     if entry.accepted_reasoning:
-        reused = render_completion(_about(entry.accepted_reasoning, scheme, fields), answer)
+        reused = render_completion(reasoning_about(entry.accepted_reasoning, scheme, fields), answer)
         if usable(reused):
             return Trace("accepted", reused)
     if teacher and settings.attempts:
@@ -105,8 +105,8 @@ def _occurs(paper: Paper, quote: str) -> bool:
     return any(quote in text for text in texts) or find_quote(paper, quote) is not None
 
 
-def _about(reasoning: str, scheme: Scheme, asked: Sequence[Field]) -> str:
-    """Drops the lines on fields that nobody has settled: silence is not agreement."""
+def reasoning_about(reasoning: str, scheme: Scheme, asked: Sequence[Field]) -> str:
+    """Drops the lines on the scheme's other fields."""
     others = {each.name for each in scheme.fields} - {each.name for each in asked}
 
     def on_others(line: str) -> bool:

@@ -15,6 +15,7 @@ from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Coding, Example, Failure
 from tagwright_core.errors import EngineError
+from tagwright_training.errors import HostAwayError
 
 logger = logging.getLogger(__name__)
 
@@ -83,13 +84,17 @@ def code_batch(workspace: Workspace, review: Review, jobs: Sequence[Job], advanc
             batch.engine_problem = f"{error} The quick engine answers meanwhile."
             # A stand-in's answer is better than none, but no reason to replace the suggestions that are there.
             for paper_id in [paper_id for paper_id, text in texts.items() if text.job.reason == "refresh"]:
-                fail(paper_id, str(error))
+                if isinstance(error, HostAwayError):  # as it is every night, so no paper is in trouble for it
+                    queue.postpone(workspace.db, texts.pop(paper_id).job, "", workspace.now())
+                else:
+                    fail(paper_id, str(error))
     return batch
 
 
 def _basis(workspace: Workspace, review: Review, choice: Choice, examples: Sequence[Example]) -> str:
     threshold = workspace.config.reviews.threshold
-    return digest(review.scheme.version, choice.identity, threshold, learn.examples_digest(examples))
+    learnt = learn.examples_digest(examples if choice.uses_examples else ())
+    return digest(review.scheme.version, choice.identity, threshold, learnt)
 
 
 def _prepare(workspace: Workspace, review: Review, text: Text) -> None:

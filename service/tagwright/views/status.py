@@ -3,9 +3,11 @@
 from pydantic import BaseModel
 
 from tagwright.loop.editing import load
-from tagwright.store import holds, queue
+from tagwright.store import holds, models, queue, trainings
 from tagwright.store.reviews import Review, Source
+from tagwright.store.trainings import Training
 from tagwright.workspace import Workspace
+from tagwright_training.errors import STAYS, AdapterError
 
 _MOST_LISTED = 100
 
@@ -44,6 +46,9 @@ class ReviewStatus(BaseModel):
     adoptable: int
     verdicts: int
     model: str  # that made the latest suggestions
+    adapter: str | None  # the promoted version
+    frozen: bool
+    training: Training | None  # the latest
     held: list[HeldChange]
     troubles: list[Trouble]
 
@@ -62,6 +67,8 @@ def review_status(workspace: Workspace, review: Review) -> ReviewStatus:
     latest = db.execute(
         "SELECT model FROM codings WHERE id = (SELECT max(coding_id) FROM papers WHERE review_id = ?)", review.id
     ).fetchone()
+    standing = models.standing(db, review.id)
+    problems = review.problem, review.engine_problem, _adapter_problem(workspace, review) if standing.current else ""
     return ReviewStatus(
         id=review.id,
         name=review.name,
@@ -70,10 +77,13 @@ def review_status(workspace: Workspace, review: Review) -> ReviewStatus:
         scheme_version=review.scheme.version,
         paused=review.paused,
         passed_at=review.passed_at,
-        problems=list(dict.fromkeys(filter(None, (review.problem, review.engine_problem)))),
+        problems=list(dict.fromkeys(filter(None, problems))),
         queued=len(queue.of_review(db, review.id)),
         verdicts=verdicts,
         model=latest["model"] if latest else "",
+        adapter=standing.current,
+        frozen=standing.frozen,
+        training=trainings.latest(db, review.id),
         held=[
             HeldChange(id=hold.id, kind=hold.kind, summary=hold.summary, papers=len(hold.tags))
             for hold in holds.standing(db, review.id)
@@ -82,6 +92,15 @@ def review_status(workspace: Workspace, review: Review) -> ReviewStatus:
         troubles=_troubles(workspace, review),
         **dict(counts),
     )
+
+
+def _adapter_problem(workspace: Workspace, review: Review) -> str:
+    try:
+        workspace.engines.adapter(review)
+    except AdapterError as error:
+        stand_in = "configured llm" if workspace.engines.configured_llm() else "quick engine"
+        return f"{str(error).removesuffix(STAYS)} The {stand_in} answers meanwhile."
+    return ""
 
 
 def _troubles(workspace: Workspace, review: Review) -> list[Trouble]:
