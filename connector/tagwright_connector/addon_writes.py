@@ -24,7 +24,7 @@ from tagwright_connector.writes import (
 )
 
 PROTOCOL = 1
-CONTENT_TYPE = "application/x-tagwright"
+CONTENT_TYPE = "text/plain"
 
 
 class AddonAbsent(ZoteroRefused):

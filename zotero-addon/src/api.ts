@@ -55,6 +55,7 @@ export interface FieldView {
   question: string;
   settled: boolean;
   none_applies: boolean;
+  disputed: boolean;
   labels: LabelView[];
   rows: Row[];
   suggested_rows: Row[];
@@ -68,6 +69,7 @@ export interface PaperView {
   key: string;
   status: Status | null;
   queued: boolean;
+  blind: boolean;
   held_change: number | null;
   coding_id: number | null;
   reading: { source: string; attachment_key: string } | null;
@@ -102,6 +104,20 @@ export interface ReviewStatus {
   problems: string[];
 }
 
+export interface Models {
+  current: string | null;
+  frozen: boolean;
+  cannot_train: string;
+  last_training: {
+    state: string;
+    message: string;
+    started_at: number;
+    stage: string;
+    done: number;
+    total: number;
+  } | null;
+}
+
 export interface NewReview {
   group: number | null;
   collection_key: string;
@@ -131,6 +147,8 @@ export interface Routes {
     NewReview
   >;
   "POST /reviews/{review_id}/sync": Route<ReviewStatus, { refresh: boolean }>;
+  "GET /reviews/{review_id}/models": Route<Models>;
+  "POST /reviews/{review_id}/train": Route<Models>;
   "POST /reviews/{review_id}/dashboard": Route<{ url: string }>;
   "POST /holds/{hold_id}": Route<unknown, { outcome: "checked" | "unchecked" | "dismissed" }>;
 }

@@ -49,6 +49,7 @@ export async function startup(rootURI: string): Promise<void> {
     pluginID: ADDON_ID,
     id: "tagwright-settings",
     label: text("name"),
+    image: `${rootURI}content/settings-icon.svg`,
     src: `${rootURI}content/settings.xhtml`,
     stylesheets: [`${rootURI}content/tagwright.css`],
   });

@@ -132,16 +132,18 @@ export class Menus {
     const parent = this.window.document.getElementById(parentID);
     const popup = this.xul("menupopup");
     const menu = this.xul("menu", { id: `tagwright-${parentID}`, label: text("name") });
+    const separator = this.xul("menuseparator");
     const fill = (event: Event) => {
       if (event.target !== parent) return;
       popup.replaceChildren(...entries().map((entry) => this.menuItem(entry)));
-      menu.hidden = !popup.childElementCount;
+      menu.hidden = separator.hidden = !popup.childElementCount;
     };
     menu.append(popup);
-    parent?.append(menu);
+    parent?.append(separator, menu);
     parent?.addEventListener("popupshowing", fill);
     this.lifetime.add(() => {
       parent?.removeEventListener("popupshowing", fill);
+      separator.remove();
       menu.remove();
     });
   }

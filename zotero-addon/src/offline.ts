@@ -17,6 +17,7 @@ export function viewFromTags(convention: Convention, fields: Field[], tags: stri
     key: last?.key ?? "",
     status: convention.status(tags),
     queued: false,
+    blind: false,
     held_change: null,
     coding_id: last?.coding_id ?? null,
     reading: last?.reading ?? null,
@@ -49,12 +50,16 @@ function fieldFromTags(field: Field, tags: LabelTag[], earlier?: FieldView): Fie
   });
   const none = own.some((tag) => tag.name === NONE_APPLIES);
   const records = field.kind === "records";
+  const unchanged = labels.every(
+    ({ name, standing }) => standing === (earlier?.labels.find((label) => label.name === name)?.standing ?? "other"),
+  );
   return {
     name: field.name,
     kind: field.kind,
     question: field.question,
-    settled: records ? Boolean(earlier?.settled) : own.length === 1 && (none || field.kind === "single"),
+    settled: Boolean(unchanged && earlier?.settled) || (own.length === 1 && (none || field.kind === "single")),
     none_applies: records ? Boolean(earlier?.none_applies) : none,
+    disputed: false,
     labels,
     rows: earlier?.rows ?? [],
     suggested_rows: earlier?.suggested_rows ?? [],

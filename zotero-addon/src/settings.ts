@@ -1,10 +1,21 @@
-import type { ReviewStatus } from "./api";
+import type { Models, ReviewStatus } from "./api";
 import type { Desk } from "./desk";
 import { attempt } from "./dialogs";
 import { type Child, element, present } from "./dom";
 import { pair, unpair } from "./pairing";
 import { pref, setPref } from "./prefs";
 import { explain, text } from "./strings";
+
+function lastTraining({ last_training: training }: Models): string {
+  if (!training) return text("settings-never-trained");
+  const { state, stage, done, total, message } = training;
+  const when = new Date(1000 * training.started_at).toLocaleString(Zotero.locale, {
+    dateStyle: "medium",
+    timeStyle: "short",
+  });
+  if (state === "running") return text("settings-training", { when, stage, done, total });
+  return text("settings-trained", { when, outcome: message || state });
+}
 
 /** The page in Zotero's settings. */
 export class Settings {
@@ -57,11 +68,16 @@ export class Settings {
 
   private async review(review: ReviewStatus): Promise<HTMLElement> {
     const { papers, checked, queued } = review;
+    const models = await this.desk.call("GET /reviews/{review_id}/models", [review.id]);
+    const retrain = () => this.desk.call("POST /reviews/{review_id}/train", [review.id]);
     return this.group(
       text("settings-review", { review: review.name }),
       this.line(text("settings-progress", { papers, checked, queued })),
       ...review.problems.map((problem) => this.line(problem)),
       this.line(text("settings-model", { model: review.model || "–" })),
+      models.current && this.line(text(models.frozen ? "settings-frozen" : "settings-version", { id: models.current })),
+      this.line(lastTraining(models)),
+      models.cannot_train ? this.quiet(models.cannot_train) : this.line(this.button(text("settings-retrain"), retrain)),
     );
   }
 

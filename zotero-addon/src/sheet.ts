@@ -7,13 +7,17 @@ import { coder } from "./prefs";
 import { Refused, Unreachable } from "./service";
 import { text } from "./strings";
 
+const REACTION_TIME = 1_000;
+
 /** One paper in one review as it is being checked. The library's pane and the reader's share it. */
 export class Sheet {
   cursor = "";
   message = "";
+  lastQuote = { stop: "", index: 0 };
   private served?: PaperView;
   private undos: { cursor: string; run: () => Promise<unknown> }[] = [];
   private revision = 0;
+  private replacedAt = 0;
 
   constructor(
     private desk: Desk,
@@ -39,6 +43,11 @@ export class Sheet {
     return this.desk.directory.online;
   }
 
+  /** A key pressed this soon after new suggestions appeared was meant for the old ones. */
+  get justReplaced(): boolean {
+    return Date.now() - this.replacedAt < REACTION_TIME;
+  }
+
   get canUndo(): boolean {
     return this.undos.length > 0;
   }
@@ -49,7 +58,9 @@ export class Sheet {
     try {
       const view = await this.desk.call("GET /papers/{paper_id}", [this.paperID]);
       // An answer that a decision has overtaken would show the paper as it was before.
-      if (revision === this.revision) this.show(view);
+      if (revision !== this.revision) return;
+      if (this.served && this.served.coding_id !== view.coding_id) [this.replacedAt, this.cursor] = [Date.now(), ""];
+      this.show(view);
     } catch (error) {
       if (error instanceof Refused && error.status !== 401) this.message = error.message;
       else this.desk.directory.failed(error);

@@ -12,5 +12,5 @@ export function text(name: Text, values: Record<string, string | number> = {}): 
 }
 
 export function explain(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return (error as Error | undefined)?.message ?? String(error);
 }

@@ -3,13 +3,10 @@
 import time
 
 from tagwright.errors import NotFound
-from tagwright.loop import learn
-from tagwright.loop.code import _basis
 from tagwright.loop.editing import editing
 from tagwright.loop.write import journal_tags, send_tags
-from tagwright.store import codings, holds, journal, papers, queue, reviews
+from tagwright.store import holds, journal, papers, queue, reviews
 from tagwright.store.journal import TagWrite
-from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_connector.errors import ZoteroError
 
@@ -36,20 +33,6 @@ def write_tags_now(workspace: Workspace, paper_id: int) -> bool:
         except ZoteroError:
             return False
         return True
-
-
-def queue_if_stale(workspace: Workspace, review: Review, paper_ids: list[int]) -> list[int]:
-    """Queues those that nobody has begun and whose suggestions predate what has been learnt."""
-    db = workspace.db
-    found = [papers.get(db, paper_id) for paper_id in paper_ids]
-    untouched = {paper.id: paper.coding_id for paper in found if paper.coding_id and not paper.begun}
-    if not untouched or review.paused or review.problem or review.engine_problem:
-        return []
-    basis = _basis(workspace, review, workspace.engines.choices(review)[0], learn.examples(workspace, review))
-    stale = [paper_id for paper_id, coding_id in untouched.items() if codings.get(db, review, coding_id).basis != basis]
-    for paper_id in stale:
-        queue.put(db, paper_id, "refresh")
-    return stale
 
 
 def await_coding(workspace: Workspace, paper_id: int, seconds: float) -> None:

@@ -130,9 +130,10 @@ def _new_key(workspace: "Workspace", settings: "ZoteroSettings") -> str:
         return _ask(question, "the variable TAGWRIGHT_ZOTERO_KEY", hide_input=True).strip()
     with closing(_client(settings, None)) as client:
         if not (server := client.probe()).writable:
+            say(f"To install the add-on:\n{_offer_addon(workspace)}", err=True)
             raise TagwrightError(
-                f"Zotero {server.version} takes writes only through the Tagwright add-on. Install it and try again, "
-                f"or update to Zotero 10, or use --web:\n{_offer_addon(workspace)}"
+                f"Zotero {server.version} takes writes only through the add-on. Install and pair it as above and try "
+                "again, or update to Zotero 10, or use the Web API (--web)."
             )
         say("Zotero is asking whether Tagwright may write. Press “Always Allow” there.", err=True)
         return client.authorize()

@@ -5,7 +5,6 @@ import { type Command, KEYS, keyName } from "./keys";
 import { cellValues, quotesOf, type Stop } from "./stops";
 
 const MARKS = { accepted: "✓", inherited: "•", suggested: "?", rejected: "✕", other: "" };
-const MOST_QUOTES = 3;
 
 /** All that a drawing depends on. */
 export interface Scene {
@@ -62,6 +61,7 @@ export class Drawing {
       notice && this.div("tw-notice", notice),
       review.paused && this.div("tw-notice", text("review-paused")),
       view.queued && view.coding_id !== null && this.div("tw-notice", text("being-coded")),
+      view.blind && this.div("tw-notice", text("blind")),
       this.hold(),
       ...view.problems.filter((each) => !doubts.includes(each)).map((each) => this.div("tw-notice", each)),
       ["abstract", "ocr"].includes(view.reading?.source ?? "") &&
@@ -86,6 +86,7 @@ export class Drawing {
       ),
       current && field.question && this.div("tw-quiet tw-question", field.question),
       ...field.doubts.map((doubt) => this.div("tw-notice", doubt)),
+      field.disputed && this.div("tw-notice", text("disputed")),
       ...own.map((stop) => this.stop(stop)),
       isDraft && this.div("tw-notice", text("rows-unsaved")),
       current && field.remark && this.div("tw-quiet", field.remark),
@@ -109,7 +110,7 @@ export class Drawing {
     const { cursor, stops, id } = this.scene;
     const isCurrent = stop.id === cursor;
     const isOpen = stop.label ? stop.label.standing === "suggested" : false;
-    const quotes = isCurrent ? quotesOf(stop).slice(0, MOST_QUOTES) : isOpen ? stop.label?.evidence.slice(0, 1) : [];
+    const quotes = isCurrent ? quotesOf(stop) : isOpen ? stop.label?.evidence.slice(0, 1) : [];
     const standing = stop.label?.standing ?? (stop.row ? "row" : "empty");
     const made = element(
       this.doc,

@@ -33,7 +33,6 @@ export class Pane implements Handlers {
   private help = false;
   private drawn = "";
   private leavePicker?: () => void;
-  private lastQuote = { stop: "", index: -1 };
   private pending: Promise<void> = Promise.resolve();
   /** Counts changes of paper. Keys pressed for one paper must never land on the next. */
   private turn = 0;
@@ -155,8 +154,9 @@ export class Pane implements Handlers {
   private async perform(command: Command, context: Context): Promise<unknown> {
     const { sheet, view, stop } = context;
     if (command in DECISIONS && !this.editable) throw new Error(text("read-only"));
+    if (command in DECISIONS && sheet.justReplaced) throw new Error(text("just-replaced"));
     if (command === "help") this.help = !this.help;
-    else if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(stop));
+    else if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(sheet, stop));
     else if (command === "review") await this.switchReview(sheet);
     else if (command === "next" || command === "previous") {
       requireNoDraft(sheet, view);
@@ -166,11 +166,10 @@ export class Pane implements Handlers {
     return (MOVES[command] ?? DECISIONS[command])?.(context);
   }
 
-  private nextQuote(stop: Stop): Evidence {
+  private nextQuote(sheet: Sheet, stop: Stop): Evidence {
     const quotes = quotesOf(stop).filter((quote) => quote.places.length);
-    const id = `${this.item?.id}/${stop.id}`;
-    this.lastQuote = { stop: id, index: this.lastQuote.stop === id ? this.lastQuote.index + 1 : 0 };
-    const quote = quotes[this.lastQuote.index % quotes.length];
+    sheet.lastQuote = { stop: stop.id, index: sheet.lastQuote.stop === stop.id ? sheet.lastQuote.index + 1 : 0 };
+    const quote = quotes[sheet.lastQuote.index % quotes.length];
     if (!quote) throw new Error(text("no-quote"));
     return quote;
   }
@@ -252,6 +251,10 @@ export class Pane implements Handlers {
 
   private reveal(): void {
     if (this.root.ownerDocument?.activeElement !== this.root) return;
+    // Sections above this one fill in late, and push it down.
+    if (this.root.querySelector(".tw-field")?.matches(".tw-current-field")) {
+      this.root.closest("collapsible-section")?.scrollIntoView({ block: "start" });
+    }
     const wanted = [".tw-current-field", '[aria-selected="true"]', ".tw-message"];
     for (const selector of wanted) this.root.querySelector(selector)?.scrollIntoView?.({ block: "nearest" });
     if (this.help) this.root.querySelector(".tw-help")?.scrollIntoView?.({ block: "nearest" });

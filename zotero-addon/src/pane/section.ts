@@ -23,6 +23,11 @@ interface Reader {
   _internalReader?: { _primaryView?: { initializedPromise?: Promise<void> } };
 }
 
+async function loaded(reader: Reader): Promise<void> {
+  await reader._initPromise;
+  await reader._internalReader?._primaryView?.initializedPromise;
+}
+
 /** The item pane's section, and moving between papers and into their PDFs with the keyboard staying in it. */
 export class Section implements Surroundings {
   preferredReview = 0;
@@ -92,7 +97,7 @@ export class Section implements Surroundings {
     if (!place || !file || !(await file.fileExists())) throw new Error(text("no-file"));
     const location = { position: { pageIndex: place.page - 1, rects: place.rects } };
     const reader = this.reader();
-    if (reader?.itemID === file.id) await reader.navigate(location);
+    if (reader?.itemID === file.id) loaded(reader).then(() => reader.navigate(location));
     else await this.read(file, location);
     await this.focus(sheet.item);
   }
@@ -149,9 +154,25 @@ export class Section implements Surroundings {
     const reader = await this.until(() => (this.reader()?.itemID === file.id ? this.reader() : undefined));
     if (!reader) return;
     if (!wasOpen) this.openedTabs.add(reader.tabID);
-    // The reader takes the keyboard when it has loaded.
-    const loaded = reader._initPromise.then(() => reader._internalReader?._primaryView?.initializedPromise);
-    await Promise.race([loaded, delay(PATIENCE)]);
+    this.keepKeyboard(reader);
+  }
+
+  /** The reader takes the keyboard more than once while it loads. A click or Escape lets it. */
+  private async keepKeyboard(reader: Reader): Promise<void> {
+    const window = Zotero.getMainWindow();
+    const loading = new window.AbortController();
+    const options = { capture: true, signal: loading.signal };
+    const takeBack = async () => {
+      await delay(0);
+      const taken = window.document.activeElement?.localName === "browser";
+      if (taken && !loading.signal.aborted && this.reader() === reader) this.paneInView()?.focus();
+    };
+    window.addEventListener("blur", takeBack, options);
+    window.addEventListener("mousedown", () => loading.abort(), options);
+    window.addEventListener("keydown", (event: KeyboardEvent) => event.key === "Escape" && loading.abort(), options);
+    await Promise.race([loaded(reader).catch(() => {}), delay(6 * PATIENCE)]);
+    await delay(1_000);
+    loading.abort();
   }
 
   private async focus(item: Zotero.Item): Promise<void> {

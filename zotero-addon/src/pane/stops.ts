@@ -1,6 +1,7 @@
 import type { Evidence, FieldView, LabelView, PaperView, Row } from "../api";
 
 const GUESSES = 3;
+const MOST_QUOTES = 3;
 const WORTH_A_GUESS = 0.15;
 
 /** A place where the cursor can rest: a label, a row, or a field that has neither. */
@@ -61,7 +62,7 @@ export function neighbourField(stops: Stop[], from: Stop, step: 1 | -1): Stop {
 }
 
 export function quotesOf(stop: Stop): Evidence[] {
-  return stop.label?.evidence.length ? stop.label.evidence : stop.field.passages;
+  return (stop.label?.evidence.length ? stop.label.evidence : stop.field.passages).slice(0, MOST_QUOTES);
 }
 
 export function cellValues(row: Row, column: string): string[] {

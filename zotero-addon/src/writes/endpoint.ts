@@ -24,7 +24,7 @@ export function serveWrites(lifetime: Lifetime, wrote: () => void): void {
   endpoints[PATH] = class {
     supportedMethods = ["POST"];
     // Not JSON's own type, so that Zotero hands over the very text that was signed.
-    supportedDataTypes = ["application/x-tagwright"];
+    supportedDataTypes = ["text/plain"];
 
     async init({ headers, data }: { headers: Headers; data: unknown }): Promise<Reply> {
       const request = (await gate.admit(headers, data, pref("token"), Date.now() / 1000)) as Request | null;

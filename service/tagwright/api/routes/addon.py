@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 from tagwright.addon import checking
 from tagwright.addon.overview import Overview, overview
 from tagwright.api.router import Router
+from tagwright.api.routes.dashboard import refresh_paper
 from tagwright.errors import Conflict, NotFound
 from tagwright.loop import manage
 from tagwright.loop.actions import Action, act, undo_action
@@ -106,15 +107,13 @@ def addon_choose_attachment(service: Service, paper_id: int, body: AttachmentCho
 
 @router.route("POST", "/addon/reviews/{review_id}/next")
 def addon_next(service: Service, review_id: int, body: UpcomingRequest) -> Upcoming:
-    """The paper most worth checking next. If nobody has begun it, it and the one after are coded afresh."""
+    """The paper most worth checking next. If nobody has begun it, it is first coded afresh."""
     workspace = service.workspace
     review = reviews.get(workspace.db, review_id)
     if (paper_id := next_paper(workspace, review, body.skip)) is None:
         return Upcoming(paper=None)
-    following = next_paper(workspace, review, [*body.skip, paper_id])
-    if stale := checking.queue_if_stale(workspace, review, [paper_id, following] if following else [paper_id]):
-        service.hurry(review_id)
-    if paper_id in stale:
+    can_code = not (review.paused or review.problem or review.engine_problem)
+    if can_code and refresh_paper(service, paper_id).queued:
         checking.await_coding(workspace, paper_id, _REFRESH_PATIENCE)
     return Upcoming(paper=paper_view(workspace, paper_id))
 

@@ -88,7 +88,7 @@ var Tagwright = (() => {
     return localization.formatValueSync(`tagwright-${name}`, values) ?? name;
   }
   function explain(error) {
-    return error instanceof Error ? error.message : String(error);
+    return error?.message ?? String(error);
   }
 
   // src/columns.ts
@@ -381,6 +381,7 @@ var Tagwright = (() => {
       key: last?.key ?? "",
       status: convention.status(tags),
       queued: false,
+      blind: false,
       held_change: null,
       coding_id: last?.coding_id ?? null,
       reading: last?.reading ?? null,
@@ -412,12 +413,16 @@ var Tagwright = (() => {
     });
     const none = own.some((tag) => tag.name === NONE_APPLIES);
     const records = field.kind === "records";
+    const unchanged = labels.every(
+      ({ name, standing }) => standing === (earlier?.labels.find((label) => label.name === name)?.standing ?? "other")
+    );
     return {
       name: field.name,
       kind: field.kind,
       question: field.question,
-      settled: records ? Boolean(earlier?.settled) : own.length === 1 && (none || field.kind === "single"),
+      settled: Boolean(unchanged && earlier?.settled) || own.length === 1 && (none || field.kind === "single"),
       none_applies: records ? Boolean(earlier?.none_applies) : none,
+      disputed: false,
       labels,
       rows: earlier?.rows ?? [],
       suggested_rows: earlier?.suggested_rows ?? [],
@@ -451,6 +456,7 @@ var Tagwright = (() => {
   }
 
   // src/sheet.ts
+  var REACTION_TIME = 1e3;
   var Sheet = class {
     constructor(desk, first, item) {
       this.desk = desk;
@@ -462,9 +468,11 @@ var Tagwright = (() => {
     item;
     cursor = "";
     message = "";
+    lastQuote = { stop: "", index: 0 };
     served;
     undos = [];
     revision = 0;
+    replacedAt = 0;
     get known() {
       return this.desk.directory.find(this.first.review.id) ?? this.first;
     }
@@ -479,6 +487,10 @@ var Tagwright = (() => {
     get online() {
       return this.desk.directory.online;
     }
+    /** A key pressed this soon after new suggestions appeared was meant for the old ones. */
+    get justReplaced() {
+      return Date.now() - this.replacedAt < REACTION_TIME;
+    }
     get canUndo() {
       return this.undos.length > 0;
     }
@@ -487,7 +499,9 @@ var Tagwright = (() => {
       const revision = ++this.revision;
       try {
         const view = await this.desk.call("GET /papers/{paper_id}", [this.paperID]);
-        if (revision === this.revision) this.show(view);
+        if (revision !== this.revision) return;
+        if (this.served && this.served.coding_id !== view.coding_id) [this.replacedAt, this.cursor] = [Date.now(), ""];
+        this.show(view);
       } catch (error) {
         if (error instanceof Refused && error.status !== 401) this.message = error.message;
         else this.desk.directory.failed(error);
@@ -907,16 +921,18 @@ var Tagwright = (() => {
       const parent2 = this.window.document.getElementById(parentID);
       const popup = this.xul("menupopup");
       const menu = this.xul("menu", { id: `tagwright-${parentID}`, label: text("name") });
+      const separator = this.xul("menuseparator");
       const fill = (event) => {
         if (event.target !== parent2) return;
         popup.replaceChildren(...entries().map((entry) => this.menuItem(entry)));
-        menu.hidden = !popup.childElementCount;
+        menu.hidden = separator.hidden = !popup.childElementCount;
       };
       menu.append(popup);
-      parent2?.append(menu);
+      parent2?.append(separator, menu);
       parent2?.addEventListener("popupshowing", fill);
       this.lifetime.add(() => {
         parent2?.removeEventListener("popupshowing", fill);
+        separator.remove();
         menu.remove();
       });
     }
@@ -989,6 +1005,7 @@ var Tagwright = (() => {
 
   // src/pane/stops.ts
   var GUESSES = 3;
+  var MOST_QUOTES = 3;
   var WORTH_A_GUESS = 0.15;
   function rowsOf(field, drafts) {
     return drafts(field.name) ?? (field.settled || field.rows.length ? field.rows : field.suggested_rows);
@@ -1021,7 +1038,7 @@ ${part}`;
     return firsts[firsts.findIndex((stop) => stop.field.name === from.field.name) + step] ?? from;
   }
   function quotesOf(stop) {
-    return stop.label?.evidence.length ? stop.label.evidence : stop.field.passages;
+    return (stop.label?.evidence.length ? stop.label.evidence : stop.field.passages).slice(0, MOST_QUOTES);
   }
   function cellValues(row, column) {
     return [row[column] ?? []].flat();
@@ -1207,7 +1224,6 @@ ${part}`;
 
   // src/pane/draw.ts
   var MARKS = { accepted: "\u2713", inherited: "\u2022", suggested: "?", rejected: "\u2715", other: "" };
-  var MOST_QUOTES = 3;
   var Drawing = class {
     constructor(doc, scene, on) {
       this.doc = doc;
@@ -1240,6 +1256,7 @@ ${part}`;
         notice && this.div("tw-notice", notice),
         review.paused && this.div("tw-notice", text("review-paused")),
         view.queued && view.coding_id !== null && this.div("tw-notice", text("being-coded")),
+        view.blind && this.div("tw-notice", text("blind")),
         this.hold(),
         ...view.problems.filter((each) => !doubts.includes(each)).map((each) => this.div("tw-notice", each)),
         ["abstract", "ocr"].includes(view.reading?.source ?? "") && this.div("tw-notice", text(view.reading?.source === "ocr" ? "read-ocr" : "read-abstract")),
@@ -1262,6 +1279,7 @@ ${part}`;
         ),
         current && field.question && this.div("tw-quiet tw-question", field.question),
         ...field.doubts.map((doubt) => this.div("tw-notice", doubt)),
+        field.disputed && this.div("tw-notice", text("disputed")),
         ...own.map((stop) => this.stop(stop)),
         isDraft && this.div("tw-notice", text("rows-unsaved")),
         current && field.remark && this.div("tw-quiet", field.remark),
@@ -1282,7 +1300,7 @@ ${part}`;
       const { cursor, stops, id } = this.scene;
       const isCurrent = stop.id === cursor;
       const isOpen = stop.label ? stop.label.standing === "suggested" : false;
-      const quotes = isCurrent ? quotesOf(stop).slice(0, MOST_QUOTES) : isOpen ? stop.label?.evidence.slice(0, 1) : [];
+      const quotes = isCurrent ? quotesOf(stop) : isOpen ? stop.label?.evidence.slice(0, 1) : [];
       const standing = stop.label?.standing ?? (stop.row ? "row" : "empty");
       const made = element(
         this.doc,
@@ -1500,7 +1518,6 @@ ${part}`;
     help = false;
     drawn = "";
     leavePicker;
-    lastQuote = { stop: "", index: -1 };
     pending = Promise.resolve();
     /** Counts changes of paper. Keys pressed for one paper must never land on the next. */
     turn = 0;
@@ -1585,8 +1602,9 @@ ${part}`;
     async perform(command, context) {
       const { sheet, view, stop } = context;
       if (command in DECISIONS && !this.editable) throw new Error(text("read-only"));
+      if (command in DECISIONS && sheet.justReplaced) throw new Error(text("just-replaced"));
       if (command === "help") this.help = !this.help;
-      else if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(stop));
+      else if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(sheet, stop));
       else if (command === "review") await this.switchReview(sheet);
       else if (command === "next" || command === "previous") {
         requireNoDraft(sheet, view);
@@ -1595,11 +1613,10 @@ ${part}`;
       }
       return (MOVES[command] ?? DECISIONS[command])?.(context);
     }
-    nextQuote(stop) {
+    nextQuote(sheet, stop) {
       const quotes = quotesOf(stop).filter((quote2) => quote2.places.length);
-      const id = `${this.item?.id}/${stop.id}`;
-      this.lastQuote = { stop: id, index: this.lastQuote.stop === id ? this.lastQuote.index + 1 : 0 };
-      const quote = quotes[this.lastQuote.index % quotes.length];
+      sheet.lastQuote = { stop: stop.id, index: sheet.lastQuote.stop === stop.id ? sheet.lastQuote.index + 1 : 0 };
+      const quote = quotes[sheet.lastQuote.index % quotes.length];
       if (!quote) throw new Error(text("no-quote"));
       return quote;
     }
@@ -1674,6 +1691,9 @@ ${part}`;
     }
     reveal() {
       if (this.root.ownerDocument?.activeElement !== this.root) return;
+      if (this.root.querySelector(".tw-field")?.matches(".tw-current-field")) {
+        this.root.closest("collapsible-section")?.scrollIntoView({ block: "start" });
+      }
       const wanted2 = [".tw-current-field", '[aria-selected="true"]', ".tw-message"];
       for (const selector of wanted2) this.root.querySelector(selector)?.scrollIntoView?.({ block: "nearest" });
       if (this.help) this.root.querySelector(".tw-help")?.scrollIntoView?.({ block: "nearest" });
@@ -1682,6 +1702,10 @@ ${part}`;
 
   // src/pane/section.ts
   var PATIENCE2 = 1e4;
+  async function loaded(reader) {
+    await reader._initPromise;
+    await reader._internalReader?._primaryView?.initializedPromise;
+  }
   var Section = class {
     constructor(lifetime2, desk, rootURI) {
       this.lifetime = lifetime2;
@@ -1744,7 +1768,7 @@ ${part}`;
       if (!place || !file || !await file.fileExists()) throw new Error(text("no-file"));
       const location = { position: { pageIndex: place.page - 1, rects: place.rects } };
       const reader = this.reader();
-      if (reader?.itemID === file.id) await reader.navigate(location);
+      if (reader?.itemID === file.id) loaded(reader).then(() => reader.navigate(location));
       else await this.read(file, location);
       await this.focus(sheet.item);
     }
@@ -1795,8 +1819,25 @@ ${part}`;
       const reader = await this.until(() => this.reader()?.itemID === file.id ? this.reader() : void 0);
       if (!reader) return;
       if (!wasOpen) this.openedTabs.add(reader.tabID);
-      const loaded = reader._initPromise.then(() => reader._internalReader?._primaryView?.initializedPromise);
-      await Promise.race([loaded, delay(PATIENCE2)]);
+      this.keepKeyboard(reader);
+    }
+    /** The reader takes the keyboard more than once while it loads. A click or Escape lets it. */
+    async keepKeyboard(reader) {
+      const window = Zotero.getMainWindow();
+      const loading = new window.AbortController();
+      const options2 = { capture: true, signal: loading.signal };
+      const takeBack = async () => {
+        await delay(0);
+        const taken = window.document.activeElement?.localName === "browser";
+        if (taken && !loading.signal.aborted && this.reader() === reader) this.paneInView()?.focus();
+      };
+      window.addEventListener("blur", takeBack, options2);
+      window.addEventListener("mousedown", () => loading.abort(), options2);
+      window.addEventListener("keydown", (event) => event.key === "Escape" && loading.abort(), options2);
+      await Promise.race([loaded(reader).catch(() => {
+      }), delay(6 * PATIENCE2)]);
+      await delay(1e3);
+      loading.abort();
     }
     async focus(item) {
       const { ZoteroContextPane, document } = Zotero.getMainWindow();
@@ -1857,6 +1898,16 @@ ${part}`;
   };
 
   // src/settings.ts
+  function lastTraining({ last_training: training }) {
+    if (!training) return text("settings-never-trained");
+    const { state, stage, done: done2, total, message } = training;
+    const when = new Date(1e3 * training.started_at).toLocaleString(Zotero.locale, {
+      dateStyle: "medium",
+      timeStyle: "short"
+    });
+    if (state === "running") return text("settings-training", { when, stage, done: done2, total });
+    return text("settings-trained", { when, outcome: message || state });
+  }
   var Settings = class {
     constructor(desk, root) {
       this.desk = desk;
@@ -1906,11 +1957,16 @@ ${part}`;
     }
     async review(review) {
       const { papers, checked, queued } = review;
+      const models = await this.desk.call("GET /reviews/{review_id}/models", [review.id]);
+      const retrain = () => this.desk.call("POST /reviews/{review_id}/train", [review.id]);
       return this.group(
         text("settings-review", { review: review.name }),
         this.line(text("settings-progress", { papers, checked, queued })),
         ...review.problems.map((problem) => this.line(problem)),
-        this.line(text("settings-model", { model: review.model || "\u2013" }))
+        this.line(text("settings-model", { model: review.model || "\u2013" })),
+        models.current && this.line(text(models.frozen ? "settings-frozen" : "settings-version", { id: models.current })),
+        this.line(lastTraining(models)),
+        models.cannot_train ? this.quiet(models.cannot_train) : this.line(this.button(text("settings-retrain"), retrain))
       );
     }
     group(title, ...children) {
@@ -1979,7 +2035,7 @@ ${part}`;
     endpoints[PATH] = class {
       supportedMethods = ["POST"];
       // Not JSON's own type, so that Zotero hands over the very text that was signed.
-      supportedDataTypes = ["application/x-tagwright"];
+      supportedDataTypes = ["text/plain"];
       async init({ headers, data }) {
         const request = await gate.admit(headers, data, pref("token"), Date.now() / 1e3);
         if (!request) return [403, "text/plain", "The request is not signed with this add-on's token.\n"];
@@ -2052,6 +2108,7 @@ ${part}`;
       pluginID: ADDON_ID,
       id: "tagwright-settings",
       label: text("name"),
+      image: `${rootURI}content/settings-icon.svg`,
       src: `${rootURI}content/settings.xhtml`,
       stylesheets: [`${rootURI}content/tagwright.css`]
     });

@@ -1,0 +1,133 @@
+"""The add-on in a real Zotero, paired with a real service whose engine is scripted."""
+
+import json
+import threading
+import time
+
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from support.lab import Lab
+from tagwright.addon.package import offer_pairing
+from tagwright.api.app import create_app
+from tagwright.config import ServiceSettings
+from tagwright.scheduler import Service
+
+ADDON_ID = "addon@tagwright.invalid"
+# In scope of every script that `Rig.run` runs.
+PRELUDE = """
+const window = Zotero.getMainWindow(), { document, ZoteroPane, Zotero_Tabs } = window;
+const pane = () => [...document.querySelectorAll(".tagwright")]
+  .find((root) => root.closest("item-details").tabID === Zotero_Tabs.selectedID);
+const { AddonManager } = ChromeUtils.importESModule("resource://gre/modules/AddonManager.sys.mjs");
+const menu = (id) => {
+  document.getElementById(id).dispatchEvent(new window.Event("popupshowing"));
+  return [...document.querySelectorAll(`#tagwright-${id} menuitem`)];
+};
+"""
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return result
+
+
+class _Quiet(WSGIRequestHandler):
+    def log(self, *_):
+        pass
+
+
+class Rig(Lab):
+    """The service has no key for Zotero's API, so every write has to go through the add-on."""
+
+    def __init__(self, zotero, folder, **settings):
+        super().__init__(zotero, folder, **settings)
+        self.home.save_secret("zotero_key", "")
+        # No polling: whatever the service learns, the add-on has told it.
+        self.config = self.config.model_copy(update={"service": ServiceSettings(poll_seconds=3600, quiet_seconds=0)})
+        self.restart()
+        self.requests = []
+        self.port = 0
+        offer_pairing(self.home, self.port)
+        self.set_pref("token", self.home.token())
+
+    def serve(self, passes=True):
+        self.service = Service(self.workspace)
+        app = create_app(self.service, self.home.token())
+
+        def logged(environment, respond):
+            self.requests.append(environment["PATH_INFO"].removeprefix("/api/v1"))
+            return app(environment, respond)
+
+        self._server = make_server("127.0.0.1", self.port, logged, threaded=True, request_handler=_Quiet)
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        self._passes = passes
+        if passes:
+            self.service.start()
+        if not self.port:
+            self.port = self._server.port
+            offer_pairing(self.home, self.port)
+            self.set_pref("url", f"http://127.0.0.1:{self.port}")
+            self.switch_addon(False)
+            self.switch_addon(True)
+
+    def stop_serving(self):
+        if server := vars(self).pop("_server", None):
+            server.shutdown()
+            server.server_close()
+            if self._passes:
+                self.service.stop()
+
+    def run(self, javascript):
+        return self.zotero.run(PRELUDE + javascript)
+
+    def set_pref(self, name, value):
+        self.zotero.run(f"Zotero.Prefs.set('extensions.tagwright.{name}', {json.dumps(value)}, true)")
+
+    def switch_addon(self, on):
+        self.run(f"await (await AddonManager.getAddonByID('{ADDON_ID}')).{'enable' if on else 'disable'}()")
+        wait_for(lambda: self.run("return Boolean(Zotero.Tagwright)") == on)
+
+    def pane_text(self):
+        return self.run("return pane()?.textContent ?? ''")
+
+    def open(self, key):
+        """Selects the paper, and presses the shortcut that puts the keyboard in the pane."""
+        self.zotero.select(key)
+        wait_for(lambda: "settled" in self.pane_text())
+        self.run("document.getElementById('tagwright-key').doCommand()")
+        wait_for(self.pane_has_keyboard)
+
+    def pane_has_keyboard(self):
+        return self.run("return document.activeElement === pane()")
+
+    def press(self, *keys):
+        self.run(
+            f"""for (const key of {json.dumps(keys)}) document.activeElement.dispatchEvent(
+                  new window.KeyboardEvent("keydown", {{ key, bubbles: true, cancelable: true }}));"""
+        )
+
+    def answer_dialogs(self, *buttons):
+        """Presses these buttons in the next dialogs, whose words `dialogs()` then gives."""
+        self.run(
+            f"""const buttons = {json.dumps(buttons)};
+            Zotero.testDialogs = [];
+            Services.obs.addObserver(function answer(dialog, topic) {{
+              const button = buttons.shift();
+              if (!buttons.length) Services.obs.removeObserver(answer, topic);
+              Zotero.testDialogs.push(dialog.args.text);
+              dialog.setTimeout(() => dialog.document.querySelector("dialog").getButton(button).click());
+            }}, "common-dialog-loaded");"""
+        )
+
+    def dialogs(self):
+        return self.run("return Zotero.testDialogs")
+
+    def choose(self, menu, label):
+        self.run(
+            f"""const item = menu({json.dumps(menu)}).find((each) => each.label === {json.dumps(label)});
+            if (item.disabled) throw new Error("The menu item is disabled");
+            window.setTimeout(() => item.doCommand());"""
+        )
