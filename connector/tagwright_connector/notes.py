@@ -3,8 +3,10 @@
 import hashlib
 import html
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from html.parser import HTMLParser
 from urllib.parse import quote
 
 from tagwright_connector.items import Library
@@ -59,14 +61,35 @@ def render_note(content: NoteContent) -> str:
     return "\n".join(parts)
 
 
+class _Outline(HTMLParser):
+    """A note's words and formatting, without what Zotero's editor and server add when they save it."""
+
+    _WRAPPERS = ("div", "p", "tbody", "thead")
+    _ATTRIBUTES = ("href", "src", "style", "data-attachment-key")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        kept = sorted(f"{name}={value}" for name, value in attrs if name in self._ATTRIBUTES)
+        if kept or tag not in self._WRAPPERS:
+            self.parts.append(f"\0{tag}{kept}")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag not in self._WRAPPERS:
+            self.parts.append(f"\0/{tag}")
+
+    def handle_data(self, data: str) -> None:
+        self.parts += data.split()
+
+
 def note_digest(note_html: str) -> str:
-    return hashlib.sha256(note_html.strip().encode(errors="replace")).hexdigest()
-
-
-def wording_digest(note_html: str) -> str:
-    """Covers text and links, so it is the same before and after Zotero's server has cleaned the markup."""
-    text = re.sub(r"<[^>]*>", "", note_html) + "".join(re.findall(r'<a [^>]*href="([^"]*)"', note_html))
-    return note_digest("".join(html.unescape(text).split()))
+    """Changes when a person edits the note. Its HTML changes more often: an open editor saves every update anew."""
+    outline = _Outline()
+    outline.feed(note_html)
+    outline.close()
+    return hashlib.sha256(unicodedata.normalize("NFC", "".join(outline.parts)).encode(errors="replace")).hexdigest()
 
 
 def page_link(library: Library, attachment_key: str, page: int) -> str:

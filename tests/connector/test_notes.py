@@ -1,10 +1,11 @@
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tagwright_connector.items import Library
-from tagwright_connector.notes import NoteContent, NoteField, NoteLabel, render_note, wording_digest
+from tagwright_connector.notes import NoteContent, NoteField, NoteLabel, render_note, note_digest
 from tagwright_core.paper import Evidence, Place
 
 KEPT_BY_ZOTERO = {"h1", "h2", "p", "ul", "li", "strong", "em", "blockquote", "a", "table", "tr", "th", "td"}
@@ -33,9 +34,21 @@ def test_huge_text_stays_below_what_zotero_syncs():
     assert len(note("word " * 200_000)) < 500_000
 
 
-def test_the_wording_ignores_markup_but_not_words_or_links():
+def test_the_digest_outlasts_being_saved_by_zotero():
     html = note("text")
-    cleaned = html.replace("<a ", '<a rel="nofollow" ')
-    assert wording_digest(html) == wording_digest(f"<div>{cleaned}</div>")
-    assert wording_digest(html) != wording_digest(html.replace("ABCD1234", "EFGH5678"))
-    assert wording_digest(html) != wording_digest(note("other"))
+    saved = html.replace("<a ", '<a rel="nofollow" ').replace("<li>", "<li>\n").replace("<td>", "<td><p>")
+    assert note_digest(html) == note_digest(f'<div data-schema-version="9">{saved}</div>')
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("About this note", "About my note"),
+        ("About this", "About <em>this</em>"),
+        ("About this", 'About <span style="background-color: #ffd400">this</span>'),
+        ("<p>", '<p><img data-attachment-key="ABCD2345">'),
+        ("page=3", "page=4"),
+    ],
+)
+def test_the_digest_changes_with_words_formatting_pictures_and_links(old, new):
+    assert note_digest(note("text")) != note_digest(note("text").replace(old, new))

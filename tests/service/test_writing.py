@@ -118,6 +118,16 @@ def test_a_note_that_a_person_edited_is_theirs(lab):
     assert lab.note(key) == edited
 
 
+def test_a_note_that_zotero_saved_anew_is_still_kept_up_to_date(lab):
+    """Zotero does this to a note that is open in its editor when an update arrives."""
+    key = lab.coded_paper()
+    (note,) = lab.zotero.notes(key)
+    lab.zotero.edit_note(note["key"], f'<div data-schema-version="9">{note["html"]}\n</div>')
+    assert lab.sync().writes == 0
+    lab.edit(key, add=[CHECKED])
+    assert "Checked." in lab.note(key)
+
+
 def test_a_deleted_note_stays_deleted_until_there_is_a_problem_to_explain(lab):
     key = lab.coded_paper()
     lab.zotero.trash(lab.zotero.notes(key)[0]["key"])

@@ -12,7 +12,7 @@ from tagwright.store.journal import NoteWrite, TrashWrite
 from tagwright.workspace import Workspace
 from tagwright_connector.client import ZoteroClient
 from tagwright_connector.items import Item, Note
-from tagwright_connector.notes import note_digest, render_note, wording_digest
+from tagwright_connector.notes import note_digest, render_note
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,9 @@ def our_notes(db: Database, ledger: Ledger, item: Item) -> tuple[list[Note], lis
     entries = [entry for paper_id in paper_ids for entry in journal.entries(db, paper_id, NoteWrite)]
     keys = {entry.write.key for entry in entries}
     digests = {each for entry in entries for each in (entry.write.digest, entry.write.stored_digest)}
-    unconfirmed = {entry.write.wording for entry in entries if entry.state == "pending"}
     notes = [note for note in item.notes if note.key in keys or ledger.convention.note_tag in note.tags]
     notes.sort(key=lambda note: (note.key != ledger.paper.note_key, note.key))
-    unedited = [note for note in notes if note_digest(note.html) in digests or wording_digest(note.html) in unconfirmed]
+    unedited = [note for note in notes if note_digest(note.html) in digests]
     return unedited, [note for note in notes if note not in unedited]
 
 
@@ -48,16 +47,23 @@ def plan_note(db: Database, ledger: Ledger, record: CodingRecord | None, item: I
     if deleted or (current is None and ledger.status() is None):
         return NotePlan(None, False, None, topic, [])
     html = render_note(note_content(ledger, record))
-    is_current = current is not None and wording_digest(current.html) == wording_digest(html)
+    is_current = current is not None and _holds(db, ledger, current, note_digest(html))
     return NotePlan(current, False, None if is_current else html, topic, unedited[1:])
+
+
+def _holds(db: Database, ledger: Ledger, note: Note, sent: str) -> bool:
+    """Whether the note is what sending that digest gives, even where the server alters what it is sent."""
+    stored = note_digest(note.html)
+    writes = (entry.write for entry in journal.entries(db, ledger.paper.id, NoteWrite, "done"))
+    return stored == sent or any((write.digest, write.stored_digest) == (sent, stored) for write in writes)
 
 
 def write_note(workspace: Workspace, client: ZoteroClient, ledger: Ledger, item: Item, plan: NotePlan) -> int:
     """Returns the number of writes."""
     db, paper_id = workspace.db, ledger.paper.id
-    note = plan.current
+    note, entry_id = plan.current, None
     if plan.html is not None:
-        write = NoteWrite(digest=note_digest(plan.html), wording=wording_digest(plan.html))
+        write = NoteWrite(digest=note_digest(plan.html))
         entry_id = journal.begin(db, paper_id, write, workspace.now())
         with journal.sending(db, entry_id):
             if note is None:
@@ -67,7 +73,7 @@ def write_note(workspace: Workspace, client: ZoteroClient, ledger: Ledger, item:
     if note is not None:
         with db.transaction():
             for entry in journal.entries(db, paper_id, NoteWrite, "pending"):
-                if not plan.theirs and entry.write.wording == wording_digest(note.html):
+                if entry.id == entry_id or entry.write.digest == note_digest(note.html):
                     stored = {"key": note.key, "stored_digest": note_digest(note.html)}
                     journal.close(db, entry.id, "done", entry.write.model_copy(update=stored))
             db.update("papers", paper_id, note_key=note.key, note_topic=plan.topic)

@@ -33,7 +33,6 @@ class TagWrite(Write, frozen=True):
 class NoteWrite(Write, frozen=True):
     kind = "note"
     digest: str
-    wording: str
     stored_digest: str = ""  # differs from `digest` where the server cleans HTML
     key: str = ""
 
