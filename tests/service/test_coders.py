@@ -6,6 +6,7 @@ from scipy.stats import binomtest
 
 from support.commands import as_json, error_of, tagwright
 from support.lab import CHECKED, SUGGESTED, WAITING
+from support.pdfs import write_pdf
 from tagwright.api.app import create_app
 from tagwright.coders import blind
 from tagwright.coders.accuracy import wilson
@@ -14,11 +15,9 @@ from tagwright.coders.opinions import record_consensus, record_opinion
 from tagwright.config import save_table
 from tagwright.loop import learn
 from tagwright.loop.actions import Action, act
-from tagwright.loop.editing import load
-from tagwright.loop.write_highlights import wanted_highlights
 from tagwright.methods_report import gather, methods_text
 from tagwright.scheduler import Service
-from tagwright.store import codings, verdicts
+from tagwright.store import verdicts
 from tagwright.views.paper import paper_view
 from tagwright_core.errors import TagwrightError
 
@@ -111,20 +110,27 @@ def test_a_bad_opinion_is_refused_before_the_paper_is_looked_at(lab, field, valu
         record_opinion(lab.workspace, lab.review, 1, "Second", field, **value)
 
 
-def test_a_blind_paper_shows_nothing_until_it_is_coded(lab):
+def test_a_blind_paper_shows_nothing_until_it_is_coded(stand_in, make_lab, tmp_path):
+    lab = make_lab(stand_in, highlights=True)
+    save_table(lab.home.config, "zotero", lab.config.zotero)
     key = lab.add_paper()
+    sections = [("1 Methods", "Adults were randomised to exercise or rest for a year. They kept a diary of pain.")]
+    attachment = stand_in.attach_pdf(
+        key, write_pdf(tmp_path / "paper.pdf", "A study of rest", "We studied rest at length.", sections)
+    )
     assert len(as_json("blind", "--size", 1)["papers"]) == 1
     lab.sync()
     lab.edit(key, add=["design: RCT"])
-    paper, db = lab.paper(key), lab.workspace.db
+    paper = lab.paper(key)
     view = paper_view(lab.workspace, paper.id)
     assert lab.zotero.tags(key) == {"design: RCT", WAITING} and view.blind
-    for shown in (lab.note(key), view.model_dump_json()):
+    tagwright("export", exported := tmp_path / "blind.jsonl")
+    for shown in (lab.note(key), view.model_dump_json(), exported.read_text(encoding="utf-8")):
         assert not any(secret in shown for secret in ("Because of", "randomised to", "0.9", "90%", "80%"))
-    record = codings.get(db, lab.review, paper.coding_id)
-    assert not record.coding.fields and not wanted_highlights(load(lab.workspace, lab.review, paper.id), record)
+    assert not stand_in.highlights(attachment)
     lab.edit(key, add=["outcome: mood", CHECKED])
     assert "Because of RCT" in paper_view(lab.workspace, paper.id).model_dump_json()
+    assert stand_in.highlights(attachment)
     assert {each.coding_id for each in history(lab, key)} == {None}
     assert not lab.examples() and learn.examples(lab.workspace, lab.review, held_out=True)
     # Coming round to the suggestions afterwards does not flatter the model.
