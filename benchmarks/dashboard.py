@@ -56,6 +56,7 @@ PAGES = (
     "/reviews/1/papers?label=outcome:+label+1&label=method:+label+2&by=machine",
     *(f"/reviews/1/{page}" for page in ("labels", "map?rows=outcome&columns=method", "map?rows=topic", "learning")),
     "/reviews/1/coders",
+    "/reviews/1/models",
     "/api/v1/papers/1",
     "/api/v1/papers/1/text",
 )

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from datetime import UTC, datetime
 
 import httpx2
 import pytest
@@ -17,8 +18,12 @@ from tagwright.dashboard.passes import Passes
 from tagwright.demo.samples import SCHEME_FILE
 from tagwright.loop import run
 from tagwright.scheduler import Service
-from tagwright.store import queue, verdicts
-from tagwright_core.engines.base import Judgement
+from tagwright.store import models, queue, verdicts
+from tagwright_core import gate
+from tagwright_core.engines.base import Example, Judgement
+from tagwright_core.files import file_hash
+from tagwright_core.paper import Paper
+from tagwright_training.adapters import PROMPT_VERSION, WEIGHTS, Card, outline
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = playwright.expect
@@ -171,6 +176,44 @@ def test_a_failure_is_retried_a_held_change_confirmed_and_a_conflict_resolved(la
     assert lab.paper(broken).status == "waiting" and lab.holds() == []
     assert "design: RCT" in lab.zotero.tags(keys[0]) and list(lab.examples()) == [disputed]
     assert "design: cohort" in lab.zotero.tags(disputed)
+
+
+def stored_version(lab, day):
+    """With stub weights, and the gate's real decision on twenty papers that only the candidate gets right."""
+    store, scheme = lab.workspace.engines.adapters(lab.review), lab.review.scheme
+    with store.staging() as folder:
+        for name in WEIGHTS:
+            (folder / name).write_text("stub")
+        card = Card(
+            **dict.fromkeys(("scheme_name", "scheme_version", "data_hash", "teacher"), ""),
+            **{name: {} for name in ("recipe", "traces", "training", "libraries")},
+            created=datetime(2027, 1, day, tzinfo=UTC),
+            base_model=lab.config.training.resolved.base_model,
+            scheme_outline=outline(scheme),
+            prompt_version=PROMPT_VERSION,
+            papers={"train": 80},
+            shortened_papers=0,
+            seen=(),
+            checksums={name: file_hash(folder / name) for name in WEIGHTS},
+        )
+        (folder / "card.json").write_text(card.model_dump_json())
+        version = store.add(folder)
+    held_out = [Example(Paper(str(n), ""), {"design": Judgement({"RCT"}, settled=True)}) for n in range(20)]
+    version.record_scores(gate.decide(scheme, held_out, {str(n): {"design": "RCT"} for n in range(20)}, {}))
+    return version.id
+
+
+def test_a_version_is_put_to_use_and_rolled_back(lab, visit):
+    older, newer = stored_version(lab, 1), stored_version(lab, 2)
+    models.record(lab.workspace.db, lab.review_id, "promote", older, lab.time)
+    page = visit("models")
+    page.on("dialog", lambda dialog: dialog.accept())
+    expect(page.get_by_role("region", name=newer[:8])).to_contain_text("1.00 (1.00 to 1.00)")
+    for button, current in (("Use this version", newer), ("Roll back", older)):
+        page.get_by_role("button", name=button).click()
+        expect(page.get_by_role("heading", name="current")).to_contain_text(current[:8])
+        page.wait_for_load_state()
+    assert models.standing(lab.workspace.db, lab.review_id).line == (older,)
 
 
 def test_the_command_starts_the_service_or_asks_the_running_one(home, tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from tagwright.api.guards import cookie_name
 from tagwright.coders.agreement import review_agreement
 from tagwright.dashboard.passes import ENTRANCE
 from tagwright.errors import NotFound
+from tagwright.nightly import versions
 from tagwright.store import papers, reviews
 from tagwright.views import counts, tallies
 from tagwright.views.curve import SMALLEST_GROUP, learning_curve
@@ -160,3 +161,8 @@ def learning() -> str:
 @pages.get(f"{_REVIEW}/coders")
 def coders() -> str:
     return _page("coders.html", agreement=review_agreement(_workspace(), g.review))
+
+
+@pages.get(f"{_REVIEW}/models")
+def models() -> str:
+    return _page("models.html", models=versions.overview(_workspace(), g.review))

@@ -12,7 +12,7 @@ export async function refreshed(paperId, waiting, ask = true) {
   let paper = await (ask ? post(`/papers/${paperId}/refresh`) : get(`/papers/${paperId}`));
   if (!paper.queued || paper.blind) return paper;
   waiting();
-  for (const end = Date.now() + PATIENCE; paper.queued && Date.now() < end; ) {
+  for (const end = Date.now() + (ask ? PATIENCE : PATIENCE / 4); paper.queued && Date.now() < end; ) {
     await pause(150);
     paper = await get(`/papers/${paperId}`);
   }
