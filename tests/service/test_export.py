@@ -11,7 +11,9 @@ from tagwright.loop import run
 from tagwright.loop.actions import Action, act
 from tagwright.sheets import importing
 from tagwright.sheets.exporting import export_review
+from tagwright.store import reviews
 from tagwright_core.errors import TagwrightError
+from tagwright_core.scheme import Scheme
 from tagwright_core.scheme_files import scheme_from_data
 from tagwright_core.sheets import read_table
 
@@ -135,6 +137,14 @@ def test_a_second_coders_workbook_comes_back_without_a_mapping(stand_in_lab, tmp
     said = [line[2:] for line in peoples(lab, tmp_path)]
     assert said == [("arms", "", "", "(none)", "two"), *(("outcome", "", "", each, "two") for each in ("mood", "pain"))]
     assert not lab.verdicts(key)
+
+
+def test_suggestions_under_an_earlier_scheme_keep_their_quotes(stand_in_lab, tmp_path):
+    lab = stand_in_lab
+    lab.coded_paper()
+    before = values(lab, tmp_path / "out.csv", "value", "confidence", "quote")
+    reviews.set_scheme(lab.workspace.db, lab.review_id, Scheme(name="later", fields=lab.review.scheme.fields), lab.time)
+    assert values(lab, tmp_path / "out.csv", "value", "confidence", "quote") == before and all(before[0])
 
 
 def test_a_blind_paper_shows_no_suggestion(stand_in_lab, tmp_path):

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tagwright.loop.ledger import Ledger
+from tagwright.sheets.answers import answers
 from tagwright.sheets.cells import join_labels
 from tagwright.sheets.dictionary import dictionary
 from tagwright.sheets.lines import Line, field_lines
 from tagwright.sheets.statuses import WHOLE
-from tagwright.store import codings, opinions, papers, verdicts
+from tagwright.store import opinions, papers, verdicts
 from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
@@ -45,6 +46,17 @@ class Exported:
     values: dict[str, int]  # by status
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """The collector would scan the growing heap again and again, and find nothing."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_garbage_collection()
 def export_review(
     workspace: Workspace,
     review: Review,
@@ -57,8 +69,7 @@ def export_review(
     if suffix not in _FORMATS:
         raise TagwrightError(f"The name of an export must end in {', '.join(_FORMATS)}, unlike {path}.")
     wide = layout == "wide" if layout else suffix == ".xlsx"
-    with _without_garbage_collection():
-        coded = list(_papers(workspace, review))
+    coded = list(_papers(workspace, review))
     sheets = _wide_sheets(scheme, coded) if wide else [Sheet("values", _LONG, _long_rows(scheme, coded))]
     sheets.append(dictionary(scheme, wide))
     files, titles = [path], [sheets[0].name]
@@ -76,26 +87,14 @@ def export_review(
     return Exported(review.name, files, len(coded), dict(counts))
 
 
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """The collector would scan the growing heap again and again, and find nothing."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
 def _papers(workspace: Workspace, review: Review) -> Iterator[_Paper]:
     db, now = workspace.db, workspace.now()
     histories, others = verdicts.of_review(db, review.id), opinions.of_review(db, review.id)
-    for paper in papers.of_review(db, review.id):
-        if not paper.present:
-            continue
+    present = [paper for paper in papers.of_review(db, review.id) if paper.present]
+    for paper, answered in zip(present, answers(db, review, present), strict=True):
         ledger = Ledger(review, paper, histories.get(paper.id, ()), now, opinions=others.get(paper.id, ()))
-        coding = codings.get(db, review, paper.coding_id).coding if paper.coding_id else None
-        lines = [field_lines(ledger, field, coding) for field in review.scheme.fields]
-        yield _Paper((paper.key, paper.doi, paper.title), coding.model if coding else "", lines)
+        lines = [field_lines(ledger, field, answered) for field in review.scheme.fields]
+        yield _Paper((paper.key, paper.doi, paper.title), answered["model"], lines)
 
 
 def _long_rows(scheme: Scheme, coded: Sequence[_Paper]) -> Iterator[Sequence[Cell]]:

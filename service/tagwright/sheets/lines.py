@@ -6,13 +6,14 @@ from typing import NamedTuple
 from tagwright.coders import positions
 from tagwright.loop.judgements import judge, label_name, named_row
 from tagwright.loop.ledger import Ledger
+from tagwright.sheets.answers import Answers, FieldAnswer
 from tagwright.sheets.statuses import WHOLE, ValueStatus
 from tagwright.store.opinions import CONSENSUS, Opinion
 from tagwright.store.verdicts import Verdict
-from tagwright_core.engines.base import Coding, FieldResult, Row
+from tagwright_core.engines.base import Row
 from tagwright_core.scheme import NONE_APPLIES, Field
 
-_NO_RESULT = FieldResult()
+_NO_ANSWER = FieldAnswer(scores=[], rows=[])
 
 
 class Line(NamedTuple):
@@ -26,33 +27,34 @@ class Line(NamedTuple):
     scheme_version: str = ""
 
 
-def field_lines(ledger: Ledger, field: Field, coding: Coding | None) -> list[Line]:
-    result = coding.fields.get(field.name, _NO_RESULT) if coding else _NO_RESULT
-    model, version = coding.model if coding else "", ledger.review.scheme.version
+def field_lines(ledger: Ledger, field: Field, answers: Answers) -> list[Line]:
+    result = answers["fields"].get(field.name, _NO_ANSWER)
+    model, version = answers["model"], ledger.review.scheme.version
     opinions = [opinion for opinion in ledger.opinions if opinion.field_id == field.id]
-    scores = {score.label: score for score in result.scores}
+    scores = {score["label"]: score for score in result["scores"]}
 
     def line(value: str | Row, status: ValueStatus, coder: str, version: str) -> Line:
         score = scores.get(value) if isinstance(value, str) else None
         if score is None:
             return Line(value, status, coder, model=model if status == "suggested" else "", scheme_version=version)
-        quote, page = (score.evidence[0].quote, score.evidence[0].page) if score.evidence else ("", None)
-        return Line(value, status, coder, round(score.score, 3), quote, page, model, version)
+        best = next(iter(score["evidence"]), None)
+        quote, page = best["quote"] if best else "", best["places"][0]["page"] if best and best["places"] else None
+        return Line(value, status, coder, round(score["score"], 3), quote, page, model, version)
 
     verdicts = list(_verdicts(ledger, field))
     lines = [line(value, status, verdict.coder, verdict.scheme_version) for verdict, value, status in verdicts]
     settled = any(each.status in WHOLE for each in lines)
     if field.kind == "records":
         if not any(verdict.affirms for verdict, *_ in verdicts):
-            lines += [line(row, "suggested", "", version) for row in result.rows]
+            lines += [line(row, "suggested", "", version) for row in result["rows"]]
     else:
         if ledger.paper.adoptable:
             inherited = (name for value, name in ledger.labels(field).items() if not ledger.affirmed(value))
             lines += [line(name, "inherited", "", version) for name in inherited]
-        if not settled:
+        if not settled and (ledger.state.written or ledger.state.owed):
             lines += [line(name, "suggested", "", version) for name in ledger.suggestions(field).values()]
-    overruled = positions.consensus(opinions, field)
-    for opinion in positions.latest(opinions, field):
+    overruled = opinions and positions.consensus(opinions, field)
+    for opinion in positions.latest(opinions, field) if opinions else ():
         if overruled or not opinion.in_tags:
             values = _opinion_values(field, opinion)
             lines += [Line(value, "opinion", opinion.coder, scheme_version=opinion.scheme_version) for value in values]
