@@ -74,6 +74,13 @@ class TrainingSettings(_Table):
     def resolved(self) -> Recipe:
         return resolve_recipe(self.preset, self.recipe)
 
+    def require_base_model(self, served: str) -> None:
+        if (wanted := self.resolved.base_model) != served:
+            raise TagwrightError(
+                f"The host serves '{served}', but the recipe here is for '{wanted}': "
+                "set the same preset or base_model under [training] on both machines."
+            )
+
     @model_validator(mode="after")
     def _check_recipe(self) -> Self:
         try:
@@ -93,6 +100,12 @@ class Config(_Table):
     llm: LlmSettings | None = None
     training: TrainingSettings = TrainingSettings()
     host: HostSettings = HostSettings()
+
+    @property
+    def llm_server(self) -> LlmSettings | None:
+        """[llm], unless it names no server and so only says how to sample on the host."""
+        names_a_server = self.llm is not None and {"url", "backend"} & self.llm.model_fields_set
+        return self.llm if names_a_server or not self.training.host else None
 
     @property
     def host_settings(self) -> HostSettings:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from tagwright.home import Home
-from tagwright.store import reviews
+from tagwright.store import models, reviews
 from tagwright.store.reviews import Review
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
@@ -43,8 +43,12 @@ def diagnose(home: Home) -> Iterator[Finding]:
             yield _check(f"Review '{review.name}'", partial(_review, workspace, review))
         yield _check("Reading", partial(_reading, workspace))
         yield _check("Quick engine", partial(_quick, workspace))
-        if workspace.config.llm:
-            yield _check("llm engine", partial(_llm, workspace, workspace.config.llm))
+        if settings := workspace.config.llm_server:
+            yield _check("llm engine", partial(_llm, workspace, settings))
+        yield _check("Training", partial(_training, workspace))
+        for review in every:
+            if models.standing(workspace.db, review.id).current:
+                yield _check(f"Adapter of '{review.name}'", partial(_adapter, workspace, review))
 
 
 def _check(subject: str, check: Callable[[], str]) -> Finding:
@@ -92,6 +96,24 @@ def _quick(workspace: Workspace) -> str:
     probe = Paper("doctor", "A check of the encoder", f"This sentence was written at time {workspace.now()}.")
     QuickEngine(workspace.home.cache, workspace.config.quick).prepare(probe)
     return f"{workspace.config.quick.model} runs"
+
+
+def _training(workspace: Workspace) -> str:
+    settings, link = workspace.config.training, workspace.engines.host
+    if obstacle := link.obstacle():
+        return f"off, and the quick engine learns without it. {obstacle}"
+    if not settings.host:
+        return f"{settings.resolved.base_model}, on this machine"
+    status = link.trainer().status()
+    settings.require_base_model(status.base_model)
+    return f"{status.base_model}, on the host at {settings.host}, which is {status.state}"
+
+
+def _adapter(workspace: Workspace, review: Review) -> str:
+    if (version := workspace.engines.adapter(review)) is None:
+        return "none is promoted"
+    version.verify()
+    return f"{version.id} is whole, and fits the scheme"
 
 
 def _llm(workspace: Workspace, settings: LlmSettings) -> str:

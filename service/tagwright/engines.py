@@ -61,12 +61,8 @@ class Engines:
         return self.configured_llm()
 
     def configured_llm(self) -> LanguageModel | None:
-        settings = self._config.llm
-        names_a_server = settings is not None and {"url", "backend"} & settings.model_fields_set
-        if self._config.training.host and not names_a_server:
-            return self.hosted(None)
-        if settings is None:
-            return None
+        if (settings := self._config.llm_server) is None:
+            return self.hosted(None) if self._config.training.host else None
         self._llm = self._llm or LlmEngine(settings, self._home.secret("llm_key"))
         return LanguageModel(self._llm, settings.model)
 

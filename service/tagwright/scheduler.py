@@ -98,12 +98,11 @@ class Service:
     def _exchange(self, review: Review, report: Report) -> None:
         asked = review.id in self._refresh_asked
         exchange(self.workspace, review.id, report, quiet_seconds=self.workspace.config.service.quiet_seconds)
-        if self._night.has_passed(review) and self._night.only_refreshes(review):
-            self._night.end(review)
-        elif asked:
-            queue_refresh(self.workspace, review)
         if asked:
             self._refresh_asked.discard(review.id)
+            queue_refresh(self.workspace, review)
+        if self._night.has_passed(review) and self._night.only_refreshes(review):
+            self._night.end(review)
 
     def train_all(self) -> None:
         if self._night.work():

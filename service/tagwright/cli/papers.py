@@ -13,6 +13,7 @@ from tagwright.wording import counted
 from tagwright_core.errors import ReadError, TagwrightError
 
 if TYPE_CHECKING:
+    from tagwright.store.reviews import Review
     from tagwright.workspace import Workspace
     from tagwright_core.engines.base import Coding, Engine, Example
     from tagwright_core.scheme import Scheme
@@ -26,7 +27,11 @@ _BATCH = 32
 @json_option
 def read(file: Path, appendices: bool, as_json: bool) -> None:
     """Show a FILE's text, cleaned as the engines see it."""
-    paper = open_workspace().reader.read(file)
+    from tagwright.nightly.reading import read_files
+
+    ((_, paper),) = read_files(open_workspace(), [file])
+    if isinstance(paper, ReadError):
+        raise paper
     sections = [section for section in paper.sections if appendices or not section.appendix]
     if as_json:
         print_json(
@@ -57,18 +62,17 @@ def code(
 ) -> None:
     """Code PDFs, or folders of them, and print the best answer for each field, however unsure.
 
-    With --scheme the engine has only the definitions to go by; with --review, also what that review has learnt.
+    With --scheme the engine has only the definitions to go by; with --review, also that review's checked papers
+    and its adapter.
     """
     from tagwright.folders import find_pdfs
     from tagwright.loop import learn
     from tagwright.store import reviews
-    from tagwright_core.engines.llm import LlmEngine, LlmSettings
-    from tagwright_core.engines.quick import QuickEngine
     from tagwright_core.scheme_files import load_scheme
 
     if (scheme_name is None) == (review_name is None):
         raise TagwrightError("Give either --scheme or --review.")
-    workspace = open_workspace()
+    workspace, review = open_workspace(), None
     if scheme_name is None:
         review = reviews.select_one(workspace.db, review_name)
         scheme, examples = review.scheme, learn.examples(workspace, review)
@@ -77,10 +81,7 @@ def code(
     files = [file for path in paths for file in (find_pdfs(path) if path.is_dir() else [path])]
     if not files:
         raise TagwrightError(f"There are no PDFs in {', '.join(map(str, paths))}.")
-    config = workspace.config
-    coder: Engine = QuickEngine(workspace.home.cache, config.quick)
-    if engine == "llm" or (engine is None and config.llm):
-        coder = LlmEngine(config.llm or LlmSettings(), workspace.home.secret("llm_key"))
+    coder = _coder(workspace, review, engine)
     failures = 0
     with progress_bar("Coding") as progress:
         for done, line in enumerate(_lines(workspace, coder, files, scheme, examples), start=1):
@@ -91,13 +92,28 @@ def code(
         raise TagwrightError(f"{counted(failures, 'file')} of {len(files)} could not be coded.")
 
 
+def _coder(workspace: "Workspace", review: "Review | None", wanted: str | None) -> "Engine":
+    from tagwright_core.engines.llm import LlmEngine, LlmSettings
+    from tagwright_core.engines.quick import QuickEngine
+
+    engines = workspace.engines
+    if review and not wanted:
+        return engines.choices(review)[0].engine
+    if wanted != "quick" and (llm := engines.llm(review) if review else engines.configured_llm()):
+        return llm.engine
+    if wanted == "llm":
+        return LlmEngine(LlmSettings(), workspace.home.secret("llm_key"))
+    return QuickEngine(workspace.home.cache, workspace.config.quick)
+
+
 def _lines(
     workspace: "Workspace", engine: "Engine", files: list[Path], scheme: "Scheme", examples: list["Example"]
 ) -> Iterator[dict[str, Any]]:
+    from tagwright.nightly.reading import read_files
     from tagwright_core.engines.base import Failure
     from tagwright_core.engines.quick import QuickEngine
 
-    reads = workspace.reader.read_many(files)
+    reads = read_files(workspace, files)
     # The quick engine takes papers as they are read; a server works best on many at once.
     while batch := list(islice(reads, 1 if isinstance(engine, QuickEngine) else _BATCH)):
         # Ids by position, since files in different folders can share a name.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tagwright.cli.common import json_option, open_workspace, print_json, review_option, say
+from tagwright.cli.training import account
 from tagwright.wording import counted
 
 if TYPE_CHECKING:
@@ -46,6 +47,11 @@ def _lines(review: "ReviewStatus") -> list[str]:
     ]
     if review.model:
         lines.append(f"Latest suggestions by {review.model}")
+    if review.adapter or review.frozen:
+        promoted = f"Version {review.adapter}" if review.adapter else "No version"
+        lines.append(f"{promoted} is promoted{', and the model is frozen' if review.frozen else ''}.")
+    if training := review.training:
+        lines.append(f"Training, {_when(training.finished_at or training.started_at)}: {account(training)}")
     if review.paused:
         lines.append("Paused; `tagwright resume` starts it again.")
     lines += [f"Problem: {problem}" for problem in review.problems]

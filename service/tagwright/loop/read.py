@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tagwright.loop.watch import main_attachment
+from tagwright.nightly.reading import read_files
 from tagwright.store import codings, papers
 from tagwright.store.codings import Reading
 from tagwright.store.queue import Job
@@ -45,7 +46,7 @@ def read(workspace: Workspace, review: Review, jobs: Sequence[Job]) -> Iterator[
         else:
             text, reading = _without_file(workspace, paper, item)
             yield Text(job, text, reading, awaits_file=bool(attachment and attachment.file_version))
-    results = workspace.reader.read_many(path for *_, path in files) if files else ()
+    results = read_files(workspace, [path for *_, path in files])
     for (job, item, attachment, _), (_, result) in zip(files, results, strict=True):
         filename = attachment.filename or attachment.title
         if isinstance(result, ReadError):

@@ -12,6 +12,7 @@ from tagwright_core.scheme import Field, Scheme
 from tagwright_training import hardware
 from tagwright_training.adapters import Version
 from tagwright_training.errors import HostAwayError, HostError
+from tagwright_training.host.messages import HostStatus
 from tagwright_training.trainer import Trainer
 
 
@@ -42,9 +43,10 @@ class HostLink:
         with self._lock:
             return self._remote(url) if (url := self.config.training.host) else self._local()
 
-    def require_free(self) -> None:
-        if self.trainer().status().state == "training":
+    def require_free(self) -> HostStatus:
+        if (status := self.trainer().status()).state == "training":
             raise HostAwayError("The host is training, and answers again when it has finished.")
+        return status
 
     def release(self) -> None:
         with self._lock:
@@ -85,7 +87,7 @@ class HostedEngine:
         examples: Sequence[Example] = (),
     ) -> Iterator[Coding | Failure]:
         try:
-            self._link.require_free()
+            self._link.config.training.require_base_model(self._link.require_free().base_model)
             engine = self._link.trainer().engine(scheme, self._version, self._link.config.llm)
         except EngineError:
             raise

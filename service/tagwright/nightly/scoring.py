@@ -97,7 +97,7 @@ def evaluate(
     """Scores the quick engine and the llm in use, or else `version`, and routes that model's fields by the result."""
     engines, data = workspace.engines, dataset.take(workspace, review)
     llm = engines.hosted(version) if version else engines.llm(review)
-    exam = _Exam(workspace, review, data, data.held_out(llm and llm.version), 2 if llm else 1, progress)
+    exam = _Exam(workspace, review, data, data.held_out(llm.version if llm else None), 2 if llm else 1, progress)
     quick = exam.answers(engines.quick(review))
     scores: dict[versions.EngineName, EngineScores] = {"quick": exam.scores(workspace.config.quick.model, quick)}
     problem = ""

@@ -24,7 +24,7 @@ from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 from tagwright_training.adapters import Version, outline
 from tagwright_training.errors import HostAwayError, TrainingError, explain
-from tagwright_training.host.messages import Job, TeacherServer
+from tagwright_training.host.messages import TeacherServer
 from tagwright_training.lessons import require_data
 
 logger = logging.getLogger(__name__)
@@ -153,16 +153,17 @@ class _Run:
         if nightly and models.standing(workspace.db, review.id).frozen:
             return self.finish("skipped", "The model is frozen; `tagwright models unfreeze` lets it learn again.")
         data = dataset.take(workspace, review)
-        basis = digest(outline(review.scheme), settings.resolved.plan())
+        basis = digest(outline(review.scheme), settings.resolved.plan(), settings.teacher and settings.teacher.model)
         learnt = {each.paper.id: digest(basis, learn.examples_digest([each])) for each in data.taught}
         last, before = trainings.last_candidate(workspace.db, review.id)
         new = sum(learnt.get(paper_id) != before.get(paper_id) for paper_id in learnt.keys() | before.keys())
         if nightly and len(learnt) < settings.min_papers:
             checked = counted(len(learnt), "checked paper")
             return self.finish("skipped", f"{checked} to learn from; training begins at {settings.min_papers}.")
-        if (not new or (nightly and new < settings.min_new_papers)) and self._awaits_gate(last, data):
+        too_little = new < (settings.min_new_papers if nightly else 1)
+        if too_little and (version := self._usable(last)) and (not nightly or self._awaits_gate(version, data)):
             return self.note(version_id=last)
-        if nightly and new < settings.min_new_papers:
+        if nightly and too_little:
             changed = f"{counted(new, 'paper')} new or changed since the last training"
             return self.finish("skipped", f"{changed}; it runs again at {settings.min_new_papers}.")
         require_data(data.snapshot, settings.resolved)
@@ -171,16 +172,18 @@ class _Run:
         job = workspace.engines.host.trainer().submit(data.snapshot, settings.resolved, teacher)
         return self.note(job_id=job.id, learnt=json.dumps(learnt))
 
-    def _awaits_gate(self, version_id: str, data: Dataset) -> bool:
-        """The last candidate was never judged, or on too few papers, of which there are now enough."""
-        workspace, review = self.workspace, self.review
-        if version_id in models.standing(workspace.db, review.id).ever_promoted:
-            return False
+    def _usable(self, version_id: str) -> Version | None:
         try:
-            version = versions.find(workspace, review, version_id)
+            return versions.find(self.workspace, self.review, version_id)
         except TagwrightError:
+            return None
+
+    def _awaits_gate(self, version: Version, data: Dataset) -> bool:
+        """It was never judged, or on too few papers, of which there are now enough."""
+        workspace = self.workspace
+        if version.id in models.standing(workspace.db, self.review_id).ever_promoted:
             return False
-        decision = trainings.last_decision(workspace.db, review.id, version_id)
+        decision = trainings.last_decision(workspace.db, self.review_id, version.id)
         enough = len(data.held_out(version)) >= workspace.config.training.gate.min_papers
         return decision is None or (decision.verdict == "not_enough_evidence" and enough)
 
@@ -190,7 +193,7 @@ class _Run:
             self.heed()
             try:
                 trainer = self.workspace.engines.host.trainer()
-                job: Job = trainer.job(job_id)
+                job = trainer.job(job_id)
                 if job.state == "finished":
                     return trainer.fetch(job.version_id, self.workspace.engines.adapters(self.review))
                 if job.over:

@@ -1,0 +1,42 @@
+"""Held-out scores as lines of text."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, TypeVar
+
+from tagwright.wording import counted
+
+if TYPE_CHECKING:
+    from tagwright_core.gate import Decision, Scorecard
+
+_Name = TypeVar("_Name", bound=str)
+_HEADERS = ("Field", "Engine", "Papers", "Accuracy", "Exact match", "Jaccard", "Micro-F1")
+_SETTINGS = (
+    "All held-out papers",
+    "Labels given blind",
+    "Labels given with a suggestion in view, which favour its maker",
+)
+
+
+def comparison_lines(decision: "Decision") -> Iterator[str]:
+    settings = decision.overall, decision.blind, decision.suggestion_shown
+    return score_lines({name: tuple(each.scores[name] for each in settings) for name in decision.overall.scores})
+
+
+def score_lines(cards: Mapping[_Name, tuple["Scorecard", ...]]) -> Iterator[str]:
+    """Each engine has a card for all papers, one for those coded blind, and one for the rest."""
+    first = next(iter(cards.values()))
+    filled = [place for place in (1, 2) if first[place].pooled]
+    for place in [0, *filled] if len(filled) > 1 else filled:
+        rows: list[tuple[str, ...]] = [_HEADERS]
+        pooled, fields = first[place].pooled, first[place].fields
+        for field in [*fields, None] if len(fields) > 1 else [*fields]:
+            for name, own in cards.items():
+                if scores := own[place].fields[field] if field else own[place].pooled:
+                    figures = (f"{each.value:.2f} ({each.low:.2f}-{each.high:.2f})" for each in scores.metrics.values())
+                    rows.append((field or "(all fields)", name, str(scores.papers), *figures))
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        yield f"\n{_SETTINGS[place]} ({counted(pooled.papers if pooled else 0, 'paper')}; 95% intervals)"
+        for row in rows:
+            yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+    if filled:
+        yield ""
