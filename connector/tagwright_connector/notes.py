@@ -38,7 +38,7 @@ class NoteField:
 class NoteContent:
     title: str
     problems: Sequence[str]
-    summary: Sequence[str]
+    summary: Sequence[str | list[str]]  # paragraphs, and lists
     fields: Sequence[NoteField]
     reasoning: str
     about: Sequence[tuple[str, str]]
@@ -50,7 +50,7 @@ def render_note(content: NoteContent) -> str:
     parts = [_element("h1", content.title)]
     if content.problems:
         parts += [_element("h2", "Needs attention"), _list(_escape(problem) for problem in content.problems)]
-    parts += [_element("p", line) for line in content.summary]
+    parts += [_element("p", part) if isinstance(part, str) else _list(map(_escape, part)) for part in content.summary]
     for field in content.fields:
         parts += _field(field, content)
     if content.reasoning:

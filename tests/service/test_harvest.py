@@ -95,7 +95,7 @@ def test_withdrawing_the_last_label_does_not_mean_that_none_applies(lab):
 def test_the_check_accepts_what_is_left_as_the_note_announced(lab, tick):
     key = lab.coded_paper()
     lab.edit(key, remove=["? outcome: pain"])
-    assert "records design: RCT; outcome: sleep. It leaves open: country." in lab.note(key)
+    assert "<li>design: RCT</li><li>outcome: sleep</li></ul>\n<p>It leaves open: country.</p>" in lab.note(key)
     lab.edit(key, add=[tick])
     assert lab.zotero.tags(key) == {"design: RCT", "outcome: sleep", tick}
     assert lab.examples()[key] == {

@@ -38,3 +38,11 @@ def test_a_worker_outlives_a_step_that_fails():
     worker.wake()
     assert again.wait(60)
     worker.stop(patience=60)
+
+
+def test_the_paper_in_view_goes_ahead_of_a_backlog(stand_in_lab):
+    lab = stand_in_lab
+    first, second = (lab.paper(lab.coded_paper()).id for _ in range(2))
+    queue.put(lab.workspace.db, first, "new")
+    queue.put_first(lab.workspace.db, second)
+    assert [job.paper_id for job in queue.of_review(lab.workspace.db, lab.review_id)] == [second, first]

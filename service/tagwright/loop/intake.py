@@ -10,7 +10,6 @@ from tagwright.loop.harvest import Edit, disregard, find_edit, harvest, recover
 from tagwright.loop.ledger import Origin
 from tagwright.loop.watch import Sighting, watch
 from tagwright.scheme_changes import offers
-from tagwright.scheme_changes.convention import convention_of
 from tagwright.store import codings, holds, journal, papers, reviews
 from tagwright.store.journal import TagWrite
 from tagwright.store.reviews import Review
@@ -75,7 +74,7 @@ def _settle_holds(
             paper = papers.get(workspace.db, paper_id)
             item, seen = snapshot.items[paper.key], paper.tags.seen
             still_changed = (seen | (then & item.tags)) - (seen - then - item.tags)
-            if hold.outcome is None and find_edit(convention_of(review), seen, still_changed):
+            if hold.outcome is None and find_edit(review.convention, seen, still_changed):
                 sightings.pop(paper_id, None)
                 continue
             if hold.outcome == "dismissed":
@@ -99,7 +98,7 @@ def _harvest_or_hold(
 ) -> None:
     known = {sighting.paper_id: papers.get(workspace.db, sighting.paper_id) for sighting in sightings}
     edits = {
-        each.paper_id: find_edit(convention_of(review), known[each.paper_id].tags.seen, each.item.tags)
+        each.paper_id: find_edit(review.convention, known[each.paper_id].tags.seen, each.item.tags)
         for each in sightings
     }
     counts = Counter(change for edit in edits.values() for change in edit.changes(review.convention))
@@ -131,9 +130,7 @@ def _suspicion(
         return None
     item = sighting.item
     # A backup can be restored and then edited past the version that we knew; every trace of us is gone at once.
-    wiped = (
-        paper.note_key and not convention_of(review).own(item.tags) and all(n.key != paper.note_key for n in item.notes)
-    )
+    wiped = paper.note_key and not review.convention.own(item.tags) and all(n.key != paper.note_key for n in item.notes)
     if rewound or wiped:
         return "restore"
     if item.replaces - paper.tags.merged:

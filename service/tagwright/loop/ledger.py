@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from tagwright.coders import positions
 from tagwright.loop import judgements
-from tagwright.scheme_changes.convention import convention_of
 from tagwright.store.journal import TagWrite
 from tagwright.store.opinions import Opinion
 from tagwright.store.papers import Form, Owed, PaperRecord
@@ -39,7 +38,7 @@ class Ledger:
         withheld: bool = False,
     ) -> None:
         self.review = review
-        self.convention = convention_of(review)
+        self.convention = review.convention
         self.fields = {field.id: field for field in review.scheme.fields}
         self.paper = paper
         self.state = paper.tags

@@ -53,7 +53,7 @@ def about(record: CodingRecord) -> list[tuple[str, str]]:
     return lines
 
 
-def _summary(ledger: Ledger) -> list[str]:
+def _summary(ledger: Ledger) -> list[str | list[str]]:
     tick = ledger.convention.status_tag("checked")
     if ledger.state.inherited_check:
         return [
@@ -62,7 +62,7 @@ def _summary(ledger: Ledger) -> list[str]:
         ]
     if ledger.status() == "checked":
         return [f"Checked. Removing “{tick}” takes back what it accepted."]
-    lines = []
+    lines: list[str | list[str]] = []
     if ledger.withheld:
         lines.append(
             "This paper is in the blind sample: nothing is suggested until you have coded it. "
@@ -75,10 +75,10 @@ def _summary(ledger: Ledger) -> list[str]:
         for field in ledger.fields.values()
         if field.kind != "records"
     }
-    recorded = "; ".join(f"{name}: {', '.join(sorted(value.values()))}" for name, value in values.items() if value)
+    recorded = [f"{name}: {'; '.join(sorted(value.values()))}" for name, value in values.items() if value]
     left = ", ".join(name for name, value in values.items() if not value)
     if recorded:
-        lines.append(f"Adding the tag “{tick}” records {recorded}.{f' It leaves open: {left}.' if left else ''}")
+        lines += [f"Adding the tag “{tick}” records:", recorded, *([f"It leaves open: {left}."] if left else [])]
     else:
         lines.append(f"No field has a value yet, so adding the tag “{tick}” records no label.")
     return lines

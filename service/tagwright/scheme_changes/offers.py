@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from tagwright.loop.harvest import Edit, find_edit
 from tagwright.loop.watch import Sighting
-from tagwright.scheme_changes.convention import convention_of
 from tagwright.scheme_changes.migrate import migrate
 from tagwright.scheme_changes.renames import renamed
 from tagwright.store import holds, papers, reviews
@@ -20,7 +19,7 @@ from tagwright_core.scheme import NONE_APPLIES
 
 def hold_renames(workspace: Workspace, review: Review, snapshot: Snapshot, sightings: dict[int, Sighting]) -> int:
     """Takes the papers that it holds out of `sightings`, and returns their number."""
-    convention, db = convention_of(review), workspace.db
+    convention, db = review.convention, workspace.db
     edits = {
         paper_id: find_edit(convention, papers.get(db, paper_id).tags.seen, sighting.item.tags)
         for paper_id, sighting in sightings.items()

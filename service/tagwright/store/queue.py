@@ -6,6 +6,7 @@ from typing import Literal
 from tagwright.store.database import Database
 
 Reason = Literal["new", "changed", "requested", "refresh"]
+_AT_ONCE = -1
 _FIRST_DELAY = 60
 _LONGEST_DELAY = 6 * 3600
 
@@ -25,6 +26,12 @@ def put(db: Database, paper_id: int, reason: Reason) -> None:
     db.execute(f"INSERT OR {conflict} INTO jobs (paper_id, reason) VALUES (?, ?)", paper_id, reason)
 
 
+def put_first(db: Database, paper_id: int) -> None:
+    """Refreshes a paper that a person is about to look at, ahead of any backlog."""
+    put(db, paper_id, "refresh")
+    db.execute("UPDATE jobs SET not_before = ? WHERE paper_id = ? AND NOT attempts", _AT_ONCE, paper_id)
+
+
 def get(db: Database, paper_id: int) -> Job | None:
     row = db.execute("SELECT * FROM jobs WHERE paper_id = ?", paper_id).fetchone()
     return Job(**row) if row else None
@@ -34,8 +41,9 @@ def of_review(db: Database, review_id: int) -> list[Job]:
     """In the order of working: papers with no suggestions yet come before refreshes."""
     rows = db.execute(
         """SELECT jobs.* FROM jobs JOIN papers ON papers.id = paper_id WHERE review_id = ? AND present
-           ORDER BY reason != 'requested', reason = 'refresh', paper_id""",
+           ORDER BY not_before != ?, reason != 'requested', reason = 'refresh', paper_id""",
         review_id,
+        _AT_ONCE,
     )
     return [Job(**row) for row in rows]
 

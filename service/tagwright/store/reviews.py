@@ -10,8 +10,9 @@ from pydantic import BaseModel, TypeAdapter
 
 from tagwright.errors import NotFound
 from tagwright.store.database import Database
+from tagwright_connector.former_names import RememberingConvention
 from tagwright_connector.items import Library
-from tagwright_connector.tags import Marks, TagConvention
+from tagwright_connector.tags import Marks
 from tagwright_core.names import fold
 from tagwright_core.scheme import Scheme
 
@@ -31,6 +32,8 @@ class FolderSource(BaseModel, frozen=True):
 
 Source = CollectionSource | FolderSource
 _SOURCE: TypeAdapter[Source] = TypeAdapter(Source)
+# Shared between passes, since a convention remembers the tags that it has parsed.
+_convention = lru_cache(maxsize=64)(RememberingConvention)
 _SELECT = """SELECT reviews.*, schemes.body FROM reviews
              JOIN schemes ON schemes.review_id = reviews.id AND schemes.version = reviews.scheme_version"""
 
@@ -53,8 +56,8 @@ class Review:
     engine_problem: str = ""
 
     @cached_property
-    def convention(self) -> TagConvention:
-        return TagConvention(self.scheme, self.name, self.prefix, self.marks)
+    def convention(self) -> RememberingConvention:
+        return _convention(self.scheme, self.name, self.prefix, self.marks)
 
     @property
     def library(self) -> Library | None:

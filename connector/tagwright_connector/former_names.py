@@ -1,18 +1,17 @@
 """Reading tags that still spell a field or label as it was before a scheme change."""
 
-from tagwright.store.reviews import Review
-from tagwright_connector.tags import LabelTag, TagConvention
+from tagwright_connector.tags import LabelTag, Marks, TagConvention
 from tagwright_core.names import fold, tidy
-from tagwright_core.scheme import Field, Label
+from tagwright_core.scheme import Field, Label, Scheme
 
 
 class RememberingConvention(TagConvention):
     """An old spelling means the same as the new one, so changing one into the other is never a person's edit."""
 
-    def __init__(self, review: Review) -> None:
-        super().__init__(review.scheme, review.name, review.prefix, review.marks)
+    def __init__(self, scheme: Scheme, review_name: str, prefix: str, marks: Marks) -> None:
+        super().__init__(scheme, review_name, prefix, marks)
         self._parsed: dict[str, LabelTag | None] = {}
-        fields = review.scheme.fields
+        fields = scheme.fields
         self._renamed = {field.id for field in fields if field.formerly or any(each.formerly for each in field.labels)}
         # From what precedes the colon under a field's former name, to what precedes it now.
         self._heads = {
@@ -21,6 +20,11 @@ class RememberingConvention(TagConvention):
             for name in field.formerly
             for suggested in (False, True)
         }
+
+    @property
+    def field_names(self) -> set[str]:
+        former = (name for field in self.scheme.fields if field.kind != "records" for name in field.formerly)
+        return super().field_names | {fold(self._prefix + name) for name in former}
 
     def label(self, tag: str) -> LabelTag | None:
         # A ledger asks about the same few tags thousands of times.
@@ -44,16 +48,6 @@ class RememberingConvention(TagConvention):
 
     def _head(self, field: Field, suggested: bool) -> str:
         return self.label_tag(field, "", suggested).removesuffix(":")
-
-
-_CONVENTIONS: dict[object, RememberingConvention] = {}
-
-
-def convention_of(review: Review) -> RememberingConvention:
-    key = (review.scheme.version, review.name, review.prefix, review.marks)
-    if key not in _CONVENTIONS:
-        _CONVENTIONS[key] = RememberingConvention(review)
-    return _CONVENTIONS[key]
 
 
 def _is_former_name(label: Label, name: str) -> bool:
