@@ -100,7 +100,7 @@ def _quick(workspace: Workspace) -> str:
 
 def _training(workspace: Workspace) -> str:
     settings, link = workspace.config.training, workspace.engines.host
-    if obstacle := link.obstacle():
+    if obstacle := link.obstacle:
         return f"off, and the quick engine learns without it. {obstacle}"
     if not settings.host:
         return f"{settings.resolved.base_model}, on this machine"

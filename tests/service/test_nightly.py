@@ -330,6 +330,12 @@ def test_a_training_that_is_stopped_or_fails_changes_nothing(ready, host, error,
     assert hasattr(host, "cancelled") == (state == "cancelled")
 
 
+def test_a_training_that_is_cancelled_from_elsewhere_promotes_nothing(ready, host):
+    assert "No training" in error_of("train", "--cancel")
+    host.on_poll = lambda: tagwright("train", "--cancel")
+    assert (ready.night().state, host.cancelled, current(ready)) == ("cancelled", "0", None)
+
+
 @pytest.mark.parametrize(
     ("change", "words"), [({"base_model": "other/model"}, "base model"), ({"scheme_outline": "0"}, "fields or labels")]
 )

@@ -38,11 +38,16 @@ STAGES = {
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the training set as JSONL, and train nothing.",
 )
+@click.option("--cancel", is_flag=True, help="Stop the training under way, and keep its checkpoint.")
 @json_option
-def train(review_name: str | None, plan: bool, preset: str | None, export_to: Path | None, as_json: bool) -> None:
+def train(
+    review_name: str | None, plan: bool, preset: str | None, export_to: Path | None, cancel: bool, as_json: bool
+) -> None:
     """Train an adapter on the checked papers now, and promote it if it passes the gate."""
-    if (preset and not plan) or (plan and export_to):
-        raise TagwrightError("--plan goes with --preset alone; to train with a preset, set it under [training].")
+    if plan + bool(export_to) + cancel > 1:
+        raise TagwrightError("Give only one of --plan, --export and --cancel.")
+    if preset and not plan:
+        raise TagwrightError("--preset goes with --plan; to train with a preset, set it under [training].")
     if plan:
         return _plan(preset, as_json)
     from tagwright.nightly import training
@@ -52,7 +57,10 @@ def train(review_name: str | None, plan: bool, preset: str | None, export_to: Pa
     review = reviews.select_one(workspace.db, review_name)
     if export_to:
         return _export(workspace, review, export_to, as_json)
-    if obstacle := workspace.engines.host.obstacle():
+    if cancel:
+        result = training.cancel(workspace, review)
+        return print_json(result) if as_json else say(account(result))
+    if obstacle := workspace.engines.host.obstacle:
         raise TagwrightError(obstacle)
     with _progress() as report:
         result = training.train(workspace, review, "request", report, patience=_PATIENCE)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from tagwright.config import Config
 from tagwright.home import Home
@@ -25,6 +26,7 @@ class HostLink:
         self._lock = threading.Lock()
         self._trainers: dict[str, Trainer] = {}  # by token; this machine's own host has none
 
+    @cached_property
     def obstacle(self) -> str:
         """Why nothing can be trained from here; empty if something can."""
         training = self.config.training

@@ -36,9 +36,13 @@ class Stopping(Exception):
     """The service is ending. The training stays open for its next start."""
 
 
+class _Cancelled(Exception):
+    """By another process."""
+
+
 def request(workspace: Workspace, review: Review) -> Training:
     """Leaves it to the running service."""
-    if obstacle := workspace.engines.host.obstacle():
+    if obstacle := workspace.engines.host.obstacle:
         raise Conflict(obstacle)
     return trainings.begin(workspace.db, review.id, "request", workspace.now())
 
@@ -66,16 +70,26 @@ def train(
             run.go()
         except Stopping:
             raise
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, _Cancelled):
             run.cancel()
         except HostAwayError as error:
-            run.note(state="waiting", message=str(error))
+            run.set_state("waiting", str(error))
         except Exception as error:
-            run.heed()  # a service that is ending takes its host with it
+            if run.stop.is_set():  # a service that is ending takes its host with it
+                raise Stopping from error
             if not isinstance(error, TagwrightError):
                 logger.exception("%s: training failed.", review.name)
             run.finish("failed", explain(error))
         return run.training
+
+
+def cancel(workspace: Workspace, review: Review) -> Training:
+    """Stops the review's unfinished training, whichever process is at it."""
+    if (training := trainings.unfinished(workspace.db, review.id)) is None:
+        raise Conflict("No training is under way.")
+    run = _Run(workspace, review.id, training.id, lambda training: None, threading.Event(), 0)
+    run.cancel()
+    return run.training
 
 
 def is_training(workspace: Workspace) -> bool:
@@ -106,11 +120,12 @@ class _Run:
         return trainings.get(self.workspace.db, self.id)
 
     def go(self) -> None:
-        if obstacle := self.workspace.engines.host.obstacle():
+        if obstacle := self.workspace.engines.host.obstacle:
             raise TrainingError(obstacle)
-        self.note(state="running", message="")
+        self.set_state("running", "")
         if not self.training.version_id and not self._host_has_job():
             self._start()
+        self.heed()
         if self.training.finished_at is not None:
             return
         if not self.training.version_id:
@@ -124,21 +139,32 @@ class _Run:
             self._noted |= columns
             self.report(self.training)
 
+    def set_state(self, state: str, message: str, **columns: object) -> None:
+        """A finished training keeps its account: it may have been cancelled from another process."""
+        with self.workspace.db.transaction():
+            if self.training.finished_at is None:
+                self.note(state=state, message=message, **columns)
+
     def finish(self, state: Outcome, message: str) -> None:
-        self.note(state=state, message=message, finished_at=self.workspace.now(), stage="", done=0, total=0)
+        self.set_state(state, message, finished_at=self.workspace.now(), stage="", done=0, total=0)
 
     def heed(self) -> None:
         if self.stop.is_set():
             raise Stopping
+        if self.training.state == "cancelled":
+            raise _Cancelled
 
     def cancel(self) -> None:
         self.finish("cancelled", "It was stopped. `tagwright train` goes on from the last checkpoint.")
-        with suppress(TagwrightError):
-            if job_id := self.training.job_id:
-                trainer, deadline = self.workspace.engines.host.trainer(), time.monotonic() + _CANCEL_SECONDS
-                # A host of our own that closed any sooner would take the job up again at its next start.
-                while not trainer.cancel(job_id).over and time.monotonic() < deadline:
-                    time.sleep(_POLL_SECONDS)
+        if not (job_id := self.training.job_id) or self.training.version_id:
+            return
+        try:
+            trainer, deadline = self.workspace.engines.host.trainer(), time.monotonic() + _CANCEL_SECONDS
+            # A host of our own that closed any sooner would take the job up again at its next start.
+            while not trainer.cancel(job_id).over and time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS)
+        except TagwrightError as error:
+            self.note(message=f"It was stopped here, but the host may still be training. {error}")
 
     def _host_has_job(self) -> bool:
         with suppress(TrainingError):  # its folder was deleted, or it is another host
@@ -220,6 +246,7 @@ class _Run:
         papers = counted(sum(version.card.papers.get(part, 0) for part in ("train", "validation")), "paper")
         account = f"Version {version.id} learnt from {papers} and was set against {rival.name}. {decision.reason}"
         with db.transaction():
+            self.heed()
             self.note(decision=decision.model_dump_json())
             standing = models.standing(db, review.id)
             if decision.verdict != "promote":

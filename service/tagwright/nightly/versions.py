@@ -61,7 +61,7 @@ def overview(workspace: Workspace, review: Review) -> Models:
         routes=routes(workspace, review),
         versions=sorted(versions, key=lambda each: -each.card.created.timestamp() if each.card else 0),
         last_training=trainings.latest(workspace.db, review.id),
-        cannot_train=workspace.engines.host.obstacle(),
+        cannot_train=workspace.engines.host.obstacle,
     )
 
 
