@@ -72,6 +72,11 @@ def test_a_header_of_two_rows_with_merged_cells(tmp_path):
     assert table.cell(5, 3).endswith("book.xlsx, sheet 'Sheet', cell D5")
 
 
+def test_known_words_among_the_values_do_not_make_a_header(tmp_path):
+    table = read_table(saved(tmp_path, "entry,name,detail\nkey,title,\n"), expected=["key", "title"])
+    assert table.headers == ("entry", "name", "detail")
+
+
 def test_typed_cells_read_as_they_show(tmp_path):
     path = workbook(tmp_path, [list("abcd"), [2.0, 0.1 + 0.2, True, datetime.datetime(2024, 2, 1)]])
     assert read_table(path).rows == {2: ["2", "0.3", "TRUE", "2024-02-01"]}

@@ -101,7 +101,7 @@ def test_export_then_import_loses_and_invents_nothing(lab, tmp_path, name, layou
         other.add_paper(title, doi=f"10.1000/{number}")
     run.exchange(other.workspace, other.review_id, run.Report(""), write=False)
     report = importing.carry_out(other.workspace, importing.plan_files(other.workspace, other.review, files))
-    assert not report.problems and not report.unknown_values
+    assert not (report.problems or report.unknown_values or report.unmatched or report.warnings)
     assert peoples(other, tmp_path) == peoples(lab, tmp_path)
     other.close()
 

@@ -125,6 +125,9 @@ def _header_row(top: list[list[str]], expected: set[str]) -> int:
     fullest = max(map(_filled, top))
     wide = next(index for index, row in enumerate(top) if 2 * _filled(row) > fullest)
     hits = [len(expected.intersection(map(header_key, row))) if _filled(row) > 1 else 0 for row in top]
+    hits[wide + 1 :] = [
+        hits[index] * (_filled(top[index]) >= _filled(top[wide])) for index in range(wide + 1, len(top))
+    ]
     best = hits.index(max(hits))
     # A known word or two further down are more likely values than a header.
     return best if hits[best] > 2 or (hits[best] and best < wide + 2 * hits[best]) else wide
