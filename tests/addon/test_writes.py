@@ -12,6 +12,7 @@ from tagwright_connector.addon_writes import CONTENT_TYPE, PROTOCOL, signature
 from tagwright_connector.errors import ItemChanged, WriteUncertain, ZoteroError, ZoteroRefused
 from tagwright_connector.items import Library
 
+METHODS = "We randomised eighty adults to exercise or rest, and asked them about pain and sleep each week. "
 EXTRA = "DOI: 10.1000/invented\ntype: dataset\nCitation Key: mine2024"
 
 
@@ -24,7 +25,7 @@ def test_a_pass_writes_tags_a_note_and_highlights_and_leaves_extra_alone(make_ri
     rig = make_rig(highlights=True)
     key = rig.add_paper(extra=EXTRA, tags=["mine"])
     pdf = write_pdf(
-        tmp_path / "a.pdf", "A trial", "Adults took part.", [("1 Methods", "We randomised 80 adults. " * 9)]
+        tmp_path / "a.pdf", "A trial of exercise and rest", "Adults took part.", [("1 Methods", METHODS * 3)]
     )
     attachment = rig.zotero.attach_pdf(key, pdf)
     rig.sync()
@@ -114,8 +115,10 @@ def test_a_failure_while_saving_is_uncertain_and_leaves_no_half_write(rig, clien
     key = rig.add_paper()
     rig.run(f"findItem('{key}')._finalizeSave = async () => {{ throw new Error('The disk is full'); }}")
     with pytest.raises(WriteUncertain):
-        client.change_tags(key, ["new"], [])
+        client.change_tags(key, ["never seen before"], [])
     assert rig.zotero.tags(key) == set()
+    rig.run(f"delete findItem('{key}')._finalizeSave")
+    assert client.change_tags(key, ["never seen before"], []) == rig.zotero.tags(key) == {"never seen before"}
 
 
 def test_groups_are_written_to_unless_read_only(rig):

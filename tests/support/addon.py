@@ -26,7 +26,7 @@ const menu = (id) => {
 """
 
 
-def wait_for(condition, seconds=90):
+def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -95,8 +95,10 @@ class Rig(Lab):
 
     def open(self, key):
         """Selects the paper, and presses the shortcut that puts the keyboard in the pane."""
-        self.zotero.select(key)
-        wait_for(lambda: "settled" in self.pane_text())
+        # Zotero redraws the list for each column that is added, and then restores the selection that it had.
+        self.run("await Zotero.DB.executeTransaction(async () => {})")
+        selected = f"return ZoteroPane.getSelectedItems()[0]?.key === '{key}'"
+        wait_for(lambda: (self.run(selected) or self.zotero.select(key)) and "settled" in self.pane_text())
         self.run("document.getElementById('tagwright-key').doCommand()")
         wait_for(self.pane_has_keyboard)
 

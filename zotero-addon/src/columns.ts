@@ -69,7 +69,7 @@ function rowStates(directory: Directory): Map<number, string> {
   for (const { library, rows } of directory.reviews) {
     for (const row of library ? rows.values() : []) {
       const id = Zotero.Items.getIDFromLibraryAndKey(library as number, row.key);
-      if (id) states.set(id, (states.get(id) ?? "") + JSON.stringify(row));
+      if (id) states.set(id, (states.get(id) ?? "") + JSON.stringify([row.status === null && row.queued, row.rows]));
     }
   }
   return states;

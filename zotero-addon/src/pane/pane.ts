@@ -155,8 +155,8 @@ export class Pane implements Handlers {
     const { sheet, view, stop } = context;
     if (command in DECISIONS && !this.editable) throw new Error(text("read-only"));
     if (command in DECISIONS && sheet.justReplaced) throw new Error(text("just-replaced"));
-    if (command === "help") this.help = !this.help;
-    else if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(sheet, stop));
+    this.help = command === "help" && !this.help;
+    if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(sheet, stop));
     else if (command === "review") await this.switchReview(sheet);
     else if (command === "next" || command === "previous") {
       requireNoDraft(sheet, view);

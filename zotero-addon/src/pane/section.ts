@@ -181,7 +181,8 @@ export class Section implements Surroundings {
       collapsed?: boolean;
     };
     if (side?.collapsed) side.collapsed = false;
-    if (this.reader() && ZoteroContextPane.context) ZoteroContextPane.context.mode = "item";
+    // Beside the reader, the notes may be showing in place of the item.
+    if (this.reader()) Object.assign(document.getElementById("zotero-context-pane-inner") ?? {}, { mode: "item" });
     const pane = await this.until(() => (this.paneInView()?.sheet?.item === item ? this.paneInView() : undefined));
     if (!pane || document.activeElement === pane.root) return pane?.focus();
     Object.assign(pane.root.closest("collapsible-section") ?? {}, { open: true });

@@ -63,8 +63,15 @@ async function answer(request: Request): Promise<Reply> {
     );
   } catch (error) {
     Zotero.logError(error as Error);
-    // After a rollback the item in memory may still show the write.
-    await touched?.reload(undefined as never, true).catch(Zotero.logError);
+    if (touched) await forgetRolledBack(touched).catch(Zotero.logError);
     return [touched ? 500 : 503, "text/plain", "The write failed.\n"];
   }
+}
+
+/** A rollback leaves the write in Zotero's memory, and the ids of its new tags, which no save could then use. */
+function forgetRolledBack(item: Zotero.Item): Promise<void> {
+  return Zotero.DB.executeTransaction(async () => {
+    await Zotero.Tags.init();
+    await item.reload(undefined as never, true);
+  });
 }

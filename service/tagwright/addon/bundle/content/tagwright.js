@@ -146,7 +146,7 @@ var Tagwright = (() => {
     for (const { library, rows: rows2 } of directory.reviews) {
       for (const row of library ? rows2.values() : []) {
         const id = Zotero.Items.getIDFromLibraryAndKey(library, row.key);
-        if (id) states.set(id, (states.get(id) ?? "") + JSON.stringify(row));
+        if (id) states.set(id, (states.get(id) ?? "") + JSON.stringify([row.status === null && row.queued, row.rows]));
       }
     }
     return states;
@@ -1603,8 +1603,8 @@ ${part}`;
       const { sheet, view, stop } = context;
       if (command in DECISIONS && !this.editable) throw new Error(text("read-only"));
       if (command in DECISIONS && sheet.justReplaced) throw new Error(text("just-replaced"));
-      if (command === "help") this.help = !this.help;
-      else if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(sheet, stop));
+      this.help = command === "help" && !this.help;
+      if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(sheet, stop));
       else if (command === "review") await this.switchReview(sheet);
       else if (command === "next" || command === "previous") {
         requireNoDraft(sheet, view);
@@ -1843,7 +1843,7 @@ ${part}`;
       const { ZoteroContextPane, document } = Zotero.getMainWindow();
       const side = this.reader() ? ZoteroContextPane : document.getElementById("zotero-item-pane");
       if (side?.collapsed) side.collapsed = false;
-      if (this.reader() && ZoteroContextPane.context) ZoteroContextPane.context.mode = "item";
+      if (this.reader()) Object.assign(document.getElementById("zotero-context-pane-inner") ?? {}, { mode: "item" });
       const pane = await this.until(() => this.paneInView()?.sheet?.item === item ? this.paneInView() : void 0);
       if (!pane || document.activeElement === pane.root) return pane?.focus();
       Object.assign(pane.root.closest("collapsible-section") ?? {}, { open: true });
@@ -2071,9 +2071,15 @@ ${part}`;
       );
     } catch (error) {
       Zotero.logError(error);
-      await touched?.reload(void 0, true).catch(Zotero.logError);
+      if (touched) await forgetRolledBack(touched).catch(Zotero.logError);
       return [touched ? 500 : 503, "text/plain", "The write failed.\n"];
     }
+  }
+  function forgetRolledBack(item) {
+    return Zotero.DB.executeTransaction(async () => {
+      await Zotero.Tags.init();
+      await item.reload(void 0, true);
+    });
   }
 
   // src/index.ts

@@ -24,10 +24,10 @@ tagwright-reasoning = Reasoning
 
 ## Commands
 
-tagwright-do-down = Next label
-tagwright-do-up = Previous label
-tagwright-do-next-field = Next field
-tagwright-do-previous-field = Previous field
+tagwright-do-down = Next Label
+tagwright-do-up = Previous Label
+tagwright-do-next-field = Next Field
+tagwright-do-previous-field = Previous Field
 tagwright-do-accept = Accept
 tagwright-do-reject = Reject
 tagwright-do-choose = Other Label…
@@ -35,14 +35,14 @@ tagwright-do-edit = Edit Row
 tagwright-do-none = None Applies
 tagwright-do-confirm = Confirm Field
 tagwright-do-reopen = Reopen Field
-tagwright-do-quote = Show the quote in the PDF
+tagwright-do-quote = Show Quote in PDF
 tagwright-do-check = Confirm Paper
 tagwright-do-uncheck = Reopen Paper
 tagwright-do-next = Next Paper
 tagwright-do-previous = Previous Paper
 tagwright-do-undo = Undo
 tagwright-do-attachment = Read Another File…
-tagwright-do-review = This paper’s next review
+tagwright-do-review = Switch Review
 tagwright-do-help = Keys
 tagwright-add-row = Add Row…
 tagwright-picker-closed = Search labels
