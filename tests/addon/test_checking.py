@@ -110,6 +110,20 @@ def test_decisions_made_while_the_service_is_down_count_once(rig):
     ]
 
 
+def test_a_held_change_is_decided_in_the_pane(make_rig):
+    rig = make_rig(bulk_limit=1)
+    keys = [rig.coded_paper(), rig.coded_paper()]
+    for key in keys:
+        rig.zotero.remove_tag(key, "? outcome: pain")
+    rig.sync()
+    rig.serve()
+    rig.open(keys[0])
+    assert "2 papers wait" in rig.pane_text() and rig.verdicts(keys[0]) == []
+    rig.run("[...pane().querySelectorAll('button')].find((each) => each.textContent === 'Count as Checked').click()")
+    wait_for(lambda: "✕pain" in rig.pane_text())
+    assert [rig.verdicts(key) for key in keys] == [[("outcome", "pain", "no")]] * 2
+
+
 def test_markup_in_a_paper_or_a_label_is_shown_as_text(rig):
     rig.engine.scores = {"country": {MARKUP: 0.9}}
     key = rig.coded_paper(abstract=MARKUP)

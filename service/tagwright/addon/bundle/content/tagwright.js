@@ -1502,12 +1502,15 @@ ${part}`;
       this.root.addEventListener("keydown", (event) => this.pressed(event));
       body.append(this.root);
       const reloadSoon = this.lifetime.debounced(() => this.reload(), 50);
-      const reloadWhileQueued = setInterval(() => this.sheet?.view?.queued && this.reload(), 2e3);
+      const reloadWhileBusy = setInterval(() => {
+        const view = this.sheet?.view;
+        if (view?.queued || view?.held_change) this.reload();
+      }, 2e3);
       for (const listeners of [desk.directory.listeners, desk.reloaders]) {
         listeners.add(reloadSoon);
         this.lifetime.add(() => listeners.delete(reloadSoon));
       }
-      this.lifetime.add(() => clearInterval(reloadWhileQueued));
+      this.lifetime.add(() => clearInterval(reloadWhileBusy));
     }
     desk;
     around;
