@@ -11,7 +11,8 @@ from tagwright.store import models, reviews
 from tagwright.store.reviews import Review
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
-from tagwright_connector.client import ZoteroClient
+from tagwright_connector.addon import AddonClient
+from tagwright_connector.items import Library
 from tagwright_core.engines.llm import LlmEngine, LlmSettings
 from tagwright_core.engines.quick import QuickEngine
 from tagwright_core.errors import TagwrightError
@@ -69,9 +70,10 @@ def _state(workspace: Workspace) -> str:
 
 def _zotero(workspace: Workspace) -> str:
     settings = workspace.config.zotero
-    with closing(ZoteroClient(settings, key=workspace.home.secret("zotero_key"))) as client:
+    with closing(workspace.new_client(settings, Library(), workspace.home.secret("zotero_key"))) as client:
         version = client.probe().version
-    return f"{f'version {version} ' if version else ''}answers at {settings.endpoint}"
+        addon = f". {client.addon_absence() or 'The add-on is paired.'}" if isinstance(client, AddonClient) else ""
+    return f"{f'version {version} ' if version else ''}answers at {settings.endpoint}{addon}"
 
 
 def _review(workspace: Workspace, review: Review) -> str:

@@ -263,6 +263,14 @@ def test_each_field_goes_to_the_engine_that_scores_higher(lab, host):
     assert lab.coding(key).reasoning == '[animal: macaque] "Study"'
 
 
+def test_the_account_says_when_the_quick_engine_still_beats_a_promoted_version(ready, host):
+    ready.quick.guess = truth
+    host.next_guess = lambda paper: truth(paper) if "Study 3 " not in paper.abstract else "macaque"
+    training = ready.night()
+    assert training.state == "promoted" and "quick engine scores higher on animal" in training.message
+    assert ready.coding(*ready.new_papers()).model == "quick"
+
+
 def test_a_configured_server_is_scored_by_night_without_any_training(laptop, monkeypatch):
     monkeypatch.setattr(hardware, "find_spec", lambda name: None)
     laptop.quick.guess = truth

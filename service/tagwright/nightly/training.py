@@ -258,5 +258,8 @@ class _Run:
                 return self.finish("refused", f"{account} You chose another model meanwhile, and that stays.")
             version.require_fit(workspace.config.training.resolved.base_model, self.review.scheme)
             models.record(db, review.id, "promote", version.id, workspace.now(), by_gate=True)
+            quick_fields = models.routes(db, review.id, version.id).quick_fields
+            if kept := ", ".join(each.name for each in review.scheme.fields if each.id in quick_fields):
+                account += f" The quick engine scores higher on {kept}, and answers there."
             self.finish("promoted", account)
         return self.note(recoded=queue_refresh(workspace, self.review))
