@@ -99,8 +99,25 @@ def fill_library(rig: Any, count: int) -> list[str]:
     return [key for key, _ in tags]
 
 
-def summary(milliseconds: list[float]) -> dict[str, int]:
-    return {"median_ms": round(statistics.median(milliseconds)), "slowest_ms": round(max(milliseconds))}
+def processor_seconds(zotero: psutil.Process) -> float:
+    """Of the service and of Zotero together. Unlike the clock, this hardly depends on what else is running."""
+    return time.process_time() + zotero.cpu_times().user + zotero.cpu_times().system
+
+
+def timed(rig: Any, source: str) -> tuple[Any, float]:
+    zotero = psutil.Process(rig.run("return Services.appinfo.processID"))
+    time.sleep(2)
+    before = processor_seconds(zotero)
+    return rig.run(source), 1000 * (processor_seconds(zotero) - before)
+
+
+def summary(samples: list[tuple[float, float]]) -> dict[str, int]:
+    clock, processor = zip(*samples, strict=True)
+    return {
+        "median_ms": round(statistics.median(clock)),
+        "slowest_ms": round(max(clock)),
+        "median_processor_ms": round(statistics.median(processor)),
+    }
 
 
 def measure(rig: Any, count: int, samples: int) -> dict[str, object]:
@@ -112,14 +129,12 @@ def measure(rig: Any, count: int, samples: int) -> dict[str, object]:
     rig.open(keys[0])
     fills, decisions = [], []
     for key in keys[1 :: max(1, count // samples)]:
-        time.sleep(1)
-        fills.append(rig.run(script(FILL, KEY=key)))
-        time.sleep(1)
-        decisions.append(rig.run(script(DECIDE, KEY=key)))
+        fills.append(timed(rig, script(FILL, KEY=key)))
+        decisions.append(timed(rig, script(DECIDE, KEY=key)))
     load = psutil.getloadavg()[0]
     time.sleep(5)
     rig.requests.clear()
-    columns = rig.run(COLUMNS)
+    columns, columns_processor_ms = timed(rig, COLUMNS)
     return {
         "zotero": rig.run("return Zotero.version"),
         "papers": count,
@@ -127,7 +142,7 @@ def measure(rig: Any, count: int, samples: int) -> dict[str, object]:
         "load": round(load, 1),
         "pane_fills": summary(fills),
         "key_to_tag": summary(decisions),
-        "columns": {**columns, "requests": list(rig.requests)},
+        "columns": {**columns, "processor_ms": round(columns_processor_ms), "requests": list(rig.requests)},
         "idle_pass_ms": pass_ms,
     }
 

@@ -69,7 +69,7 @@ class AddonWriter(ApiWriter):
             present = tag_names(answer["item"])
             if answer["applied"]:
                 return present
-            if set(filter(watched, present)) != expected:
+            if frozenset(filter(watched, present)) != expected:
                 raise ItemChanged(f"The tags of Zotero item {key} have changed since they were read.")
             ignored |= {tag for tag in present if not watched(tag)}
         raise _keeps_changing(key)

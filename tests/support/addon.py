@@ -4,7 +4,8 @@ import json
 import threading
 import time
 
-from werkzeug.serving import WSGIRequestHandler, make_server
+from waitress.server import create_server
+from waitress.wasyncore import close_all
 
 from support.lab import Lab
 from tagwright.addon.package import offer_pairing
@@ -34,11 +35,6 @@ def wait_for(condition, seconds=60):
     return result
 
 
-class _Quiet(WSGIRequestHandler):
-    def log(self, *_):
-        pass
-
-
 class Rig(Lab):
     """The service has no key for Zotero's API, so every write has to go through the add-on."""
 
@@ -61,13 +57,15 @@ class Rig(Lab):
             self.requests.append(environment["PATH_INFO"].removeprefix("/api/v1"))
             return app(environment, respond)
 
-        self._server = make_server("127.0.0.1", self.port, logged, threaded=True, request_handler=_Quiet)
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        self._server = create_server(logged, map=(sockets := {}), host="127.0.0.1", port=self.port, threads=8)
+        self._close_sockets = lambda: close_all(sockets)
+        self._thread = threading.Thread(target=self._server.run, daemon=True)
+        self._thread.start()
         self._passes = passes
         if passes:
             self.service.start()
         if not self.port:
-            self.port = self._server.port
+            self.port = int(self._server.effective_port)
             offer_pairing(self.home, self.port)
             self.set_pref("url", f"http://127.0.0.1:{self.port}")
             self.switch_addon(False)
@@ -75,8 +73,9 @@ class Rig(Lab):
 
     def stop_serving(self):
         if server := vars(self).pop("_server", None):
-            server.shutdown()
-            server.server_close()
+            server.task_dispatcher.shutdown()
+            server.trigger.pull_trigger(self._close_sockets)
+            self._thread.join(30)
             if self._passes:
                 self.service.stop()
 

@@ -31,6 +31,7 @@ export class Convention {
   private statuses = new Map<string, Status>();
   // A library has few distinct tags, and sorting a column reads all of them for every row.
   private parsed = new Map<string, LabelTag | null>();
+  private meanings = new Map<string, Status | undefined>();
 
   constructor(private review: Naming) {
     for (const field of review.scheme.fields) {
@@ -50,7 +51,8 @@ export class Convention {
   }
 
   statusOf(tag: string): Status | undefined {
-    return this.statuses.get(squeeze(tag));
+    if (!this.meanings.has(tag)) this.meanings.set(tag, this.statuses.get(squeeze(tag)));
+    return this.meanings.get(tag);
   }
 
   /** A ✅ that a person has just added stands beside the ❓ until the service takes that off. */

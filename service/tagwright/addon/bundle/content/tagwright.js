@@ -256,6 +256,7 @@ var Tagwright = (() => {
     statuses = /* @__PURE__ */ new Map();
     // A library has few distinct tags, and sorting a column reads all of them for every row.
     parsed = /* @__PURE__ */ new Map();
+    meanings = /* @__PURE__ */ new Map();
     statusTag(status) {
       return `${this.review.marks[status]} ${this.review.name}`;
     }
@@ -263,7 +264,8 @@ var Tagwright = (() => {
       return tidy(`${this.head(field)}: ${name}`);
     }
     statusOf(tag) {
-      return this.statuses.get(squeeze(tag));
+      if (!this.meanings.has(tag)) this.meanings.set(tag, this.statuses.get(squeeze(tag)));
+      return this.meanings.get(tag);
     }
     /** A ✅ that a person has just added stands beside the ❓ until the service takes that off. */
     status(tags) {
