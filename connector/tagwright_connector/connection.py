@@ -130,6 +130,7 @@ class Connection:
         if not server.writable:
             raise ZoteroRefused(
                 f"Zotero {server.version} cannot be written to by other programs. Update to Zotero 10 or later, "
+                "install Tagwright's add-on (`tagwright addon`), "
                 f'or sync your library and use the Web API (api = "web", with a key from {KEYS_PAGE}).'
             )
 

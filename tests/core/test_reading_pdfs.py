@@ -255,3 +255,9 @@ def test_published_papers_keep_their_body_and_lose_their_references(shared_data,
     assert 100 < len(paper.abstract.split()) < 400 and len(paper.sections) >= 3
     assert all(find_quote(paper, probe) for probe in truth.get("body_probes", []))
     assert not any(find_quote(paper, probe) for probe in truth.get("reference_probes", []))
+
+
+def test_a_short_title_does_not_lose_to_a_sentence(tmp_path):
+    sentence = "We randomised eighty adults to exercise or rest, and asked them about pain and sleep each week."
+    paper = read(write_pdf(tmp_path / "short.pdf", "A trial", "Adults took part.", [("1 Methods", sentence)]))
+    assert (paper.title, paper.sections[0].text) == ("A trial", sentence)

@@ -35,6 +35,8 @@ def find_title(pieces: list[Piece], typography: Typography, stated: str) -> rang
         return first.style.size * length * emphasis * place * (1.5 if confirmed else 1)
 
     large = [span for span in spans if not typography.is_small(pieces[span[0]].style.size)]
+    # A sentence in the body's type is body text, however short the real title is.
+    large = [span for span in large if pieces[span[0]].style != typography.body or not text(span).endswith(".")]
     return max(large, key=score, default=range(0))
 
 
