@@ -48,6 +48,7 @@ test("a label replaces only those that it excludes", () => {
 test("what no tag can say is not said with one", () => {
   assert.equal(delta(SUGGESTED, { kind: "confirm", field: "outcome" }), null);
   assert.equal(delta(SUGGESTED, { kind: "none", field: "arms" }), null);
+  assert.equal(delta(SUGGESTED, { kind: "reject", field: "design", label: "cohort" }), null);
   assert.equal(delta(SUGGESTED, { kind: "check", unchecked: true }), null);
   assert.equal(delta(SUGGESTED, { kind: "accept", field: "country", label: "x".repeat(255) }), null);
 });

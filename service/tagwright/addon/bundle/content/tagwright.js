@@ -444,7 +444,9 @@ var Tagwright = (() => {
     const present2 = convention.labels(tags, field.name);
     const same = present2.filter((tag) => fold(tag.name) === fold(name));
     const spellings = (some) => some.map((tag) => tag.spelling);
-    if (decision.kind === "reject" || decision.kind === "withdraw") return { add: [], remove: spellings(same) };
+    if (decision.kind === "reject" || decision.kind === "withdraw") {
+      return same.length ? { add: [], remove: spellings(same) } : null;
+    }
     if (decision.kind !== "accept" && decision.kind !== "none") return null;
     const label = convention.labelTag(field.name, name);
     if (label.length > LONGEST_TAG) return null;
