@@ -16,11 +16,11 @@ from tagwright_connector.transport import Rejected, uncertain
 from tagwright_connector.writes import (
     CONFLICT_ATTEMPTS,
     ApiWriter,
-    _as_stored,
-    _checked_note,
-    _checked_tags,
-    _gone,
-    _keeps_changing,
+    as_stored,
+    checked_note,
+    checked_tags,
+    item_gone,
+    keeps_changing,
 )
 
 PROTOCOL = 1
@@ -58,8 +58,8 @@ class AddonWriter(ApiWriter):
         expected: frozenset[str] | None,
         watched: Callable[[str], bool],
     ) -> frozenset[str]:
-        adding = _checked_tags(add)
-        delta = {"key": key, "add": sorted(adding), "remove": sorted({_as_stored(name) for name in remove} - adding)}
+        adding = checked_tags(add)
+        delta = {"key": key, "add": sorted(adding), "remove": sorted({as_stored(name) for name in remove} - adding)}
         # Only Python can tell which tags are watched. The add-on answers with those it has not been told about,
         # and the write is sent again with leave to ignore them.
         ignored: set[str] = set()
@@ -72,10 +72,10 @@ class AddonWriter(ApiWriter):
             if frozenset(filter(watched, present)) != expected:
                 raise ItemChanged(f"The tags of Zotero item {key} have changed since they were read.")
             ignored |= {tag for tag in present if not watched(tag)}
-        raise _keeps_changing(key)
+        raise keeps_changing(key)
 
     def update_note(self, key: str, html: str, expected_html: str) -> Note:
-        answer = self._ask("note", {"key": key, "html": _checked_note(html), "expected": expected_html})
+        answer = self._ask("note", {"key": key, "html": checked_note(html), "expected": expected_html})
         if not answer["applied"]:
             raise ItemChanged(f"Zotero note {key} has been edited since it was read.")
         return to_note(answer["item"])
@@ -114,7 +114,7 @@ class AddonWriter(ApiWriter):
             case {"outcome": "done", "applied": bool(), "item": dict()}:
                 return dict(answer)
             case {"outcome": "gone"}:
-                raise _gone(arguments["key"])
+                raise item_gone(arguments["key"])
             case {"outcome": "read-only"}:
                 raise ZoteroRefused("This Zotero library is read-only for you, or you have left its group.")
             case {"outcome": "other-protocol"}:

@@ -53,8 +53,8 @@ class ApiWriter:
         expected: frozenset[str] | None,
         watched: Callable[[str], bool],
     ) -> frozenset[str]:
-        adding = _checked_tags(add)
-        removing = {_as_stored(name) for name in remove} - adding
+        adding = checked_tags(add)
+        removing = {as_stored(name) for name in remove} - adding
         with self._turn():
             for _ in range(CONFLICT_ATTEMPTS):
                 data = self._live(key)
@@ -67,14 +67,14 @@ class ApiWriter:
                 kept = [tag for tag in data["tags"] if tag["tag"] not in removing]
                 if self._patch(data, {"tags": kept + _manual(adding - present)}):
                     return after
-        raise _keeps_changing(key)
+        raise keeps_changing(key)
 
     def create_note(self, parent_key: str, html: str, tags: Iterable[str]) -> Note:
-        note = {"itemType": "note", "note": _checked_note(html), "tags": _manual(_checked_tags(tags))}
+        note = {"itemType": "note", "note": checked_note(html), "tags": _manual(checked_tags(tags))}
         return to_note(self._create(parent_key, note))
 
     def update_note(self, key: str, html: str, expected_html: str) -> Note:
-        html = _checked_note(html)
+        html = checked_note(html)
         with self._turn():
             for _ in range(CONFLICT_ATTEMPTS):
                 data = self._live(key)
@@ -89,7 +89,7 @@ class ApiWriter:
                 except Rejected as rejection:
                     if rejection.status not in (404, 412):
                         raise
-        raise _keeps_changing(key)
+        raise keeps_changing(key)
 
     def trash(self, key: str) -> None:
         with self._turn():
@@ -97,7 +97,7 @@ class ApiWriter:
                 record = self._connection.record(key)
                 if record is None or record["data"].get("deleted") or self._patch(record["data"], {"deleted": True}):
                     return
-        raise _keeps_changing(key)
+        raise keeps_changing(key)
 
     def create_highlight(
         self, attachment_key: str, text: str, place: Place, comment: str, color: str, tags: Iterable[str]
@@ -113,7 +113,7 @@ class ApiWriter:
             "annotationPageLabel": str(place.page),
             "annotationPosition": _position(place),
             "annotationSortIndex": f"{place.page - 1:05d}|000000|{int(min(max(0, place.from_top), 99_999)):05d}",
-            "tags": _manual(_checked_tags(tags)),
+            "tags": _manual(checked_tags(tags)),
         }
         return to_highlight(self._create(attachment_key, highlight))
 
@@ -126,7 +126,7 @@ class ApiWriter:
     def _live(self, key: str) -> Json:
         record = self._connection.record(key)
         if record is None or record["data"].get("deleted"):
-            raise _gone(key)
+            raise item_gone(key)
         data: Json = record["data"]
         return data
 
@@ -152,7 +152,7 @@ class ApiWriter:
                 created = self._post({**child, "parentItem": parent_key})
             except Rejected as rejection:
                 if re.search(r"Parent item .*(not found|doesn't exist)", rejection.reason):
-                    raise _gone(parent_key) from None
+                    raise item_gone(parent_key) from None
                 raise
         if created is None:
             raise uncertain("did not say what it created")
@@ -173,12 +173,12 @@ class ApiWriter:
         raise uncertain("failed while saving")
 
 
-def _as_stored(name: str) -> str:
+def as_stored(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
 
 
-def _checked_tags(names: Iterable[str]) -> frozenset[str]:
-    checked = frozenset(_as_stored(name) for name in names)
+def checked_tags(names: Iterable[str]) -> frozenset[str]:
+    checked = frozenset(as_stored(name) for name in names)
     for name in checked:
         if not 0 < len(name) <= LONGEST_TAG or name != _encodable(name):
             raise ZoteroError(
@@ -191,7 +191,7 @@ def _manual(names: Iterable[str]) -> list[Json]:
     return [{"tag": name} for name in sorted(names)]
 
 
-def _checked_note(html: str) -> str:
+def checked_note(html: str) -> str:
     if len(html) > LONGEST_NOTE:
         raise ZoteroError(f"Zotero cannot sync a note of more than {LONGEST_NOTE:,} characters.")
     return _encodable(html)
@@ -215,9 +215,9 @@ def _position(place: Place) -> str:
     return position
 
 
-def _gone(key: str) -> ItemChanged:
+def item_gone(key: str) -> ItemChanged:
     return ItemChanged(f"Zotero item {key} is deleted or in the trash.")
 
 
-def _keeps_changing(key: str) -> ZoteroUnavailable:
+def keeps_changing(key: str) -> ZoteroUnavailable:
     return ZoteroUnavailable(f"Zotero item {key} keeps changing while it is being written. Try again later.")
