@@ -19,6 +19,16 @@ def home(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def default_addresses_tried(monkeypatch):
+    """No test reaches the user's own Zotero, service, host or model server."""
+    from support import default_addresses
+
+    attempts = default_addresses.forbid(monkeypatch)
+    yield attempts
+    assert not attempts, "the test tried a default address"
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"

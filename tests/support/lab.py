@@ -2,7 +2,7 @@
 
 import itertools
 
-from tagwright.config import Config, ReviewSettings
+from tagwright.config import Config, ReviewSettings, save_table
 from tagwright.engines import Choice, Engines
 from tagwright.home import Home
 from tagwright.loop import learn, manage, run
@@ -92,6 +92,8 @@ class Lab:
             zotero=ZoteroSettings(api=api, url=zotero.api_url),
             reviews=ReviewSettings(**{"held_out_share": 0, **review_settings}),
         )
+        # Commands read the file, and would otherwise look for Zotero at its default address.
+        save_table(self.home.config, "zotero", self.config.zotero)
         self.workspace = None
         self.restart()
         library = Library("group", group) if group else Library()
