@@ -57,23 +57,27 @@ def distribution(db: Database, review: Review, facet: str) -> Distribution:
 
 def cross_table(db: Database, review: Review, row_facet: str, column_facet: str) -> CrossTable:
     table = CrossTable(distribution(db, review, row_facet), distribution(db, review, column_facet))
-    down, across = ({fold(each.name): each.name for each in side.labels} for side in (table.rows, table.columns))
-    shown = "label IN (SELECT value FROM json_each(?))"
-    pairs = db.execute(
-        f"""SELECT a.label, b.label, sum(a.source = 'person' AND b.source = 'person'), count(*)
-            FROM tallied_labels AS a CROSS JOIN tallied_labels AS b ON b.paper_id = a.paper_id AND b.facet = ?
-            WHERE a.review_id = ? AND a.facet = ? AND a.source != 'inherited' AND b.source != 'inherited'
-            AND a.{shown} AND +b.{shown} GROUP BY a.label, b.label""",
-        column_facet,
-        review.id,
-        row_facet,
-        json.dumps(list(down)),
-        json.dumps(list(across)),
-    )
-    for one, other, people, both in pairs:
-        table.people[down[one], across[other]] = people
-        table.machine[down[one], across[other]] = both - people
+    across = _papers(db, review, table.columns)
+    for row, (row_people, row_all) in _papers(db, review, table.rows).items():
+        for column, (column_people, column_all) in across.items():
+            table.people[row, column] = len(row_people & column_people)
+            table.machine[row, column] = len(row_all & column_all) - table.people[row, column]
     return table
+
+
+def _papers(db: Database, review: Review, side: Distribution) -> dict[str, tuple[set[int], set[int]]]:
+    """For each label, the papers that have it from people, and from people or a machine.
+
+    Intersecting these is several times quicker than a join.
+    """
+    sql = f"""SELECT json_group_array(paper_id) FILTER (WHERE source = 'person'),
+                     json_group_array(paper_id) FILTER (WHERE source IN {MACHINE})
+              FROM tallied_labels WHERE review_id = ? AND facet = ? AND label = ?"""
+    found = {}
+    for label in side.labels:
+        people, machine = map(json.loads, db.execute(sql, review.id, side.facet, fold(label.name)).fetchone())
+        found[label.name] = set(people), {*people, *machine}
+    return found
 
 
 def label_names(db: Database, review: Review, facet: str) -> list[str]:

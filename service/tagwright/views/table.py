@@ -1,5 +1,6 @@
 """The paper table: one page of the papers that match a filter, with their labels."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -58,14 +59,17 @@ class Table:
 
 def paper_table(db: Database, review_id: int, wanted: Filter) -> Table:
     condition, values = _condition(review_id, wanted)
-    matches = db.execute(f"SELECT count(*) FROM papers WHERE {condition}", *values).fetchone()[0]
+    sql = f"SELECT json_group_array(id) FROM papers WHERE {condition}"
+    matching = db.execute(sql, *values).fetchone()[0]
+    matches = len(json.loads(matching))
     pages = max(1, -(-matches // PAGE_SIZE))
     page = min(wanted.page, pages)
     found = db.execute(
         f"""SELECT id, key, title, status, {_WITHHELD}, {_QUEUED}, {_HELD} FROM papers WHERE id IN (
-                SELECT id FROM papers WHERE {condition} ORDER BY {_ORDERS[wanted.order]} LIMIT ? OFFSET ?
+                SELECT id FROM papers WHERE id IN (SELECT value FROM json_each(?))
+                ORDER BY {_ORDERS[wanted.order]} LIMIT ? OFFSET ?
             ) ORDER BY {_ORDERS[wanted.order]}""",
-        *values,
+        matching,
         PAGE_SIZE,
         (page - 1) * PAGE_SIZE,
     )
