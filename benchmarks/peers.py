@@ -18,6 +18,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from packs import DEFAULT_CACHE, Pack, load_pack, read_pdfs
 
 from tagwright_core.engines.base import Coding
@@ -71,8 +72,8 @@ def run_peer(pack: Pack, peer: str, python: Path, steps: int) -> dict[str, Any]:
         key: dict(zip(labels, row, strict=True)) for key, row in zip(split.test, result.pop("scores"), strict=True)
     }
     best = max(
-        micro_f1(pack, {key: _answer(pack, row, threshold / 100) for key, row in scores.items()})
-        for threshold in range(1, 100)
+        micro_f1(pack, {key: _answer(pack, row, threshold) for key, row in scores.items()})
+        for threshold in np.quantile([list(row.values()) for row in scores.values()], np.linspace(0, 1, 101))
     )
     return {"micro_f1": best, **result}
 

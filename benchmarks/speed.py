@@ -70,7 +70,7 @@ def measure(command: list[str | Path]) -> dict[str, float]:
                 memory += each.memory_info().rss
                 cpu[each.pid] = sum(each.cpu_times()[:2])
         peak = max(peak, memory)
-        time.sleep(0.1)
+        time.sleep(0.25)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return {"seconds": time.perf_counter() - began, "cpu_seconds": sum(cpu.values()), "peak_mb": peak / 2**20}

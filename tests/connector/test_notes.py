@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tagwright_connector.items import Library
-from tagwright_connector.notes import NoteContent, NoteField, NoteLabel, render_note, note_digest
+from tagwright_connector.notes import NoteContent, NoteField, NoteLabel, note_digest, render_note
 from tagwright_core.paper import Evidence, Place
 
 KEPT_BY_ZOTERO = {"h1", "h2", "p", "ul", "li", "strong", "em", "blockquote", "a", "table", "tr", "th", "td"}
