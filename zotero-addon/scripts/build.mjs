@@ -27,7 +27,7 @@ if (process.argv.includes("--check")) {
 }
 
 function contents(folder) {
-  const names = existsSync(folder) ? readdirSync(folder, { recursive: true }) : [];
+  const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
   const files = names.filter((name) => statSync(join(folder, name)).isFile());
   return Object.fromEntries(files.map((name) => [name, readFileSync(join(folder, name), "utf8")]));
 }

@@ -32,7 +32,7 @@ function type(schema, side) {
   return { integer: "number" }[schema.type] ?? schema.type ?? "unknown";
 }
 
-const checks = routes.map(([, method, path]) => {
+const checks = routes.map(([, method = "", path]) => {
   const operation = description.paths[`/api/v1${path}`]?.[method.toLowerCase()];
   if (!operation) {
     console.error(`The service has no route ${method} ${path}.`);

@@ -533,7 +533,7 @@ var Tagwright = (() => {
         directory.failed(error);
         if (!error.mayHaveArrived) return this.decideByTags(decision);
         await this.desk.keepUnanswered(this, paper, action);
-        throw new Error(text("decision-unanswered"));
+        throw new Error(text("decision-unanswered"), { cause: error });
       }
       this.recorded(paper, action);
     }
