@@ -149,7 +149,7 @@ def report(pack: Pack, args: argparse.Namespace, ids: Sequence[str], files: dict
         for model, paths in files.items()
     }
 
-    results: dict[str, Any] = {"test_papers": len(ids), "of": len(pack.splits[args.split].test)}
+    results: dict[str, Any] = {"tuning_papers" if args.tuning else "test_papers": len(ids)}
     for model, paths in files.items():
         command = [sys.executable, str(args.pack.resolve().parent / "score.py"), str(subset)]
         runs = [json.loads(subprocess.check_output([*command, str(path)])) for path in paths]
@@ -177,11 +177,15 @@ def main() -> None:
     parser.add_argument(
         "--samples", type=int, default=0, help="average this many sampled runs, in place of a greedy one"
     )
+    parser.add_argument("--tuning", action="store_true", help="score papers that are in no split, to try a change")
     args = parser.parse_args()
 
     pack, recipe = load_pack(args.pack), resolve_recipe(args.preset, args.set)
     split = pack.splits[args.split]
-    ids = random.Random(0).sample(sorted(split.test), len(split.test))[: args.papers]
+    unused = pack.papers.keys() - {key for each in pack.splits for key in (*each.train, *each.test)}
+    if not (scored := sorted(unused if args.tuning else split.test)):
+        raise TagwrightError("Every paper of this pack is in a split, so there is none for --tuning.")
+    ids = random.Random(0).sample(scored, len(scored))[: args.papers]
     snapshot = training_set(pack, args.pack, split.train)
     adapters = {model: trained(model, snapshot, recipe, args.work) for model in args.models}
 
@@ -197,7 +201,7 @@ def main() -> None:
             with timed(args.work, f"score {model}"):
                 predict(pack, ids, adapter, recipe, out, seed)
     results = json.dumps(report(pack, args, ids, files), indent=1)
-    save_atomically(args.work / f"results-{len(ids)}.json", results.encode())
+    save_atomically(args.work / f"{'tuning' if args.tuning else 'results'}-{len(ids)}.json", results.encode())
     print(results)
 
 

@@ -26,7 +26,7 @@ FIELDS = SCHEME.fields
 
 def test_the_wording_changes_only_with_the_version():
     text = json.dumps([build_messages(PAPER, SCHEME), COMPLETION])
-    assert (PROMPT_VERSION, hashlib.sha256(text.encode()).hexdigest()[:12]) == ("1", "712185e78016")
+    assert (PROMPT_VERSION, hashlib.sha256(text.encode()).hexdigest()[:12]) == ("1", "63a65d42dc1e")
 
 
 def test_the_fixed_part_comes_first_and_names_only_the_asked_fields():
@@ -103,6 +103,19 @@ def test_labels_with_colons_and_brackets_keep_their_quotes():
     line = evidence_line("item", "3a: design [main]", 'a "parallel"\ntrial', "It says so.")
     parsed = parse_completion(render_completion(line, {"item": ["3a: design [main]"]}), [field])
     assert parsed.citations == (Citation("item", "3a: design [main]", ("a 'parallel' trial",), "It says so."),)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '"by lot [12]" chance decides [design: RCT]',
+        '- "by lot [12]": chance decides -> **[Design: rct]**.',
+        '1. [design: RCT] "by lot [12]" - chance decides',
+    ],
+)
+def test_a_label_may_stand_at_either_end_of_its_line(line):
+    parsed = parse_completion(render_completion(line, {"design": "RCT"}), FIELDS)
+    assert parsed.citations == (Citation("design", "RCT", ("by lot [12]",), "chance decides"),)
 
 
 @pytest.mark.parametrize("text", ["{" * 50_000, '{"design":' + "[" * 50_000, '"' * 50_001, "[" * 50_000, "“" * 50_000])

@@ -46,7 +46,7 @@ def settings(model, **changes):
         "max_prompt_tokens": 4000,
         "lora": {"r": 32, "alpha": 64, "dropout": 0.0},
         "traces": {"max_tokens": 64},
-        "sft": {"learning_rate": 3e-3, "epochs": 4, "papers_per_step": 1, "checkpoint_steps": 24},
+        "sft": {"learning_rate": 3e-3, "epochs": 4, "papers_per_step": 1, "checkpoint_steps": 24, "bf16_on_cpu": False},
         "rl": {"max_steps": 2, "max_completion_tokens": 40, "temperature": 0.6},
     }
     for key, value in changes.items():

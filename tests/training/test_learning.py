@@ -22,6 +22,7 @@ from tagwright_training.snapshot import Entry, Snapshot
 pytest.importorskip("trl", reason="the [train] extra is not installed")
 
 import torch
+from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 
 from tagwright_training import models
@@ -218,3 +219,15 @@ def test_batched_sampling_agrees_with_transformers(tiny):
         for each in prompts
     ]
     assert [each.ids for each in sample(model, [stop], prompts, Sampling(8))] == [each.tolist() for each in expected]
+
+
+@pytest.mark.parametrize(("allowed", "supported"), [(True, True), (True, False), (False, True)])
+def test_the_cpu_trains_in_bf16_only_where_it_is_fast(tiny, tmp_path, monkeypatch, allowed, supported):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": supported})
+    AcceleratorState._reset_state(reset_partial_state=True)  # it keeps the first precision of the process
+    try:
+        trainer = sft_trainer(prepared(tmp_path, tiny, sft={"bf16_on_cpu": allowed}))
+        assert trainer.accelerator.mixed_precision == ("bf16" if allowed and supported else "no")
+    finally:
+        AcceleratorState._reset_state(reset_partial_state=True)

@@ -17,8 +17,11 @@ def on_gpu() -> bool:
 
 
 def in_bf16() -> bool:
-    """Most processors emulate bf16, several times slower than fp32."""
     return on_gpu() and bool(torch.cuda.is_bf16_supported())
+
+
+def cpu_has_bf16() -> bool:
+    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
 def load_tokenizer(base_model: str) -> Any:

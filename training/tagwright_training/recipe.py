@@ -39,6 +39,8 @@ class Sft(_Settings):
     max_steps: int | None = Field(default=30, ge=1)
     papers_per_step: int = Field(default=8, ge=1)  # on each process
     checkpoint_steps: int = Field(default=5, ge=1)
+    # Only processors with bf16 instructions use it: the others emulate it, several times slower than fp32.
+    bf16_on_cpu: bool = True
 
 
 class Rl(_Settings):

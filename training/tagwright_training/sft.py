@@ -9,7 +9,7 @@ from datasets import Dataset
 from trl import SFTConfig, SFTTrainer
 
 from tagwright_training.lessons import Lesson
-from tagwright_training.models import chat_ids, load_tokenizer, load_trainable, on_gpu
+from tagwright_training.models import chat_ids, cpu_has_bf16, load_tokenizer, load_trainable, on_gpu
 from tagwright_training.run import Log, Run
 from tagwright_training.stage import Report, common_settings, train
 
@@ -27,8 +27,11 @@ def sft_trainer(run: Run) -> Any:
     sft = recipe.sft
     epoch = math.ceil(len(lessons) / (sft.papers_per_step * PartialState(cpu=not on_gpu()).num_processes))
     steps = max(epoch, min(epoch * sft.epochs, sft.max_steps or epoch * sft.epochs))
+    settings = common_settings(recipe, run.folder / "sft")
+    if not on_gpu():
+        settings["bf16"] = sft.bf16_on_cpu and cpu_has_bf16()
     config = SFTConfig(
-        **common_settings(recipe, run.folder / "sft"),
+        **settings,
         max_length=None,  # trl's default of 1,024 silently drops every row whose prompt is longer
         completion_only_loss=True,
         learning_rate=sft.learning_rate,

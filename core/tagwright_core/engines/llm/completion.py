@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tagwright_core.engines.llm.answers import Answer, AnswerReader, has_answer_shape, known_label, loose
@@ -14,9 +14,10 @@ from tagwright_core.scheme import NONE_APPLIES, Field
 _TAG = re.compile(r"<(\s{0,3}/?\s{0,3}(?:think|answer)\s{0,3})>", re.IGNORECASE)
 _STRICT_FORM = re.compile(r"\s*<think>.*</think>\s*<answer>(.*)</answer>\s*", re.DOTALL)
 _QUOTE = re.compile(r'"([^"\n]*)"|“([^“”\n]*)”')
-_MARK = re.compile(r"[\s*#>\d.-]*\[(.*?)\](?=[\s*:\"“]|$)[\s*:]*(.*)")
+_MARK_FIRST = re.compile(r"[\s*#>\d.-]*\[(.*?)\](?=[\s*:\"“]|$)[\s*:]*(.*)")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _MOST_OBJECTS_TRIED = 20
+_MOST_BRACKETS_TRIED = 8
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,12 @@ class Parsed:
 
 
 def evidence_line(field: str, label: str | None, quote: str, comment: str = "") -> str:
-    """A line of reasoning that ties a quote to its label: `[field: label] "quote" comment`."""
+    """A line of reasoning that ties a quote to its label: `"quote" comment [field: label]`.
+
+    The label comes last so that a model chooses it with the quote in view.
+    """
     quoted = '"' + re.sub('["“”]', "'", " ".join(quote.split())) + '"' if quote else ""
-    return " ".join(filter(None, [f"[{field}: {label}]" if label else f"[{field}]", quoted, tidy(comment)]))
+    return " ".join(filter(None, [quoted, tidy(comment), f"[{field}: {label}]" if label else f"[{field}]"]))
 
 
 def render_answer(answer: Answer) -> str:
@@ -131,14 +135,29 @@ def _citations(reasoning: str, fields: Sequence[Field]) -> tuple[Citation, ...]:
     citations = []
     for line in reasoning.splitlines():
         field, label, rest = None, "", line
-        if mark := _MARK.match(line):
-            name, _, label = mark[1].partition(":")
+        for mark, others in _possible_marks(line):
+            name, _, label = mark.partition(":")
             if field := by_name.get(loose(name)):
-                rest = mark[2]
+                rest = others
+                break
         quotes = tuple(filter(None, (straight or curly for straight, curly in _QUOTE.findall(rest))))
         if field:
             label = known_label(field, label) or ("" if tidy(label) == NONE_APPLIES else tidy(label))
-            citations.append(Citation(field.name, label, quotes, tidy(_QUOTE.sub("", rest)).lstrip("-–—:;,. ")))
+            citations.append(Citation(field.name, label, quotes, _comment(rest)))
         elif quotes:
             citations.append(Citation("", "", quotes, tidy(_QUOTE.sub("", rest))))
     return tuple(citations)
+
+
+def _possible_marks(line: str) -> Iterator[tuple[str, str]]:
+    """What stands in brackets at either end of the line, with the rest. Labels can hold brackets of their own."""
+    if first := _MARK_FIRST.match(line):
+        yield first[1], first[2]
+    line = line.rstrip("*. \t")
+    if line.endswith("]"):
+        for bracket in reversed(list(re.finditer(r"\[", line))[-_MOST_BRACKETS_TRIED:]):
+            yield line[bracket.end() : -1], line[: bracket.start()]
+
+
+def _comment(text: str) -> str:
+    return tidy(_QUOTE.sub("", text)).lstrip("-–—:;,.* ").rstrip("-–—:;,*→> ")
