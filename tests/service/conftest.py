@@ -7,8 +7,8 @@ from support.lab import Lab
 def make_lab(home):
     labs = []
 
-    def make_lab(zotero, **settings):
-        labs.append(Lab(zotero, home, **settings))
+    def make_lab(zotero, folder=home, **settings):
+        labs.append(Lab(zotero, folder, **settings))
         return labs[-1]
 
     yield make_lab

@@ -80,10 +80,13 @@ class ScriptedEngines(Engines):
 
 
 class Lab:
-    def __init__(self, zotero, folder, scheme=SCHEME, group=None, **review_settings):
+    def __init__(self, zotero, folder, scheme=SCHEME, group=None, beside=None, name="trials", **review_settings):
+        """With `beside`, this is a second Tagwright on that lab's collection, begun a minute later."""
         self.zotero = zotero
-        self.collection = zotero.create_collection(f"Included {next(_numbers)}", group=group)
-        self.time = 1_800_000_000.0
+        self.collection = (
+            beside.collection if beside else zotero.create_collection(f"Included {next(_numbers)}", group=group)
+        )
+        self.time = beside.time + 60 if beside else 1_800_000_000.0
         self.engine = ScriptedEngine()
         self.home = Home(folder)
         self.home.save_secret("zotero_key", zotero.key)
@@ -98,7 +101,7 @@ class Lab:
         self.restart()
         library = Library("group", group) if group else Library()
         source = reviews.CollectionSource(library=library, collection_key=self.collection, path="Included")
-        draft = manage.draft_review(self.workspace, "trials", source, scheme)
+        draft = manage.draft_review(self.workspace, name, source, scheme)
         self.review_id = reviews.add(self.workspace.db, draft, self.time).id
 
     def restart(self):

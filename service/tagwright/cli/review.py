@@ -1,4 +1,4 @@
-"""Commands that act on many of a review's papers: `confirm`, `adopt`, `retry`, `undo` and `resume`."""
+"""Commands that act on many of a review's papers: `confirm`, `adopt`, `retry`, `undo`, `resume` and `takeover`."""
 
 import sys
 
@@ -127,4 +127,35 @@ def resume(review_name: str | None) -> None:
     say(f"'{review.name}' is being watched.", err=True)
 
 
-COMMANDS = [adopt, confirm, resume, retry, undo]
+@click.command()
+@review_option
+@yes_option
+@json_option
+def takeover(review_name: str | None, yes: bool, as_json: bool) -> None:
+    """Keep a collection that another Tagwright kept, or one whose state was lost.
+
+    Its suggestions and unedited notes become this one's. If it is still running, it stands by from then on.
+    """
+    from tagwright.loop import keepers, manage, run
+    from tagwright.store import reviews
+
+    workspace = open_workspace()
+    review = reviews.select_one(workspace.db, review_name)
+    if review.library is None:
+        raise TagwrightError(f"'{review.name}' is a folder review, which no other Tagwright can keep.")
+    if review.paused:
+        raise TagwrightError(f"'{review.name}' is paused; run `tagwright resume` first.")
+    go_ahead(f"Make this the one Tagwright that writes the tags of '{review.name}'?", yes)
+    keepers.take_over(workspace.db, review.id)
+    report = run.Report(review.name)
+    run.exchange(workspace, review.id, report)
+    adoptable = len(manage.papers_to_adopt(workspace, review))
+    if as_json:
+        print_json({**vars(report), "adoptable": adoptable})
+    else:
+        say(f"This Tagwright now keeps '{review.name}'; {report.summary() or 'nothing to record or write'}.")
+        if adoptable:
+            say(f"`tagwright adopt` counts the labels on {counted(adoptable, 'paper')} as your verdicts.")
+
+
+COMMANDS = [adopt, confirm, resume, retry, takeover, undo]

@@ -80,6 +80,7 @@ def init(
     else:
         say(f"Started '{review.name}'. `tagwright serve` codes it and keeps watching.")
         say("`tagwright sync --dry-run` first shows every tag that would be written.")
+        say("For an unbiased accuracy figure, draw a blind sample now, before any suggestion: `tagwright blind`.")
         if not folder and not _has_addon(workspace, workspace.config.zotero):
             say(
                 f"The add-on shows each quote beside the PDF and lets you check by keyboard:\n{_offer_addon(workspace)}"
@@ -234,6 +235,11 @@ def _show_preview(preview: "Preview", source: str, scheme_name: str) -> None:
         lines.append(f"  Each paper gets one note, and tags such as {tags}. `tagwright undo` takes them back.")
     if preview.with_labels:
         lines.append(f"  {preview.with_labels} already carry this scheme's tags; `tagwright adopt` can count those.")
+    if preview.kept_by_another:
+        lines.append(
+            f"  Another Tagwright keeps {preview.kept_by_another} of them, so this one will stand by. "
+            "If that one has gone, `tagwright takeover` goes on from what it wrote."
+        )
     if preview.unsafe:
         lines.append(f"  {preview.unsafe} get a note but no tags, because Zotero would rewrite their Extra field.")
     say("\n".join(lines), err=True)

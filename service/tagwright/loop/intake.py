@@ -7,6 +7,7 @@ from tagwright.coders.blind import draw_on_entry
 from tagwright.loop import suggest
 from tagwright.loop.editing import editing
 from tagwright.loop.harvest import Edit, disregard, find_edit, harvest, recover
+from tagwright.loop.keepers import settle_claims
 from tagwright.loop.ledger import Origin
 from tagwright.loop.watch import Sighting, watch
 from tagwright.scheme_changes import offers
@@ -45,6 +46,7 @@ def take_in(workspace: Workspace, review: Review, snapshot: Snapshot) -> Intake:
             )
             for sighting in sightings.values():
                 _recover(workspace, review, sighting)
+            settle_claims(workspace, review, sightings.values())
             _settle_holds(workspace, review, snapshot, sightings, intake)
             intake.held += offers.hold_renames(workspace, review, snapshot, sightings)
             _harvest_or_hold(workspace, review, list(sightings.values()), rewound, intake)

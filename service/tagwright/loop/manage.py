@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tagwright.errors import Conflict, NotFound
 from tagwright.loop import decisions
 from tagwright.loop.editing import editing, load
+from tagwright.loop.keepers import claims
 from tagwright.loop.ledger import Ledger, Origin
 from tagwright.store import codings, holds, papers, queue, reviews
 from tagwright.store.reviews import Review, Source
@@ -26,6 +27,7 @@ class Preview:
     with_labels: int  # already carry tags under the review's names
     unsafe: int  # whose tags cannot be written safely
     example_tags: list[str]
+    kept_by_another: int  # have a note of another Tagwright that writes the same tags
 
 
 def draft_review(workspace: Workspace, name: str, source: Source, scheme: Scheme, prefix: str = "") -> Review:
@@ -66,6 +68,7 @@ def preview_review(workspace: Workspace, draft: Review) -> Preview:
         with_labels=sum(bool(convention.own(item.tags)) for item in items),
         unsafe=sum(bool(item.unsafe_to_write) for item in items),
         example_tags=[*suggestion, convention.status_tag("waiting")] if draft.library else [],
+        kept_by_another=sum(bool(claims(draft, item)) for item in items),
     )
 
 

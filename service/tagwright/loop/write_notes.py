@@ -13,6 +13,7 @@ from tagwright.workspace import Workspace
 from tagwright_connector.client import ZoteroClient
 from tagwright_connector.items import Item, Note
 from tagwright_connector.notes import note_digest, render_note
+from tagwright_connector.signatures import sign
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ def plan_note(db: Database, ledger: Ledger, record: CodingRecord | None, item: I
     deleted = current is None and topic == ledger.paper.note_topic
     if deleted or (current is None and ledger.status() is None):
         return NotePlan(None, False, None, topic, [])
-    html = render_note(note_content(ledger, record))
+    html = sign(
+        render_note(note_content(ledger, record)), item.key, ledger.review.keeper, ledger.convention.field_names
+    )
     is_current = current is not None and _holds(db, ledger, current, note_digest(html))
     return NotePlan(current, False, None if is_current else html, topic, unedited[1:])
 

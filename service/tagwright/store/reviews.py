@@ -12,6 +12,7 @@ from tagwright.errors import NotFound
 from tagwright.store.database import Database
 from tagwright_connector.former_names import RememberingConvention
 from tagwright_connector.items import Library
+from tagwright_connector.signatures import Keeper
 from tagwright_connector.tags import Marks
 from tagwright_core.names import fold
 from tagwright_core.scheme import Scheme
@@ -34,6 +35,7 @@ Source = CollectionSource | FolderSource
 _SOURCE: TypeAdapter[Source] = TypeAdapter(Source)
 # Shared between passes, since a convention remembers the tags that it has parsed.
 _convention = lru_cache(maxsize=64)(RememberingConvention)
+_NOT_BEGUN = Keeper(0, 0)
 _SELECT = """SELECT reviews.*, schemes.body FROM reviews
              JOIN schemes ON schemes.review_id = reviews.id AND schemes.version = reviews.scheme_version"""
 
@@ -54,6 +56,8 @@ class Review:
     refreshed_at: float | None = None
     problem: str = ""
     engine_problem: str = ""
+    keeper: Keeper = _NOT_BEGUN
+    taking_over: bool = False
 
     @cached_property
     def convention(self) -> RememberingConvention:
@@ -142,4 +146,6 @@ def _review(row: sqlite3.Row) -> Review:
         refreshed_at=row["refreshed_at"],
         problem=row["problem"],
         engine_problem=row["engine_problem"],
+        keeper=Keeper(round(row["created_at"] * 1e6), row["generation"]),
+        taking_over=bool(row["taking_over"]),
     )
