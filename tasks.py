@@ -14,7 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 # The release of torch that the pinned vLLM uses, so that the tests run on what a GPU host has.
-DEVELOPMENT = ["--editable", f"{ROOT}[dev,train]", "torch==2.13.0"]
+DEVELOPMENT = ["--editable", f"{ROOT}[cluster,dev,train]", "torch==2.13.0"]
 
 
 def environment(name: str, requirements: list[str]) -> Path:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from tagwright_connector.settings import ZoteroSettings
 from tagwright_connector.tags import Marks
+from tagwright_core.cluster import ClusterSettings
 from tagwright_core.engines.llm import LlmSettings
 from tagwright_core.engines.quick import QuickSettings
 from tagwright_core.errors import TagwrightError
@@ -97,6 +98,7 @@ class Config(_Table):
     marks: Marks = Marks()
     reading: ReadingSettings = ReadingSettings()
     quick: QuickSettings = QuickSettings()
+    cluster: ClusterSettings = ClusterSettings()
     llm: LlmSettings | None = None
     training: TrainingSettings = TrainingSettings()
     host: HostSettings = HostSettings()

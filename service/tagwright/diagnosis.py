@@ -13,6 +13,7 @@ from tagwright.wording import counted
 from tagwright.workspace import Workspace
 from tagwright_connector.addon import AddonClient
 from tagwright_connector.items import Library
+from tagwright_core.cluster import Cluster
 from tagwright_core.engines.llm import LlmEngine, LlmSettings
 from tagwright_core.engines.quick import QuickEngine
 from tagwright_core.errors import TagwrightError
@@ -44,6 +45,8 @@ def diagnose(home: Home) -> Iterator[Finding]:
             yield _check(f"Review '{review.name}'", partial(_review, workspace, review))
         yield _check("Reading", partial(_reading, workspace))
         yield _check("Quick engine", partial(_quick, workspace))
+        if workspace.config.cluster.scheduler:
+            yield _check("Cluster", partial(_cluster, workspace))
         if settings := workspace.config.llm_server:
             yield _check("llm engine", partial(_llm, workspace, settings))
         yield _check("Training", partial(_training, workspace))
@@ -98,6 +101,11 @@ def _quick(workspace: Workspace) -> str:
     probe = Paper("doctor", "A check of the encoder", f"This sentence was written at time {workspace.now()}.")
     QuickEngine(workspace.home.cache, workspace.config.quick).prepare(probe)
     return f"{workspace.config.quick.model} runs"
+
+
+def _cluster(workspace: Workspace) -> str:
+    with closing(Cluster(workspace.config.cluster, workspace.home.cache)) as cluster:
+        return f"{workspace.config.cluster.scheduler} answers, with {counted(cluster.threads(), 'worker thread')}"
 
 
 def _training(workspace: Workspace) -> str:

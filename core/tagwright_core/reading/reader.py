@@ -71,6 +71,10 @@ class Reader:
             abandoned.set()
             pool.shutdown(wait=False, cancel_futures=True)
 
+    def convert(self, path: Path) -> Converted:
+        """Without the cache."""
+        return self._convert(path, [self._closed])
+
     def _outcome(self, path: Path, future: Future[Paper]) -> tuple[Path, Paper | ReadError]:
         try:
             return path, self.read(path) if isinstance(future.exception(), Stopped) else future.result()

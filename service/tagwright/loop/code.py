@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tagwright.engines import Choice
 from tagwright.loop import learn, suggest
+from tagwright.loop.backlog import Backlog
 from tagwright.loop.editing import editing, refresh_status
 from tagwright.loop.read import Text, read
 from tagwright.loop.watch import digest
@@ -58,15 +59,18 @@ def code_batch(workspace: Workspace, review: Review, jobs: Sequence[Job], advanc
         batch.failed += 1
         texts.pop(paper_id, None)
 
-    for text in read(workspace, review, jobs):
+    backlog = Backlog(workspace, review, jobs)
+    for text in read(workspace, review, jobs, backlog):
         if isinstance(text, Failure):
             fail(text.paper_id, text.message)
         elif _nothing_new(workspace, review, text):
             _finish(workspace, text, inputs[text.job.paper_id])
         else:
             texts[text.paper.id] = text
-            _prepare(workspace, review, text)
+            if not backlog.on_cluster:
+                _prepare(workspace, review, text)
         advance()
+    backlog.embed([text.paper for text in texts.values()])
     examples = learn.examples(workspace, review) if texts else []
     choices = workspace.engines.choices(review)
     for choice in choices:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tagwright.loop.backlog import Backlog
 from tagwright.loop.watch import main_attachment
 from tagwright.nightly.reading import read_files
 from tagwright.store import codings, papers
@@ -26,7 +27,7 @@ class Text:
     awaits_file: bool = False  # Zotero lists a file that could not be fetched
 
 
-def read(workspace: Workspace, review: Review, jobs: Sequence[Job]) -> Iterator[Text | Failure]:
+def read(workspace: Workspace, review: Review, jobs: Sequence[Job], backlog: Backlog) -> Iterator[Text | Failure]:
     files: list[tuple[Job, Item, Attachment, Path]] = []
     for job in jobs:
         paper = papers.get(workspace.db, job.paper_id)
@@ -46,7 +47,9 @@ def read(workspace: Workspace, review: Review, jobs: Sequence[Job]) -> Iterator[
         else:
             text, reading = _without_file(workspace, paper, item)
             yield Text(job, text, reading, awaits_file=bool(attachment and attachment.file_version))
-    results = read_files(workspace, [path for *_, path in files])
+    paths = [path for *_, path in files]
+    backlog.read(paths)
+    results = read_files(workspace, paths)
     for (job, item, attachment, _), (_, result) in zip(files, results, strict=True):
         filename = attachment.filename or attachment.title
         if isinstance(result, ReadError):

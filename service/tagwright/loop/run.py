@@ -77,7 +77,8 @@ def code_queue(
     """Codes every paper that is due, trying each once."""
     tried: set[int] = set()
     done = 0
-    size = max(_BATCH, 2 * workspace.config.llm.concurrency if workspace.config.llm else 0)
+    llm, cluster = workspace.config.llm, workspace.config.cluster
+    size = max(_BATCH, 2 * llm.concurrency if llm else 0, cluster.batch if cluster.scheduler else 0)
 
     def advance() -> None:
         nonlocal done

@@ -44,14 +44,22 @@ class Encoder:
 
         The texts are cached as a group, because a quantised network's output depends a little on the rest of a batch.
         """
-        key = hashlib.sha256(json.dumps(list(texts)).encode()).hexdigest()[:32]
-        path = self._folder / key[:2] / f"{key}.npy"
+        path = self._path(texts)
         if (vectors := _load(path, len(texts))) is None:
             with self._lock:
                 if (vectors := _load(path, len(texts))) is None:
-                    vectors = self._run(texts).astype(np.float16)
-                    _save(path, vectors)
+                    _save(path, vectors := self.compute(texts))
         return vectors.astype(np.float32)
+
+    def compute(self, texts: Sequence[str]) -> Floats:
+        """The vectors as the cache holds them, without looking there."""
+        return self._run(texts).astype(np.float16)
+
+    def has(self, texts: Sequence[str]) -> bool:
+        return self._path(texts).exists()
+
+    def keep(self, texts: Sequence[str], vectors: Floats) -> None:
+        _save(self._path(texts), vectors)
 
     @cached_property
     def floor(self) -> float:
@@ -68,9 +76,12 @@ class Encoder:
         return _model_files(self._settings.model)
 
     @cached_property
-    def _folder(self) -> Path:
-        identity = "".join(map(file_hash, self._files)) + str(_MOST_TOKENS)
-        return self._cache_dir / "embeddings" / hashlib.sha256(identity.encode()).hexdigest()[:16]
+    def identity(self) -> str:
+        return hashlib.sha256(("".join(map(file_hash, self._files)) + str(_MOST_TOKENS)).encode()).hexdigest()[:16]
+
+    def _path(self, texts: Sequence[str]) -> Path:
+        key = hashlib.sha256(json.dumps(list(texts)).encode()).hexdigest()[:32]
+        return self._cache_dir / "embeddings" / self.identity / key[:2] / f"{key}.npy"
 
     def _run(self, texts: Sequence[str]) -> Floats:
         try:

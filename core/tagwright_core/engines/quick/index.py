@@ -3,6 +3,7 @@
 import re
 import threading
 from collections import OrderedDict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,13 +71,10 @@ class Indexer:
         order: list[int] = []
         vectors: list[Floats] = []
         by_heading: dict[str, Floats] = {}
-        # Appendices are embedded apart, so that schemes with and without them share the rest.
-        for appendix in (False, True):
-            if rows := [row for row, each in enumerate(found) if each.section.appendix == appendix]:
-                order += rows
-                vectors.append(self._encoder.embed([found[row].text for row in rows]))
-                names = list(dict.fromkeys(found[row].section.heading for row in rows))
-                by_heading = dict(zip(names, self._encoder.embed(names), strict=True)) | by_heading
+        for rows, texts, names in _groups(found):
+            order += rows
+            vectors.append(self._encoder.embed(texts))
+            by_heading = dict(zip(names, self._encoder.embed(names), strict=True)) | by_heading
         blank = np.zeros_like(vectors[0][0])
         headings = np.stack([by_heading.get(section.heading, blank) for section in parts])
         terms, holds = count_terms([each.text for each in found])
@@ -84,6 +82,19 @@ class Indexer:
         in_order = np.concatenate(vectors)[np.argsort(order)]
         salience = _salience(found, spans[:, 0], bool(paper.abstract))
         return Index(spans, in_order, headings, terms, holds, salience, max(1, min(opening, 25)))
+
+
+def texts_to_embed(paper: Paper, appendices: bool) -> list[list[str]]:
+    """What indexing the paper asks of the encoder, call by call."""
+    return [each for _, texts, names in _groups(passages(paper, appendices)) for each in (texts, names)]
+
+
+def _groups(found: list[Passage]) -> Iterator[tuple[list[int], list[str], list[str]]]:
+    """Rows, their texts and their headings. Appendices go apart, so schemes with and without them share the rest."""
+    for appendix in (False, True):
+        if rows := [row for row, each in enumerate(found) if each.section.appendix == appendix]:
+            headings = dict.fromkeys(found[row].section.heading for row in rows)
+            yield rows, [found[row].text for row in rows], list(headings)
 
 
 def _salience(found: list[Passage], numbers: npt.NDArray[np.int32], has_abstract: bool) -> Floats:
