@@ -30,6 +30,12 @@ class Rejected(ZoteroError):
         self.reason = reason
 
 
+def _without_key(reason: str, request: httpx2.Request) -> str:
+    """A server or proxy may quote the request, and the reason is shown, logged and stored."""
+    key = request.headers.get("Zotero-API-Key") or request.headers.get("Authorization", "").removeprefix("Bearer ")
+    return reason.replace(key, "[key]") if key else reason
+
+
 def uncertain(cause: str) -> WriteUncertain:
     return WriteUncertain(f"Zotero {cause}, so a write may or may not have been saved. The next pass checks.")
 
@@ -114,7 +120,7 @@ class Transport:
             raise uncertain("has seen this request before")
         if status == 409 and "locked" in reason:
             raise ZoteroUnavailable("The Zotero library is locked for now. Try again later.")
-        raise Rejected(status, reason)
+        raise Rejected(status, _without_key(reason, response.request))
 
     def _why_refused(self, response: httpx2.Response) -> str:
         if response.request.url.path.endswith("/local/authorize"):

@@ -5,70 +5,14 @@ import random
 import pytest
 
 from support.lab import CHECKED, WAITING
+from support.random_person import LABELS, Person, broken_promises
 from tagwright.loop import run
-from tagwright.store import verdicts
 from tagwright.store.database import Database
 from tagwright_connector.client import ZoteroClient
-
-LABELS = {"design": ["RCT", "cohort", "survey"], "outcome": ["pain", "sleep", "mood"], "country": ["Peru", "Fiji"]}
 
 
 class Crash(BaseException):
     """Passes every handler, as a killed process would."""
-
-
-class Person:
-    """Edits tags, and keeps their own record of what they did, against which the store is checked."""
-
-    def __init__(self, zotero, keys, chance):
-        self.zotero, self.keys, self.chance = zotero, keys, chance
-        self.own = {key: set() for key in keys}  # typed by the person and not deleted since
-        self.affirmed = {key: set() for key in keys}
-        self.denied = {key: set() for key in keys}
-        self.ever_checked = set()
-
-    def act(self):
-        key = self.chance.choice(self.keys)
-        tags = sorted(self.zotero.tags(key))
-        suggestions = [tag for tag in tags if tag.startswith("? ")]
-        labels = [tag for tag in tags if ": " in tag and tag not in suggestions]
-        field = self.chance.choice(list(LABELS))
-        move = self.chance.choice(["accept", "reject", "type", "withdraw", "check", "note", "put back"])
-        if move in ("accept", "reject") and suggestions:
-            tag = self.chance.choice(suggestions)
-            self.remove(key, tag)
-            if move == "accept":
-                self.add(key, tag[2:])
-        elif move == "type":
-            self.add(key, f"{field}: {self.chance.choice(LABELS[field])}")
-        elif move == "withdraw" and labels:
-            self.remove(key, self.chance.choice(labels))
-        elif move == "check" and CHECKED in tags:
-            self.zotero.remove_tag(key, CHECKED)
-        elif move == "check":
-            self.zotero.add_tag(key, CHECKED)
-            self.ever_checked.add(key)
-            self.affirmed[key] |= {tag[2:] for tag in suggestions}
-        elif move == "put back" and self.denied[key] and CHECKED not in tags:
-            self.zotero.add_tag(key, f"? {self.chance.choice(sorted(self.denied[key]))}")
-        elif move == "note":
-            self.add(key, f"unrelated {self.chance.randrange(5)}")
-        if CHECKED in self.zotero.tags(key):
-            # The service sees only the outcome of several edits, in which the ✅ is on all that is there.
-            self.affirmed[key] |= {tag[2:] for tag in self.zotero.tags(key) if tag.startswith("? ")}
-
-    def add(self, key, tag):
-        if tag not in self.zotero.tags(key):
-            self.zotero.add_tag(key, tag)
-            # Retyping a label that was deleted since the last pass is no edit that the service can see.
-            if key not in self.ever_checked or tag not in self.denied[key]:
-                self.own[key].add(tag)
-            self.affirmed[key].add(tag)
-
-    def remove(self, key, tag):
-        self.zotero.remove_tag(key, tag)
-        self.own[key].discard(tag)
-        self.denied[key].add(tag.removeprefix("? "))
 
 
 class Saboteur:
@@ -104,20 +48,6 @@ def crash():
     raise Crash
 
 
-def assert_promises(lab, person):
-    for key in person.keys:
-        assert person.own[key] <= lab.zotero.tags(key), "a person's tag was lost"
-        assert len(lab.zotero.notes(key)) <= 1, "a note was doubled"
-        for verdict in verdicts.of_paper(lab.workspace.db, lab.paper(key).id) if lab.paper(key) else []:
-            tag = f"{verdict.field_id}: {verdict.label}"
-            grounds = {
-                "yes": tag in person.affirmed[key],
-                "no": tag in person.denied[key],
-                "withdrawn": tag in person.denied[key] or key in person.ever_checked,
-            }
-            assert grounds.get(verdict.decision, key in person.ever_checked), f"{verdict} was invented"
-
-
 @pytest.mark.parametrize("seed", [*range(12), 100, 104])
 def test_no_tag_is_lost_no_note_doubled_and_no_verdict_invented(stand_in_lab, monkeypatch, seed):
     lab, chance = stand_in_lab, random.Random(seed)
@@ -143,11 +73,11 @@ def test_no_tag_is_lost_no_note_doubled_and_no_verdict_invented(stand_in_lab, mo
             lab.restart()
         saboteur.fuse = None
         lab.zotero.clear_faults()
-        assert_promises(lab, person)
+        assert not list(broken_promises(lab, person))
 
     lab.sync()
     assert lab.sync().writes == 0, "it did not converge"
-    assert_promises(lab, person)
+    assert not list(broken_promises(lab, person))
     assert lab.holds() == []
     for key in person.keys:
         tags = lab.zotero.tags(key)

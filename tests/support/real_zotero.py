@@ -159,6 +159,9 @@ class RealZotero:
     def trash_collection(self, key):
         self._act("trashCollection", key)
 
+    def restore_collection(self, key):
+        self.run(f"const collection = findCollection('{key}'); collection.deleted = false; await collection.saveTx()")
+
     def erase_collection(self, key):
         self._act("eraseCollection", key)
 

@@ -172,6 +172,12 @@ class Person:
         library.touch(*collections)
 
     @locked
+    def restore_collection(self, key):
+        library = self.database.library_of(key)
+        del library.collections[key]["deleted"]
+        library.touch(library.collections[key])
+
+    @locked
     def erase_collection(self, key):
         library = self.database.library_of(key)
         erased = library.subtree(key)
