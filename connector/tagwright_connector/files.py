@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 import zipfile
+from functools import lru_cache
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from urllib.parse import unquote, urlsplit
 
@@ -20,6 +21,7 @@ from tagwright_connector.transport import TIMEOUT_SECONDS, Rejected
 LARGEST_DOWNLOAD = 2**30
 
 
+@lru_cache(maxsize=2**15)  # every pass asks about every file
 def path_of_file_url(url: str, windows: bool = os.name == "nt") -> PurePath | None:
     parts = urlsplit(url.strip())
     if parts.scheme != "file":
@@ -37,7 +39,7 @@ def version_on_disk(path: PurePath | None) -> str | None:
     if path is None:
         return None
     try:
-        status = Path(path).stat()
+        status = os.stat(path)  # noqa: PTH116 (making a Path costs more than the call)
     except (OSError, ValueError):
         return None
     return f"{status.st_size}-{status.st_mtime_ns}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from operator import itemgetter
 
 from tagwright_connector.items import Attachment
@@ -29,18 +30,23 @@ _MAIN_TEXT = re.compile(r"\b(full ?text|main|manuscript|(published|accepted|subm
 
 
 def main_text_first(paper_title: str, oldest_first: Iterable[Attachment]) -> tuple[Attachment, ...]:
-    title = _words(paper_title)
-
     def ranked(attachment: Attachment) -> tuple[tuple[bool, int, bool, bool], Attachment]:
-        names = [_words(re.sub(r"\.[a-zA-Z]{3,5}$", "", name)) for name in (attachment.title, attachment.filename)]
-        own_words = [_without_title(name, title) for name in names]
-        supplementary = any(_SIDE_MATTER.search(_WHOLE_PAPER.sub("", name)) for name in own_words)
-        looks_main = own_words != names or any(_MAIN_TEXT.search(name) for name in own_words)
+        supplementary, looks_main = _judge_names(paper_title, attachment.title, attachment.filename)
         absent = attachment.file_version is None
         rank = supplementary, _FORMAT_ORDER.index(attachment.content_type), absent, not looks_main
         return rank, replace(attachment, supplementary=supplementary)
 
     return tuple(attachment for _, attachment in sorted(map(ranked, oldest_first), key=itemgetter(0)))
+
+
+@lru_cache(maxsize=2**15)  # every pass asks about every file
+def _judge_names(paper_title: str, *file_names: str) -> tuple[bool, bool]:
+    """Whether they say that the file is side matter, and whether that it is the paper."""
+    title = _words(paper_title)
+    names = [_words(re.sub(r"\.[a-zA-Z]{3,5}$", "", name)) for name in file_names]
+    own_words = [_without_title(name, title) for name in names]
+    supplementary = any(_SIDE_MATTER.search(_WHOLE_PAPER.sub("", name)) for name in own_words)
+    return supplementary, own_words != names or any(_MAIN_TEXT.search(name) for name in own_words)
 
 
 def _words(name: str) -> str:

@@ -18,7 +18,7 @@ from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 
 logger = logging.getLogger(__name__)
-_REST_AFTER = 300  # seconds without coding or training, after which the models leave memory
+REST_AFTER = 300  # seconds without coding or training, after which the models leave memory
 
 
 class Worker:
@@ -122,7 +122,7 @@ class Service:
             else:
                 self._coding_failures[review.id] = failures + 1, workspace.now() + queue.back_off(min(failures, 4))
             self._used_at = workspace.now()
-        idle = self._used_at is not None and workspace.now() - self._used_at > _REST_AFTER
+        idle = self._used_at is not None and workspace.now() - self._used_at > REST_AFTER
         # Resting ends a host that this process started, and `tagwright train` may be using it.
         if idle and not self._night.busy and not is_training(workspace):
             self._used_at = None

@@ -190,3 +190,14 @@ def test_held_out_papers_are_drawn_once_and_reach_no_engine(stand_in, make_lab):
     assert {key for key in keys if lab.paper(twins[key]).held_out} == held_out
     assert {int(each.paper.id) for each in lab.engine.examples} == {lab.paper(k).id for k in set(keys) - held_out}
     assert len(learn.examples(lab.workspace, lab.review, held_out=True)) == len(held_out)
+
+
+def test_an_old_library_uploaded_to_the_server_is_known_by_its_notes(web_stand_in, make_lab):
+    lab = make_lab(web_stand_in)
+    key = lab.coded_paper()
+    backup = lab.zotero.backup()
+    lab.edit(key, add=["design: cohort"])
+    lab.zotero.restore_backup(backup)
+    assert lab.sync().verdicts == 0 and [hold.kind for hold in lab.holds()] == ["restore"]
+    lab.decide("dismissed")
+    assert "design: cohort" in lab.zotero.tags(key) and lab.verdicts(key) == [("design", "cohort", "yes")]

@@ -18,9 +18,6 @@ class Person:
         self.rejected = defaultdict(set)  # suggestions that the person deleted and has not touched since
         self.ever_checked = set()
 
-    def take_up(self, key):
-        self.keys.append(key)
-
     def act(self):
         key = self.chance.choice(self.keys[-self.in_hand :])
         tags = sorted(self.zotero.tags(key))

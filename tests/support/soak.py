@@ -43,30 +43,41 @@ class Soak:
         self.scripted = isinstance(zotero, StandInZotero)
         self.lab = Lab(zotero, folder, group=zotero.create_group(f"Soak {seed}"), bulk_limit=4)
         self.person = Person(zotero, [], self.chance, IN_HAND)
+        self.arriving = []
         self.late = []  # the second person's edits: when each arrives, and what they saw
         self.happened, self.broken = Counter(), set()
         method = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
         self._processes = multiprocessing.get_context(method)
-        self._processes.set_forkserver_preload([__name__])
+        self._processes.set_forkserver_preload(["tagwright.scheduler", "apscheduler.triggers.cron"])
 
     def run(self, kills, event_every=8):
         events = [self.merge, self.rename_everywhere, self.trash_collection, self.delete_everywhere]
         events += [self.restore_backup] * self.scripted
-        for _ in range(4):
-            self.person.take_up(self.lab.add_paper())
+        self.add_papers(4)
         for number in range(1, kills + 1):
             if number % 3 == 0:
-                self.person.take_up(self.lab.add_paper())
+                self.arriving.append(self.lab.add_paper())
             if number % event_every == 0:
                 event = events[number // event_every % len(events)]
                 self.happened[event.__name__.replace("_", " ")] += 1
                 event()
             self.round()
+            self.take_up_arrivals()
             self.check()
             if self.chance.random() < 0.3:
                 self.decide_holds()
         self.deliver_late_edits(all_of_them=True)
         return self.outcome()
+
+    def add_papers(self, count):
+        self.arriving += [self.lab.add_paper() for _ in range(count)]
+        self.settle()
+        self.take_up_arrivals()
+
+    def take_up_arrivals(self):
+        """A label typed before the service has seen its paper is only offered for adoption."""
+        self.person.keys += filter(self.lab.paper, self.arriving)
+        self.arriving = [key for key in self.arriving if key not in self.person.keys]
 
     def round(self, people=True):
         """One life of the service."""
@@ -154,9 +165,7 @@ class Soak:
         self._everywhere(accepts=False)
 
     def _everywhere(self, accepts):
-        for _ in range(4):
-            self.person.take_up(self.lab.add_paper())
-        self.settle()
+        self.add_papers(4)
         suggestion = "? outcome: pain"
         for key in self.person.keys:
             if suggestion in self.zotero.tags(key):

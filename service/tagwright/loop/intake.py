@@ -12,10 +12,12 @@ from tagwright.loop.ledger import Origin
 from tagwright.loop.watch import Sighting, watch
 from tagwright.scheme_changes import offers
 from tagwright.store import codings, holds, journal, papers, reviews
-from tagwright.store.journal import TagWrite
+from tagwright.store.database import Database
+from tagwright.store.journal import NoteWrite, TagWrite
 from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
-from tagwright_connector.items import Snapshot
+from tagwright_connector.items import Item, Snapshot
+from tagwright_connector.notes import note_digest
 
 _SUMMARIES: dict[holds.Kind, str] = {
     "bulk": "The same change was made on many papers at once",
@@ -108,7 +110,8 @@ def _harvest_or_hold(
     to_hold: dict[holds.Kind, dict[int, frozenset[str]]] = defaultdict(dict)
     for sighting in sightings:
         paper, item = known[sighting.paper_id], sighting.item
-        kind = _suspicion(review, paper, sighting, edits[paper.id], bulk, rewound)
+        went_back = rewound or (bool(edits[paper.id]) and _note_went_back(workspace.db, paper, item))
+        kind = _suspicion(review, paper, sighting, edits[paper.id], bulk, went_back)
         if kind:
             to_hold[kind][paper.id] = item.tags
             continue
@@ -140,6 +143,15 @@ def _suspicion(
     if sighting.returned:
         return "return"
     return "bulk" if bulk.intersection(edit.changes(review.convention)) else None
+
+
+def _note_went_back(db: Database, paper: papers.PaperRecord, item: Item) -> bool:
+    """The only sign of a restored backup where versions never fall, as on the Web API."""
+    present = [note_digest(note.html) for note in item.notes if note.key == paper.note_key]
+    entries = journal.entries(db, paper.id, NoteWrite)
+    latest = max((entry.id for entry in entries if entry.state == "done"), default=0)
+    matching = [entry.id for entry in entries if {entry.write.digest, entry.write.stored_digest}.intersection(present)]
+    return bool(matching) and max(matching) < latest
 
 
 def _harvest(

@@ -195,7 +195,11 @@ class Person:
 
     @locked
     def restore_backup(self, backup):
-        self.database.libraries = copy.deepcopy(backup)
+        replaced, self.database.libraries = self.database.libraries, copy.deepcopy(backup)
+        if self.flavour == "web":  # the server's versions never go back: the old items are uploaded as changes
+            for group, library in self.database.libraries.items():
+                library.version = replaced[group].version
+                library.touch(*library.items.values())
 
     def _store(self, attachment, content):
         file = self.database.file_of(attachment)
