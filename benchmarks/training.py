@@ -189,6 +189,7 @@ def main() -> None:
     snapshot = training_set(pack, args.pack, split.train)
     adapters = {model: trained(model, snapshot, recipe, args.work) for model in args.models}
 
+    part = "tuning" if args.tuning else "test"
     files = {"constant": [args.work / "constant.jsonl"]}
     constant = constant_answer(pack, split.train)
     save_atomically(
@@ -197,11 +198,11 @@ def main() -> None:
     for model, adapter in adapters.items():
         files[model] = []
         for seed in range(args.samples) or [None]:
-            files[model].append(out := args.work / f"{model}.{'greedy' if seed is None else seed}.jsonl")
+            files[model].append(out := args.work / f"{model}.{part}.{'greedy' if seed is None else seed}.jsonl")
             with timed(args.work, f"score {model}"):
                 predict(pack, ids, adapter, recipe, out, seed)
     results = json.dumps(report(pack, args, ids, files), indent=1)
-    save_atomically(args.work / f"{'tuning' if args.tuning else 'results'}-{len(ids)}.json", results.encode())
+    save_atomically(args.work / f"{part}-{len(ids)}.json", results.encode())
     print(results)
 
 

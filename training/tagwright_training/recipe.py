@@ -113,7 +113,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "activation_checkpointing": False,
         "lora": {"r": 16, "alpha": 32, "targets": (*_ATTENTION, "gate_proj", "up_proj", "down_proj")},
         "traces": {"attempts": 0, "max_tokens": 512, "quote_words": 12},
-        "sft": {"learning_rate": 5e-4, "schedule": "linear", "epochs": 2, "max_steps": None, "papers_per_step": 1},
+        "sft": {"learning_rate": 5e-4, "schedule": "linear", "epochs": 3, "max_steps": None, "papers_per_step": 1},
         "rl": {"num_generations": 4, "max_steps": 10, "max_completion_tokens": 160, "checkpoint_steps": 1},
         "rewards": {"match": "jaccard"},
     },
