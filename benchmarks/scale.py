@@ -118,7 +118,7 @@ def idle(count: int, flavour: str, folder: Path) -> dict[str, object]:
         with lab.home.config.open("a", encoding="utf-8") as config:
             config.write("\n[service]\npoll_seconds = 2\nnightly = ''\n")
         with service(lab.home) as process:
-            passes = set()
+            passes: set[float] = set()
             while len(passes) < 5:
                 passes.add(lab.review.passed_at)
                 time.sleep(0.2)

@@ -7,6 +7,7 @@ import pytest
 from support.commands import as_json, error_of
 from support.lab import CHECKED, SUGGESTED, WAITING
 from tagwright.loop import keepers, run
+from tagwright.nightly import dataset
 from tagwright_core.scheme_files import scheme_from_data
 
 OTHER_SCORES = {"design": {"cohort": 0.9}, "outcome": {"pain": 0.8, "mood": 0.7}}
@@ -125,3 +126,13 @@ def test_labels_are_rebuilt_from_the_tags_when_the_state_is_lost(zotero, make_la
         return {key: {f: (j.yes, j.settled) for f, j in fields.items()} for key, fields in lab.examples().items()}
 
     assert values(anew) == values(lost) and len(values(anew)) == 2
+
+
+def test_rebuilt_labels_never_count_as_given_blind(stand_in, make_lab, tmp_path):
+    lost = make_lab(stand_in, folder=tmp_path / "lost")
+    lost.edit(lost.coded_paper(), add=[CHECKED])
+    anew = make_lab(stand_in, beside=lost, held_out_share=0.999999)
+    take_over(anew)
+    assert as_json("adopt", "--yes")["papers"] == 1
+    data = dataset.take(anew.workspace, anew.review)
+    assert len(data.held_out()) == 1 and not data.blind

@@ -12,7 +12,7 @@ from tagwright.loop import judgements
 from tagwright.loop.ledger import Ledger
 from tagwright.store import codings
 from tagwright.store.reviews import Review
-from tagwright.store.verdicts import Verdict
+from tagwright.store.verdicts import RECOVERY, Verdict
 from tagwright.workspace import Workspace
 from tagwright_core import gate
 from tagwright_core.engines.base import Example, Judgement
@@ -58,6 +58,8 @@ class Scoring:
         groups: dict[tuple[Setting, int | None], dict[str, Judgement]] = defaultdict(dict)
         for field in ledger.fields.values():
             verdict = first.get(field.id)
+            if verdict and verdict.route == RECOVERY:
+                continue
             if verdict and verdict.coding_id and verdict.route != "adoption":
                 groups["in_view", verdict.coding_id][field.id] = ledger.judgement(field, for_learning=True)
             elif ledger.paper.held_out:

@@ -9,6 +9,7 @@ from tagwright.loop.keepers import claims
 from tagwright.loop.ledger import Ledger, Origin
 from tagwright.store import codings, holds, papers, queue, reviews
 from tagwright.store.reviews import Review, Source
+from tagwright.store.verdicts import RECOVERY
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, tidy
@@ -96,7 +97,7 @@ def adopt(workspace: Workspace, review: Review) -> int:
         found = papers_to_adopt(workspace, review)
         for each in found:
             with editing(workspace, review, each.paper.id) as ledger:
-                ledger.origin = Origin("adoption")
+                ledger.origin = Origin(RECOVERY if review.keeper.generation > 1 else "adoption")
                 for field, value, name in ledger.adoptable():
                     decisions.accept(ledger, field, value, name)
                 if ledger.state.inherited_check:

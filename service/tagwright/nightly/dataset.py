@@ -97,7 +97,8 @@ def _accepted_unchanged(review: Review, example: Example, record: CodingRecord, 
 
 
 def _given_blind(review: Review, example: Example, history: Sequence[Verdict]) -> bool:
-    unseen = judgements.standing(each for each in history if each.coding_id is None or each.route == "adoption")
+    own = (each for each in history if each.route != verdicts.RECOVERY)
+    unseen = judgements.standing(each for each in own if each.coding_id is None or each.route == "adoption")
     for field in settled_fields(review.scheme, example):
         then, now = judgements.judge(field, unseen.values(), for_learning=True), example.fields[field.name]
         if not then.settled or (then.yes, then.rows) != (now.yes, now.rows):

@@ -14,6 +14,8 @@ from tagwright_connector.tags import Value
 from tagwright_core.engines.base import Row
 
 Decision = Literal["yes", "no", "none", "withdrawn", "confirmed", "reopened"]
+# The route of tags adopted after a takeover: they were given in view of suggestions that this store does not have.
+RECOVERY = "recovery"
 WHOLE_FIELD = ""  # the label id of `confirmed` and `reopened`
 
 

@@ -14,7 +14,7 @@ from tagwright.loop import judgements
 from tagwright.loop.ledger import Ledger
 from tagwright.store import codings
 from tagwright.store.database import Database
-from tagwright.store.verdicts import Verdict
+from tagwright.store.verdicts import RECOVERY, Verdict
 from tagwright_core.metrics import answers_of, compare_answer
 
 SMALLEST_GROUP = 10
@@ -79,7 +79,7 @@ def scored_answers(db: Database, ledger: Ledger, history: Sequence[Verdict]) -> 
 
 def _comparable(own: Sequence[Verdict]) -> bool:
     """Adopted tags are older than the suggestions, and a changed definition asks another question."""
-    return own[0].route != "adoption" and not any(verdict.outdated for verdict in own)
+    return own[0].route not in ("adoption", RECOVERY) and not any(verdict.outdated for verdict in own)
 
 
 def _coding_before(db: Database, paper_id: int, time: float) -> int | None:
