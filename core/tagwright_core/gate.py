@@ -12,7 +12,17 @@ from pydantic import BaseModel, ConfigDict
 
 from tagwright_core.engines.base import Example
 from tagwright_core.engines.llm.answers import Answer
-from tagwright_core.metrics import METRICS, Floats, Metric, compare_answer, measure, totals
+from tagwright_core.metrics import (
+    METRICS,
+    Floats,
+    Metric,
+    View,
+    compare_answer,
+    compare_part,
+    measure,
+    parts_of,
+    totals,
+)
 from tagwright_core.scheme import Field, Scheme
 
 Answers = Mapping[str, Answer]
@@ -48,6 +58,7 @@ class Scores(_Frozen):
 class Scorecard(_Frozen):
     pooled: Scores | None  # None without any paper
     fields: dict[str, Scores]
+    parts: dict[str, dict[str, Scores]] = {}  # by field, its levels and columns; they decide nothing
 
 
 class Gain(_Frozen):
@@ -77,15 +88,20 @@ DEFAULT_RULE = GateRule()
 
 
 def score(scheme: Scheme, held_out: Sequence[Example], answers: Answers, rule: GateRule = DEFAULT_RULE) -> Scorecard:
-    def scores(fields: Sequence[Field]) -> Scores | None:
-        if not len(sums := _sums(fields, held_out, answers)):
+    def scores(fields: Sequence[Field], part: View | None = None) -> Scores | None:
+        if not len(sums := _sums(fields, held_out, answers, part)):
             return None
         resampled = _draws(len(sums), rule) @ sums
         metrics = {name: _interval(measure(sums.sum(axis=0), name), measure(resampled, name)) for name in METRICS}
         return Scores(papers=len(sums), metrics=metrics)
 
     by_field = {field.name: found for field in scheme.fields if (found := scores([field]))}
-    return Scorecard(pooled=scores(scheme.fields), fields=by_field)
+    parts = {
+        field.name: own
+        for field in scheme.fields
+        if (own := {name: found for name, part in parts_of(field).items() if (found := scores([field], part))})
+    }
+    return Scorecard(pooled=scores(scheme.fields), fields=by_field, parts=parts)
 
 
 def gain(
@@ -160,12 +176,13 @@ def route(
     return routes
 
 
-def _sums(fields: Sequence[Field], examples: Sequence[Example], answers: Answers) -> Floats:
+def _sums(fields: Sequence[Field], examples: Sequence[Example], answers: Answers, part: View | None = None) -> Floats:
     """A row for each paper in which one of the fields is settled."""
     rows = []
     for example in sorted(examples, key=lambda each: each.paper.id):
+        answer = answers.get(example.paper.id, {})
         outcomes = [
-            compare_answer(field, judgement, answers.get(example.paper.id, {}))
+            compare_part(field, part, judgement, answer) if part else compare_answer(field, judgement, answer)
             for field in fields
             if (judgement := example.fields.get(field.name)) and judgement.settled
         ]

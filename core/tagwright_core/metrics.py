@@ -1,21 +1,26 @@
 """How well answers agree with what people decided."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import numpy.typing as npt
 
 from tagwright_core.engines.base import Coding, Failure, Judgement, Row
-from tagwright_core.engines.llm.answers import Answer, Value, labels_of
+from tagwright_core.engines.llm.answers import Answer, Value, answer_for, labels_of
 from tagwright_core.names import fold
 from tagwright_core.scheme import Field
+from tagwright_core.synonyms import spelling_key
+from tagwright_core.trees import at_level
 
 Metric = Literal["accuracy", "exact_match", "jaccard", "micro_f1"]
 METRICS: tuple[Metric, ...] = ("accuracy", "exact_match", "jaccard", "micro_f1")
 Floats = npt.NDArray[np.float64]
+View = Callable[[Value], Counter[Hashable]]
+"""What one part of a field's value comes to."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +69,51 @@ def compare_answer(field: Field, judgement: Judgement, answer: Answer) -> Outcom
     return compare(field, judgement, answer.get(field.name), answered=field.name in answer)
 
 
+def parts_of(field: Field) -> dict[str, View]:
+    """What is scored beside the whole value: the levels of a tree, and the columns of a row."""
+    if field.kind != "records":
+        return {name: partial(_labels_at, field, level) for name, level in _levels(field).items()}
+    closed = [column for column in field.fields if column.closed]
+    names = field.holding("name")
+    parts: dict[str, View] = {names.name: partial(_names, names)} if names else {}
+    for column in closed:
+        if len(closed) > 1:
+            parts[column.name] = partial(_cells, [column], None)
+        if not field.level_columns:
+            parts |= {f"{column.name}, {name}": partial(_cells, [column], at) for name, at in _levels(column).items()}
+    if len(field.level_columns) > 1:
+        parts["all levels"] = partial(_cells, field.level_columns, None)
+    return parts
+
+
+def compare_part(field: Field, view: View, judgement: Judgement, answer: Answer) -> Outcome:
+    """For a settled field."""
+    gold, found = view(answer_for({field.name: judgement}, [field])[field.name]), view(answer.get(field.name))
+    return Outcome((gold & found).total(), (found - gold).total(), (gold - found).total(), 0, field.name in answer)
+
+
+def _levels(field: Field) -> dict[str, int]:
+    """The deepest level is the label itself."""
+    return {f"level {level}": level for level in range(1, max(map(len, field.paths.values()), default=0))}
+
+
+def _labels_at(field: Field, level: int | None, value: Value) -> Counter[Hashable]:
+    return Counter({fold(at_level(field, name, level) if level else name) for name in labels_of(value)})
+
+
+def _cells(columns: Sequence[Field], level: int | None, value: Value) -> Counter[Hashable]:
+    rows = (row for row in value or () if isinstance(row, dict))
+    return Counter(tuple(frozenset(_labels_at(each, level, row.get(each.name))) for each in columns) for row in rows)
+
+
+def _names(column: Field, value: Value) -> Counter[Hashable]:
+    rows = (row for row in value or () if isinstance(row, dict))
+    return Counter(spelling_key(name) for row in rows for name in labels_of(row.get(column.name)))
+
+
 def _rows(field: Field, rows: Iterable[Row]) -> Counter[Hashable]:
     """Free text is worded differently every time, so it counts only in rows that have nothing else."""
-    columns = [column for column in field.fields if column.closed] or field.fields
-    return Counter(tuple(frozenset(map(fold, labels_of(row.get(each.name)))) for each in columns) for row in rows)
+    return _cells([column for column in field.fields if column.closed] or field.fields, None, list(rows))
 
 
 def answers_of(results: Iterable[Coding | Failure]) -> dict[str, Answer]:

@@ -11,7 +11,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, mod
 from tagwright_core.names import fold, tidy
 
 Kind = Literal["single", "multi", "open", "records"]
+Part = Literal["name", "definition", "location", "standard"]
 NONE_APPLIES = "(none)"
+DEEPEST_TREE = 20
 
 
 def _checked_name(name: str) -> str:
@@ -61,9 +63,24 @@ def _require_distinct(things: Sequence[_Named], what: str) -> None:
         names |= former.keys()
 
 
+class Node(BaseModel):
+    """A place in a field's tree. One that no label stands at is only a heading."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    id: Name
+    name: Name
+    parent: str = ""
+
+
 class Label(_Named):
     definition: str = ""
     examples: tuple[str, ...] = ()
+    node: str = ""
+    # In a level column: patterns for the ids of the nodes, in the row's tree column, from which this label follows.
+    nodes: Names = ()
+    # In a column of names: the labels or node ids that a row of this name usually has.
+    implies: Names = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -82,6 +99,11 @@ class Field(_Named):
     none_applies: bool = False
     # The columns of each row of a `records` field.
     fields: tuple["Field", ...] = ()
+    tree: tuple[Node, ...] = ()  # each node, then those under it
+    # The rest are for columns.
+    verbatim: bool = False
+    holds: Part | None = None
+    only_if: str = ""  # a label of the row's tree column
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -98,7 +120,34 @@ class Field(_Named):
             raise ValueError("only a records field has fields of its own")
         _require_distinct(self.labels, "label")
         _require_distinct(self.fields, "field")
+        self._check_tree()
+        self._check_columns()
         return self
+
+    def _check_tree(self) -> None:
+        if self.tree and not self.closed:
+            raise ValueError("only a single or multi field can have a taxonomy")
+        depths = {"": 0}
+        for node in self.tree:
+            if node.id in depths or depths.get(node.parent, DEEPEST_TREE) >= DEEPEST_TREE:
+                raise ValueError(f"the node '{node.id}' is listed twice, too deep, or before its parent")
+            depths[node.id] = depths[node.parent] + 1
+        for label in self.labels:
+            if label.node and depths.pop(label.node, None) is None:
+                raise ValueError(f"the node '{label.node}' of '{label.name}' is not in the taxonomy, or is taken")
+
+    def _check_columns(self) -> None:
+        for column in self.fields:
+            if column.closed and (column.verbatim or column.holds not in (None, "standard")):
+                raise ValueError(f"'{column.name}' holds a paper's words, so it must be open")
+            if column.kind != "single" and (column.holds == "standard" or column in self.level_columns):
+                raise ValueError(f"'{column.name}' holds one label for each row, so it must be single")
+            if column.holds and self.holding(column.holds) is not column:
+                raise ValueError(f"only one column can hold the {column.holds}")
+            if column.only_if and not (self.tree_column and self.tree_column.label(column.only_if)):
+                raise ValueError(
+                    f"'{column.name}' is only_if '{column.only_if}', which is no label of a column with a taxonomy"
+                )
 
     @property
     def closed(self) -> bool:
@@ -106,10 +155,33 @@ class Field(_Named):
 
     @cached_property
     def _labels_by_name(self) -> dict[str, Label]:
-        return {fold(name): label for label in self.labels for name in (label.name, *label.formerly)}
+        names = {fold(name): label for label in self.labels for name in (label.name, *label.formerly)}
+        # As taxonomies and the papers that use them write a node.
+        forms = ("{0}", "{0}:{1}", "{0}: {1}", "{0} {1}", "[{0}] {1}")
+        placed = ((self.paths[label.node][-1], label) for label in self.labels if label.node)
+        return {fold(form.format(node.id, node.name)): label for node, label in placed for form in forms} | names
 
     def label(self, name: str) -> Label | None:
         return self._labels_by_name.get(fold(name))
+
+    @cached_property
+    def paths(self) -> dict[str, tuple[Node, ...]]:
+        """For each node's id, the nodes from the top down to it."""
+        paths: dict[str, tuple[Node, ...]] = {}
+        for node in self.tree:
+            paths[node.id] = (*paths.get(node.parent, ()), node)
+        return paths
+
+    def holding(self, part: Part) -> "Field | None":
+        return next((column for column in self.fields if column.holds == part), None)
+
+    @cached_property
+    def tree_column(self) -> "Field | None":
+        return next((column for column in self.fields if column.tree and column.kind == "single"), None)
+
+    @cached_property
+    def level_columns(self) -> tuple["Field", ...]:
+        return tuple(column for column in self.fields if any(label.nodes for label in column.labels))
 
 
 class Scheme(BaseModel):
@@ -124,6 +196,17 @@ class Scheme(BaseModel):
     @model_validator(mode="after")
     def _check(self) -> Self:
         _require_distinct(self.fields, "field")
+        for field in self.fields:
+            if (
+                field.verbatim
+                or field.holds
+                or field.only_if
+                or any(each.nodes or each.implies for each in field.labels)
+            ):
+                raise ValueError(
+                    f"'{field.name}' is not a column of a records field, so it cannot use verbatim, holds, only_if, "
+                    "nodes or implies"
+                )
         return self
 
     @cached_property

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from tagwright_core.errors import SchemeError
 from tagwright_core.scheme import Scheme
+from tagwright_core.scheme_trees import plant_trees
 from tagwright_core.sheets import SUFFIXES
 from tagwright_core.sheets.codebooks import read_codebook
 from tagwright_core.textfiles import explain, read_text, read_toml
@@ -21,8 +22,8 @@ def shipped_schemes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
 
 
-def load_scheme(name_or_file: str | Path) -> Scheme:
-    """A shipped scheme by its name, or the scheme in a file."""
+def load_scheme(name_or_file: str | Path, taxonomy: str | None = None) -> Scheme:
+    """A shipped scheme by its name, or the scheme in a file. `taxonomy` replaces the one that it names."""
     path = Path(name_or_file).expanduser()
     if not path.is_file():
         shipped = shipped_schemes()
@@ -38,21 +39,22 @@ def load_scheme(name_or_file: str | Path) -> Scheme:
     else:
         raise SchemeError(f"{path} is not a scheme file: its name must end in .toml, .yaml, .xlsx, .csv or .tsv.")
     try:
-        return scheme_from_data(data, default_name=path.stem)
+        return scheme_from_data(data, path.stem, path.parent, taxonomy)
     except SchemeError as error:
-        raise SchemeError(f"{path}: {error}") from error
+        raise SchemeError(f"{path.stem if path.parent == _SHIPPED else path}: {error}") from error
 
 
-def scheme_from_data(data: Any, default_name: str) -> Scheme:
+def scheme_from_data(data: Any, default_name: str, folder: Path = Path(), taxonomy: str | None = None) -> Scheme:
     if not isinstance(data, dict) or not data.get("fields"):
         raise SchemeError("the scheme has no fields; list them under 'fields'.")
     spelt_out = {"name": default_name, **_with_fields(data, depth=0)}
+    plant_trees(spelt_out, folder, taxonomy)
     try:
         scheme = Scheme.model_validate(spelt_out)
     except ValidationError as error:
         problem = error.errors()[0]
         raise SchemeError(f"{_place(spelt_out, problem['loc'])}{explain(problem)}.") from error
-    if sum(len(field.labels) for field in scheme.fields) > MOST_LABELS:
+    if sum(len(each.labels) for field in scheme.fields for each in (field, *field.fields)) > MOST_LABELS:
         raise SchemeError(f"the scheme has more than {MOST_LABELS} labels.")
     return scheme
 

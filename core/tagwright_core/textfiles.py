@@ -3,6 +3,7 @@
 import codecs
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,17 +37,19 @@ def decode(content: bytes) -> str:
 def read_text(path: Path, error: type[TagwrightError] = TagwrightError) -> str:
     try:
         with path.open("rb") as file:
-            content = file.read(LARGEST_TEXT_FILE + 1)
-        if len(content) > LARGEST_TEXT_FILE:
-            raise error(f"{path} is larger than {LARGEST_TEXT_FILE // 2**20} MB.")
+            return as_text(file.read(LARGEST_TEXT_FILE + 1), str(path), error)
+    except OSError as cause:
+        raise error(f"{path} cannot be read: {cause.strerror}.") from cause
+
+
+def as_text(content: bytes, place: str, error: type[TagwrightError]) -> str:
+    if len(content) > LARGEST_TEXT_FILE:
+        raise error(f"{place} is larger than {LARGEST_TEXT_FILE // 2**20} MB.")
+    with suppress(UnicodeDecodeError):
         if "\0" not in (text := decode(content)):
             # Text pasted from a web page or a word processor brings these, and no parser takes them for spaces.
             return text.replace("\u00a0", " ")
-    except OSError as cause:
-        raise error(f"{path} cannot be read: {cause.strerror}.") from cause
-    except UnicodeDecodeError:
-        pass
-    raise error(f"{path} is not a text file; save it as plain text in UTF-8.")
+    raise error(f"{place} is not a text file; save it as plain text in UTF-8.")
 
 
 def read_toml(path: Path, error: type[TagwrightError] = TagwrightError) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import json
 from support.addon import wait_for
 from support.lab import CHECKED, SUGGESTED, WAITING
 from support.pdfs import write_pdf
+from support.taxonomy import QCET, levels
 from tagwright.addon.package import pairing_file
 from tagwright.store import codings, reviews, verdicts
 
@@ -29,6 +30,33 @@ def test_a_paper_is_checked_by_keys_and_every_step_undone(rig):
     rig.press(*"u" * 7)
     wait_for(lambda: rig.zotero.tags(key) == {*SUGGESTED, WAITING})
     assert rig.examples() == {}
+
+
+def test_a_criterion_is_picked_from_the_tree(make_rig):
+    rig = make_rig(scheme=QCET)
+    key = rig.coded_paper()
+    rig.serve(passes=False)
+    rig.open(key)
+    rig.press("l")
+    for column, typed in [
+        ("name", "zest"),
+        ("location", ""),
+        ("definition", ""),
+        ("type", "human"),
+        ("criterion", "pace"),
+    ]:
+        wait_for(lambda column=column: rig.run("return document.activeElement.placeholder") == column)
+        rig.run(
+            f"""document.activeElement.value = {json.dumps(typed)};
+            document.activeElement.dispatchEvent(new window.Event("input"));"""
+        )
+        shown = rig.run("return [...pane().querySelectorAll('.tw-choices > div')].map((line) => line.textContent)")
+        rig.press("Enter")
+    assert shown == ["The text alone", "MERITS", "Merits, all told", "Smooth Reading", "Pace"]
+    wait_for(lambda: "own right" in rig.pane_text() and rig.pane_has_keyboard())
+    rig.press("c")
+    (row,) = wait_for(lambda: rig.judgement(key, "measures").rows)
+    assert (row["name"], row["criterion"], levels(row)) == ("zest", "Pace", ("own right", "goodness", "whole"))
 
 
 def test_a_quote_opens_the_pdf_and_next_stays_in_the_reader(rig, tmp_path):

@@ -62,6 +62,7 @@ def work_on(lab, folder):
     sheet = "title,coder,design\nImported paper on exercise,AB,survey\nImported paper on exercise,CD,RCT\n"
     (folder / "sheet.csv").write_text(sheet)
     tagwright("import", folder / "sheet.csv", "--yes")
+    tagwright("scheme", "synonym", "exercise", "physical activity", "--field", "arms/name")
     (folder / "scheme.toml").write_text(SCHEME.replace("cohort =", "longitudinal ="))
     tagwright("scheme", "apply", folder / "scheme.toml", "--rename", "design: cohort", "design: longitudinal", "--yes")
     lab.sync()

@@ -12,17 +12,20 @@ from werkzeug.serving import make_server
 
 from support.commands import as_json, error_of, tagwright
 from support.lab import CHECKED
+from support.taxonomy import EVALUATION, OVERLAP, QCET, TAXONOMY, levels
 from tagwright.api.app import create_app
 from tagwright.coders.opinions import record_opinion
 from tagwright.dashboard.passes import Passes
 from tagwright.demo.samples import SCHEME_FILE
 from tagwright.loop import run
+from tagwright.loop.actions import Action, act
 from tagwright.scheduler import Service
 from tagwright.store import models, queue, verdicts
 from tagwright_core import gate
 from tagwright_core.engines.base import Example, Judgement
 from tagwright_core.files import file_hash
 from tagwright_core.paper import Paper
+from tagwright_core.scheme_files import scheme_from_data
 from tagwright_training.adapters import PROMPT_VERSION, WEIGHTS, Card, outline
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
@@ -41,8 +44,8 @@ def browser():
 
 
 @pytest.fixture
-def lab(stand_in_lab):
-    return stand_in_lab
+def lab(request, stand_in, make_lab):
+    return make_lab(stand_in, **getattr(request, "param", {}))
 
 
 @pytest.fixture
@@ -105,6 +108,54 @@ def test_all_four_kinds_of_field_are_checked_from_the_keyboard(lab, visit):
     assert not lab.judgement(key, "outcome").settled
     page.keyboard.type("n")
     showing(page, "Second")
+
+
+@pytest.mark.parametrize("lab", [{"scheme": QCET}], indirect=True)
+def test_a_criterion_is_picked_from_the_tree_and_its_names_are_brought_together(lab, visit):
+    key, other = lab.coded_paper(title="First", abstract=EVALUATION), lab.coded_paper()
+    rows = [{"name": name, "criterion": OVERLAP} for name in ("fluency ratings", MARKUP)]
+    act(lab.workspace, lab.paper(other).id, Action(kind="rows", field="measures", rows=rows))
+    page = visit(f"check?paper={lab.paper(key).id}")
+    showing(page, "First")
+    page.keyboard.type("a\nfluency\t\ta note\t\t\nnot f\n")
+    expect(page.get_by_label("proposed name")).to_be_visible()
+    page.keyboard.type("\npace")
+    shown = ["The text alone", "MERITS", "Merits, all told", "Smooth Reading", "Pace"]
+    expect(page.locator("#branches bdi")).to_have_text(shown)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("aspect")).to_be_disabled()
+    expect(page.get_by_label("proposed name")).to_have_count(0)
+    page.get_by_label("name", exact=True).focus()
+    expect(page.locator("#text mark")).to_have_text("fluency")
+    page.keyboard.press("Escape")
+    press(page, "f", "Saved the rows of measures.")
+    expect(page.locator(".field")).to_contain_text("not found in the text that was read: “a note”")
+    (row,) = lab.judgement(key, "measures").rows
+    assert (row["criterion"], levels(row)) == ("Pace", ("own right", "goodness", "whole"))
+
+    page.get_by_role("link", name="Names").click()
+    expect(page.get_by_role("table", name="Standard criteria")).to_contain_text(MARKUP)
+    page.get_by_role("button", name="Yes").click()
+    expect(page.locator(".figures")).to_contain_text("2 normalised")
+    page.get_by_role("button", name="Count apart").click()
+    expect(page.locator(".figures")).to_contain_text("3 normalised")
+    page.get_by_label("Count the name").fill(MARKUP)
+    page.keyboard.type("\tfluency\n")
+    expect(page.locator(".figures")).to_contain_text("2 normalised")
+
+
+TOPICS = scheme_from_data({"fields": {"topic": {"kind": "multi", "taxonomy": TAXONOMY}}}, "topics")
+
+
+@pytest.mark.parametrize("lab", [{"scheme": TOPICS}], indirect=True)
+def test_a_label_picked_from_a_tree_becomes_a_tag(lab, visit):
+    key = lab.coded_paper(title="First")
+    page = visit("check")
+    page.get_by_role("button", name="Choose from the tree").click()
+    page.keyboard.press("ArrowDown")
+    press(page, "\n", "Accepted topic: Smooth Reading.")
+    lab.sync()
+    assert "topic: Smooth Reading" in lab.zotero.tags(key)
 
 
 def test_the_next_paper_is_refreshed_and_suggestions_that_were_not_seen_are_not_accepted(lab, visit):

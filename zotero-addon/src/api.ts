@@ -12,6 +12,16 @@ export interface Field {
   question: string;
   labels: { name: string; definition: string }[];
   fields: Field[];
+  only_if: string;
+}
+
+export interface Branch {
+  name: string;
+  node: string;
+  depth: number;
+  heading: boolean;
+  levels: Record<string, string>;
+  asks: string[];
 }
 
 export interface PaperRow {
@@ -59,6 +69,7 @@ export interface FieldView {
   labels: LabelView[];
   rows: Row[];
   suggested_rows: Row[];
+  trees: Record<string, Branch[]>;
   passages: Evidence[];
   remark: string;
   doubts: string[];

@@ -63,6 +63,7 @@ function fieldFromTags(field: Field, tags: LabelTag[], earlier?: FieldView): Fie
     labels,
     rows: earlier?.rows ?? [],
     suggested_rows: earlier?.suggested_rows ?? [],
+    trees: earlier?.trees ?? {},
     passages: earlier?.passages ?? [],
     remark: "",
     doubts: [],

@@ -6,7 +6,7 @@ import { commandFor } from "../src/pane/keys";
 import { Pane } from "../src/pane/pane";
 import { matching } from "../src/pane/picker";
 import { Refused } from "../src/service";
-import { makeDesk, makeItem, paperView, SUGGESTED } from "./world.mjs";
+import { FIELDS, makeDesk, makeItem, paperView, SUGGESTED } from "./world.mjs";
 
 const settle = () => new Promise((resolve) => setImmediate(resolve));
 
@@ -101,6 +101,48 @@ test("edited rows are sent only when confirmed, and are not left behind", async 
   await press("c", "n");
   assert.deepEqual(sent(), [["rows", "arms", [{ name: "rest" }, { name: "yoga", role: "active" }]]]);
   assert.deepEqual(went, ["next"]);
+});
+
+const branch = (name, depth, more) => ({ name, node: "", depth, heading: false, levels: {}, asks: [], ...more });
+
+test("a tree is shown under its headings, and searched by name or node", async (context) => {
+  const heading = (name) => branch(name, 0, { heading: true });
+  const tree = [heading("Body"), branch("sleep", 1), branch("pain", 2, { node: "B-1.1" }), heading("Sums")];
+  const view = paperView((view) => (view.fields[1].trees = { outcome: [...tree, branch("ratio: odds", 1)] }));
+  const { pane, press, pick, sent } = await open(context, view);
+  await press("ArrowRight", "l");
+  const lines = [...pane.root.querySelectorAll(".tw-choices > div")];
+  assert.deepEqual(
+    lines.map((line) => `${line.style.getPropertyValue("--depth")} ${line.firstChild.textContent}`),
+    ["0 Body", "1 sleep", "2 pain", "0 Sums", "1 ratio: odds"],
+  );
+  await pick("b-1.1");
+  assert.deepEqual(sent(), [["accept", "outcome", "pain"]]);
+});
+
+test("a row's levels follow from its branch, and a column is asked for only by its label", async (context) => {
+  const columns = FIELDS[3].fields;
+  const [name, role] = columns;
+  const kind = { ...role, name: "kind", labels: [{ name: "drug" }, { name: "other" }] };
+  FIELDS[3].fields = [kind, { ...name, only_if: "other" }, role];
+  context.after(() => (FIELDS[3].fields = columns));
+  const trees = { kind: [branch("drug", 0, { levels: { role: "active" } }), branch("other", 0, { asks: ["name"] })] };
+  const view = paperView((view) => Object.assign(view.fields[3], { trees, suggested_rows: [] }));
+  const { press, pick, sent } = await open(context, view);
+  await press("ArrowRight", "ArrowRight", "ArrowRight", "l");
+  await pick("drug");
+  await press("l");
+  await pick("drug");
+  await press("e");
+  await pick("other");
+  await pick("yoga");
+  await press("Escape");
+  await press("c");
+  const rows = [
+    { kind: "drug", role: "active" },
+    { kind: "other", name: "yoga" },
+  ];
+  assert.deepEqual(sent(), [["rows", "arms", rows]]);
 });
 
 test("text from papers and models stays text", async (context) => {

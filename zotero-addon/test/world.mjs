@@ -82,6 +82,7 @@ export function paperView(change = () => {}) {
       }),
       rows: [],
       suggested_rows: kind === "records" ? [{ name: "exercise" }, { name: "rest" }] : [],
+      trees: {},
       passages: [],
     })),
   };

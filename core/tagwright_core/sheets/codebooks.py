@@ -11,6 +11,7 @@ from tagwright_core.scheme import NONE_APPLIES, Field, Label, Scheme
 from tagwright_core.sheets.grids import SheetError
 from tagwright_core.sheets.tables import Table, header_key, read_tables
 from tagwright_core.sheets.writing import Sheet, write_csv, write_workbook
+from tagwright_core.taxonomies import taxonomy_text
 
 _COLUMNS = {
     "field": ("field", "field name", "variable", "variable name", "item", "dimension", "category", "theme"),
@@ -23,7 +24,17 @@ _COLUMNS = {
     "part of": ("part of", "parent"),
     "formerly": ("formerly", "old name", "former name"),
     "id": ("id",),
+    # Headers that a codebook made for something else is unlikely to have.
+    "taxonomy": ("taxonomy source",),
+    "verbatim": ("is verbatim",),
+    "holds": ("holds",),
+    "only_if": ("only if label",),
+    "nodes": ("taxonomy nodes",),
+    "implies": ("implies",),
 }
+_FIELD_KEYS = ("taxonomy", "verbatim", "holds", "only_if")
+_LABEL_KEYS = ("nodes", "implies")
+_ALWAYS_WRITTEN = 8  # columns
 _KINDS = {
     "single": ("single", "single choice", "single select", "select one", "one", "categorical"),
     "multi": ("multi", "multiple", "multi select", "multi label", "select multiple", "many", "checkboxes"),
@@ -57,8 +68,10 @@ def write_codebook(path: Path, scheme: Scheme) -> None:
     """A text file has no room for the scheme's name, description and `appendices`."""
     rows = [row for field in scheme.fields for row in _rows(field, "")]
     headers = ["field", "kind", "question", "label", "definition", "examples", "part of", "formerly", "id"]
-    if not any(row[-1] for row in rows):
-        headers, rows = headers[:-1], [row[:-1] for row in rows]
+    headers += [_COLUMNS[key][0] for key in (*_FIELD_KEYS, *_LABEL_KEYS)]
+    rows = [row + [""] * (len(headers) - len(row)) for row in rows]
+    used = [at for at in range(len(headers)) if at < _ALWAYS_WRITTEN or any(row[at] for row in rows)]
+    headers, rows = [headers[at] for at in used], [[row[at] for at in used] for row in rows]
     sheet = Sheet("codebook", headers, rows, choices={1: list(_KINDS)}, widths={0: 24, 2: 44, 3: 28, 4: 64, 5: 44})
     if path.suffix.lower() == ".xlsx":
         settings = zip(_SETTINGS, (scheme.name, scheme.description, "yes" if scheme.appendices else "no"), strict=True)
@@ -126,10 +139,12 @@ def _add_row(field: Entry, cells: dict[str, str], places: dict[str, str]) -> Non
         field.setdefault("question", question)
     lineage = {"id": cells["id"], "formerly": [name for name in re.split("[;\n]", cells["formerly"]) if tidy(name)]}
     lineage = {key: value for key, value in lineage.items() if value}
+    field |= {key: cells[key] for key in _FIELD_KEYS if cells[key]}
     entries: list[Entry] = [{"name": name} for name in listed]
     if label:
         examples = [tidy(line) for line in cells["examples"].splitlines() if tidy(line)]
-        entries.append({"name": label, "definition": definition, "examples": examples, **lineage})
+        lists = {key: [each for each in cells[key].split(";") if tidy(each)] for key in _LABEL_KEYS if cells[key]}
+        entries.append({"name": label, "definition": definition, "examples": examples, **lineage, **lists})
     else:
         field |= lineage
     for entry in entries:
@@ -158,10 +173,10 @@ def _nested(fields: dict[tuple[str, str], Entry]) -> list[Entry]:
     for field in fields.values():
         place, name = field.pop("place"), field["name"]
         del field["parent"]
-        if field.pop("vague", False) and not (field["labels"] or field.keys() & {"kind", "question"}):
+        if field.pop("vague", False) and not (field["labels"] or field.keys() & {"kind", "question", "taxonomy"}):
             raise SchemeError(f"{place}: '{name}' has neither a kind nor labels; make it open, or delete the row.")
-        kind = field.setdefault("kind", "multi" if field["labels"] else "open")
-        if kind in ("single", "multi") and not field["labels"]:
+        kind = field.setdefault("kind", "multi" if field["labels"] or "taxonomy" in field else "open")
+        if kind in ("single", "multi") and not (field["labels"] or "taxonomy" in field):
             raise SchemeError(f"{place}: '{name}' is {kind} but has no labels; add them, or make it open.")
         if kind == "records" and (field["labels"] or "fields" not in field):
             raise SchemeError(
@@ -182,9 +197,11 @@ def _rows(field: Field, parent: str) -> Iterator[list[str]]:
     def place(thing: Field | Label) -> list[str]:
         return [parent, "; ".join(thing.formerly), "" if thing.id == fold(thing.name) else thing.id]
 
-    yield [field.name, field.kind, field.question, "", "", "", *place(field)]
+    keys = [taxonomy_text(field) if field.tree else "", "yes" * field.verbatim, field.holds or "", field.only_if]
+    yield [field.name, field.kind, field.question, "", "", "", *place(field), *keys]
     for label in field.labels:
-        yield [field.name, "", "", label.name, label.definition, "\n".join(label.examples), *place(label)]
+        lists = [*[""] * len(_FIELD_KEYS), "; ".join(label.nodes), "; ".join(label.implies)]
+        yield [field.name, "", "", label.name, label.definition, "\n".join(label.examples), *place(label), *lists]
     if field.none_applies:
         yield [field.name, "", "", NONE_APPLIES, "", "", parent, "", ""]
     for column in field.fields:

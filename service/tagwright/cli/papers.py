@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagwright.cli.common import json_option, open_workspace, print_json, progress_bar, review_option, say
+from tagwright.cli.scheme import taxonomy_option
 from tagwright.wording import counted
 from tagwright_core.errors import ReadError, TagwrightError
 
@@ -54,11 +55,17 @@ def read(file: Path, appendices: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--scheme", "scheme_name", metavar="NAME_OR_FILE", help="A shipped scheme, or your own file.")
+@taxonomy_option
 @review_option
 @click.option("--engine", type=click.Choice(["quick", "llm"]), help="By default llm if one is configured.")
 @json_option
 def code(
-    paths: tuple[Path, ...], scheme_name: str | None, review_name: str | None, engine: str | None, as_json: bool
+    paths: tuple[Path, ...],
+    scheme_name: str | None,
+    taxonomy: str | None,
+    review_name: str | None,
+    engine: str | None,
+    as_json: bool,
 ) -> None:
     """Code PDFs, or folders of them, and print the best answer for each field, however unsure.
 
@@ -72,12 +79,14 @@ def code(
 
     if (scheme_name is None) == (review_name is None):
         raise TagwrightError("Give either --scheme or --review.")
+    if taxonomy and review_name:
+        raise TagwrightError("--taxonomy goes with --scheme; a review has its own.")
     workspace, review = open_workspace(), None
     if scheme_name is None:
         review = reviews.select_one(workspace.db, review_name)
         scheme, examples = review.scheme, learn.examples(workspace, review)
     else:
-        scheme, examples = load_scheme(scheme_name), []
+        scheme, examples = load_scheme(scheme_name, taxonomy), []
     files = [file for path in paths for file in (find_pdfs(path) if path.is_dir() else [path])]
     if not files:
         raise TagwrightError(f"There are no PDFs in {', '.join(map(str, paths))}.")
@@ -156,7 +165,7 @@ def _show(line: dict[str, Any]) -> None:
         return
     for field, value in line["labels"].items():
         scored = [f"{label} ({score:.0%})" for label, score in line["confidence"][field].items()]
-        rows = [", ".join(map(str, row.values())) for row in value or () if isinstance(row, dict)]
+        rows = [", ".join(map(str, filter(None, row.values()))) for row in value or () if isinstance(row, dict)]
         say(f"  {field}: {'; '.join(scored or rows) or 'no answer'}")
         for quote in line["evidence"][field][:1]:
             say(f"      “{quote}”")

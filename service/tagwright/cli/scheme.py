@@ -12,6 +12,10 @@ from tagwright_core.errors import SchemeError
 if TYPE_CHECKING:
     from tagwright_core.scheme import Scheme
 
+taxonomy_option = click.option(
+    "--taxonomy", metavar="PATH_OR_URL", help="The tree of labels, for a scheme that takes one."
+)
+
 
 @click.group()
 def scheme() -> None:
@@ -45,8 +49,9 @@ def show(name: str) -> None:
 
 @scheme.command()
 @click.argument("file")
+@taxonomy_option
 @json_option
-def check(file: str, as_json: bool) -> None:
+def check(file: str, taxonomy: str | None, as_json: bool) -> None:
     """Check a scheme FILE, and show its fields and labels as Tagwright reads them."""
     from tagwright_connector.tags import TagConvention
     from tagwright_core.scheme import Field
@@ -58,17 +63,21 @@ def check(file: str, as_json: bool) -> None:
                 "kind": field.kind,
                 "labels": [label.name for label in field.labels],
                 **({"fields": outline(field.fields)} if field.fields else {}),
+                **({"tree": field.tree} if field.tree else {}),
             }
             for field in fields
         }
 
     def describe(fields: tuple[Field, ...], indent: str) -> None:
         for field in fields:
-            labels = f": {'; '.join(label.name for label in field.labels)}" if field.labels else ""
-            say(f"{indent}{field.name} ({field.kind}){labels}")
+            listed = "; ".join(label.name for label in field.labels if not label.node)
+            say(f"{indent}{field.name} ({field.kind}{', verbatim' * field.verbatim}){listed and ': '}{listed}")
+            names = {label.node: f"{label.node} {label.name}" for label in field.labels}
+            for node in field.tree:
+                say(f"{indent}{'  ' * len(field.paths[node.id])}{names.get(node.id, f'{node.name}:')}")
             describe(field.fields, f"{indent}  ")
 
-    checked = load_scheme(file)
+    checked = load_scheme(file, taxonomy)
     TagConvention(checked, checked.name).check_lengths()
     if as_json:
         print_json({"fields": outline(checked.fields)})
@@ -82,12 +91,15 @@ def check(file: str, as_json: bool) -> None:
 @scheme.command()
 @click.argument("out", type=click.Path(path_type=Path, dir_okay=False), default="codebook.xlsx")
 @click.option("--from", "source", metavar="NAME_OR_FILE", help="Start from this scheme instead of an example.")
-def template(out: Path, source: str | None) -> None:
+@taxonomy_option
+def template(out: Path, source: str | None, taxonomy: str | None) -> None:
     """Write a codebook to fill in, as OUT (.xlsx, .csv or .tsv)."""
     from tagwright.sheets.drafting import example_scheme
     from tagwright_core.scheme_files import load_scheme
 
-    _write_codebook(out, load_scheme(source) if source else example_scheme(out.stem))
+    if taxonomy and not source:
+        raise SchemeError("--taxonomy goes with --from.")
+    _write_codebook(out, load_scheme(source, taxonomy) if source else example_scheme(out.stem))
     say(f"Wrote {out}. Edit it, then run `tagwright scheme check {out}`.")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tagwright.cli.common import go_ahead, json_option, open_workspace, print_json, review_option, say, yes_option
-from tagwright.cli.scheme import scheme
+from tagwright.cli.scheme import scheme, taxonomy_option
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
@@ -30,6 +30,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Only show what w
     help='OLD, as "field" or "field: label", is called NEW in FILE. Several labels with one NEW are merged.',
 )
 @click.option("--keep", multiple=True, metavar="FIELD", help="Do not reopen FIELD: its meaning is unchanged.")
+@taxonomy_option
 @review_option
 @_dry_run_option
 @yes_option
@@ -38,6 +39,7 @@ def apply(
     file: str,
     renames: Sequence[tuple[str, str]],
     keep: Sequence[str],
+    taxonomy: str | None,
     review_name: str | None,
     dry_run: bool,
     yes: bool,
@@ -48,7 +50,7 @@ def apply(
     from tagwright.store import reviews
     from tagwright_core.scheme_files import load_scheme
 
-    changed = load_scheme(file)
+    changed = load_scheme(file, taxonomy)
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     changed = annotated(changed, review.scheme, [parse_rename(*each) for each in renames])

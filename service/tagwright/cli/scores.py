@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 from tagwright.wording import counted
 
 if TYPE_CHECKING:
-    from tagwright_core.gate import Decision, Scorecard
+    from tagwright_core.gate import Decision, Scorecard, Scores
 
 _Name = TypeVar("_Name", bound=str)
 _HEADERS = ("Field", "Engine", "Papers", "Accuracy", "Exact match", "Jaccard", "Micro-F1")
@@ -32,11 +32,18 @@ def score_lines(cards: Mapping[_Name, tuple["Scorecard", ...]]) -> Iterator[str]
         for field in [*fields, None] if len(fields) > 1 else [*fields]:
             for name, own in cards.items():
                 if scores := own[place].fields[field] if field else own[place].pooled:
-                    figures = (f"{each.value:.2f} ({each.low:.2f}-{each.high:.2f})" for each in scores.metrics.values())
-                    rows.append((field or "(all fields)", name, str(scores.papers), *figures))
+                    rows.append(_row(field or "(all fields)", name, scores))
+            if field:
+                for part in first[place].parts.get(field, ()):
+                    rows += [_row(f"  {part}", name, own[place].parts[field][part]) for name, own in cards.items()]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         yield f"\n{_SETTINGS[place]} ({counted(pooled.papers if pooled else 0, 'paper')}; 95% intervals)"
         for row in rows:
             yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
     if filled:
         yield ""
+
+
+def _row(what: str, engine: str, scores: "Scores") -> tuple[str, ...]:
+    figures = (f"{each.value:.2f} ({each.low:.2f}-{each.high:.2f})" for each in scores.metrics.values())
+    return what, engine, str(scores.papers), *figures

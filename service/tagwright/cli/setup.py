@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from tagwright.cli.common import go_ahead, json_option, open_workspace, print_json, say, yes_option
+from tagwright.cli.scheme import taxonomy_option
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, nearest
@@ -35,6 +36,7 @@ def _zotero_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--subcollections/--no-subcollections", default=True, help="Whether sub-collections are included.")
 @click.option("--folder", type=click.Path(path_type=Path), help="Review a folder of PDFs instead of a collection.")
 @click.option("--scheme", "scheme_name", metavar="NAME_OR_FILE", help="A shipped scheme, or your own file.")
+@taxonomy_option
 @click.option("--name", help="The review's name, used in its status tags; by default the collection's.")
 @click.option("--prefix", default="", help="Put before field names, to keep two reviews' tags apart.")
 @_zotero_options
@@ -46,6 +48,7 @@ def init(
     subcollections: bool,
     folder: Path | None,
     scheme_name: str | None,
+    taxonomy: str | None,
     name: str | None,
     prefix: str,
     web: bool | None,
@@ -60,7 +63,7 @@ def init(
 
     if folder and collection:
         raise TagwrightError("Give either --collection or --folder.")
-    scheme = load_scheme(scheme_name) if scheme_name else None
+    scheme = load_scheme(scheme_name, taxonomy) if scheme_name else None
     workspace = open_workspace()
     source: reviews.Source
     if folder:
@@ -68,7 +71,7 @@ def init(
     else:
         source = _choose_collection(workspace, _settings(workspace, web, url), library, collection, subcollections)
     question = f"Scheme ({', '.join(shipped_schemes())}, or the path of your own)"
-    scheme = scheme or load_scheme(_ask(question, "--scheme").strip("\"' "))
+    scheme = scheme or load_scheme(_ask(question, "--scheme").strip("\"' "), taxonomy)
     default_name = source.path.name if isinstance(source.path, Path) else source.path.rpartition("/")[2]
     draft = manage.draft_review(workspace, name or default_name, source, scheme, prefix)
     preview = manage.preview_review(workspace, draft)

@@ -14,6 +14,9 @@ from tagwright.api.guards import cookie_name
 from tagwright.coders.agreement import review_agreement
 from tagwright.dashboard.passes import ENTRANCE
 from tagwright.errors import NotFound
+from tagwright.naming.facets import Facet, facets, open_facet, open_facets
+from tagwright.naming.overview import names_in
+from tagwright.naming.table import standard_column
 from tagwright.nightly import versions
 from tagwright.store import papers, reviews
 from tagwright.views import counts, tallies
@@ -28,6 +31,7 @@ from tagwright_core.textfiles import explain
 pages = Blueprint("dashboard", __name__, template_folder="templates")
 _REVIEW = f"/reviews/<int(max={2**63 - 1}):review_id>"
 _COUNTED_AT_ONCE = 25  # so that a page shows what was just decided; the service counts the rest meanwhile
+_MOST_NAMES = 500
 # Windows takes these from its registry, where a script may be listed as plain text.
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 pages.add_app_template_filter(counted)
@@ -66,7 +70,8 @@ def figure(value: float | None) -> str:
 
 
 def _page(template: str, **values: Any) -> str:
-    return render_template(template, review=g.review, reviews=reviews.every(_workspace().db), **values)
+    every, has_names = reviews.every(_workspace().db), bool(open_facets(g.review.scheme))
+    return render_template(template, review=g.review, reviews=every, has_names=has_names, **values)
 
 
 def _catch_up() -> int:
@@ -131,23 +136,39 @@ def table() -> str:
         behind=behind,
         wanted=wanted,
         table=paper_table(db, g.review.id, wanted),
-        choices={facet: counts.label_names(db, g.review, facet) for facet in tallies.facets(g.review.scheme)},
+        choices={facet: counts.label_names(db, g.review, facet) for facet in facets(g.review.scheme)},
     )
 
 
 @pages.get(f"{_REVIEW}/labels")
 def labels() -> str:
     behind = _catch_up()
-    found = [counts.distribution(_workspace().db, g.review, facet) for facet in tallies.facets(g.review.scheme)]
+    found = [counts.distribution(_workspace().db, g.review, facet) for facet in facets(g.review.scheme)]
     return _page("labels.html", behind=behind, distributions=found)
+
+
+@pages.get(f"{_REVIEW}/names")
+def names() -> str:
+    behind, facet = _catch_up(), open_facet(g.review.scheme, request.args.get("field", ""))
+    standard = standard_column(*facet)
+    return _page(
+        "names.html",
+        behind=behind,
+        names=names_in(_workspace().db, g.review, facet),
+        by="machine" if request.args.get("by") == "machine" else "people",
+        choices=[(each.path, each.name) for each in open_facets(g.review.scheme)],
+        facet=facet.name,
+        standard=standard and Facet(facet.field, standard).name,
+        most=_MOST_NAMES,
+    )
 
 
 @pages.get(f"{_REVIEW}/map")
 def evidence_map() -> str:
-    behind, facets = _catch_up(), list(tallies.facets(g.review.scheme))
-    rows, columns = _chosen("rows", facets, facets[0]), _chosen("columns", facets, facets[:2][-1])
+    behind, choices = _catch_up(), list(facets(g.review.scheme))
+    rows, columns = _chosen("rows", choices, choices[0]), _chosen("columns", choices, choices[:2][-1])
     crossed = counts.cross_table(_workspace().db, g.review, rows, columns)
-    return _page("map.html", behind=behind, facets=facets, table=crossed)
+    return _page("map.html", behind=behind, facets=choices, table=crossed)
 
 
 @pages.get(f"{_REVIEW}/learning")

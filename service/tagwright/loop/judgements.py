@@ -6,6 +6,7 @@ from tagwright.store.verdicts import Verdict
 from tagwright_connector.tags import Value
 from tagwright_core.engines.base import Judgement, Row
 from tagwright_core.scheme import NONE_APPLIES, Field
+from tagwright_core.trees import with_levels
 
 
 def standing(verdicts: Iterable[Verdict]) -> dict[Value, Verdict]:
@@ -52,4 +53,4 @@ def named_row(field: Field, stored: Row) -> Row:
         row[column.name] = (
             [names.get(each, each) for each in cell] if isinstance(cell, list) else names.get(cell or "", cell)
         )
-    return row
+    return with_levels(field, row)

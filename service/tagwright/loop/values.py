@@ -10,6 +10,7 @@ from tagwright_core.engines.base import Row
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, nearest, tidy
 from tagwright_core.scheme import NONE_APPLIES, Field
+from tagwright_core.trees import levels_of
 
 
 def set_rows(ledger: Ledger, field: Field, rows: list[Row], none_applies: bool) -> None:
@@ -51,7 +52,23 @@ def stored_row(field: Field, row: Row) -> Row:
             stored[column.id] = texts if column.kind == "multi" or len(texts) > 1 else texts[0]
     if not stored:
         raise TagwrightError(f"A row of '{field.name}' is empty.")
-    return stored
+    return stored | _levels(field, stored)
+
+
+def _levels(field: Field, stored: Row) -> Row:
+    """The cells that follow from the row's node. One that a person gave otherwise is refused, not overwritten."""
+    tree = field.tree_column
+    label = next((each for each in tree.labels if each.id == stored.get(tree.id)), None) if tree else None
+    names = levels_of(field, label)
+    levels: Row = {}
+    for column in field.level_columns:
+        if label and column.name in names:
+            levels[column.id] = value_of(column, names[column.name]).label_id
+            if stored.get(column.id) not in (None, levels[column.id]):
+                raise TagwrightError(
+                    f"With '{label.name}', '{column.name}' is '{names[column.name]}'; change one, or leave it empty."
+                )
+    return levels
 
 
 def checked_label(field: Field, name: str) -> str:

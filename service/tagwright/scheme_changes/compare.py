@@ -102,6 +102,8 @@ class _Comparison:
             reasons.append(f"it changes from {old.kind} to {new.kind}")
         if _reworded(old.question, new.question):
             reasons.append("its question changes")
+        if old.tree != new.tree:
+            self.steps.append(f"Change the taxonomy of “{path}”; labels keep their verdicts, and levels follow it.")
         labels, ids = self._labels(old, new, path, reasons)
         columns, cells = [], {}
         taken = {column.id for column in old.fields}

@@ -115,6 +115,8 @@ class CellReader:
         text = self._bare(text)
         if fold(text) == NONE_APPLIES:
             return [NONE_APPLIES]
+        if self._field.verbatim:
+            return None
         spellings = [text]
         if self._field.closed:
             # What a spreadsheet makes of 1, yes and no.

@@ -1,6 +1,6 @@
 """The data dictionary that goes with every export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from tagwright.sheets.statuses import MEANINGS
 from tagwright_core.scheme import NONE_APPLIES, Field, Scheme
@@ -34,9 +34,10 @@ _WIDE = {
 }
 
 
-def dictionary(scheme: Scheme, wide: bool) -> Sheet:
+def dictionary(scheme: Scheme, wide: bool, summaries: Mapping[str, str]) -> Sheet:
     rows = [("column", name, "", "", text) for name, text in (_PAPER | (_WIDE if wide else {}) | _LONG).items()]
     rows += [("status", status, "", "", text) for status, text in MEANINGS.items()]
+    rows += [("table", name, "", "", text) for name, text in summaries.items()]
     rows += [("scheme", scheme.name, "", scheme.version, scheme.description)]
     rows += [row for field in scheme.fields for row in _field_rows(field, "")]
     return Sheet("dictionary", ["entry", "name", "within", "detail", "meaning"], rows, widths={1: 32, 4: 100})
@@ -45,6 +46,6 @@ def dictionary(scheme: Scheme, wide: bool) -> Sheet:
 def _field_rows(field: Field, parent: str) -> Iterator[tuple[str, str, str, str, str]]:
     yield "field", field.name, parent, field.kind, field.question
     for label in field.labels:
-        yield "label", label.name, f"{parent}.{field.name}" if parent else field.name, "", label.definition
+        yield "label", label.name, f"{parent}.{field.name}" if parent else field.name, label.node, label.definition
     for column in field.fields:
         yield from _field_rows(column, field.name)

@@ -14,6 +14,7 @@ from tagwright.sheets.answers import answers
 from tagwright.sheets.cells import join_labels
 from tagwright.sheets.dictionary import dictionary
 from tagwright.sheets.lines import Line, field_lines
+from tagwright.sheets.name_sheets import MEANINGS, name_sheets
 from tagwright.sheets.statuses import WHOLE
 from tagwright.store import opinions, papers, verdicts
 from tagwright.store.reviews import Review
@@ -71,7 +72,9 @@ def export_review(
     wide = layout == "wide" if layout else suffix == ".xlsx"
     coded = list(_papers(workspace, review))
     sheets = _wide_sheets(scheme, coded) if wide else [Sheet("values", _LONG, _long_rows(scheme, coded))]
-    sheets.append(dictionary(scheme, wide))
+    lines = {field.id: [line for paper in coded for line in paper.lines[at]] for at, field in enumerate(scheme.fields)}
+    summaries = name_sheets(workspace.db, review, lines)
+    sheets += [*summaries, dictionary(scheme, wide, {sheet.name: MEANINGS[sheet.name] for sheet in summaries})]
     files, titles = [path], [sheets[0].name]
     for sheet in sheets[1:] if suffix != ".xlsx" else ():
         titles.append(sheet_title(file_part(sheet.name), titles))
@@ -83,7 +86,7 @@ def export_review(
     else:
         for file, sheet in zip(files, sheets, strict=True):
             (_write_json_lines if suffix == ".jsonl" else write_csv)(file, sheet)
-    counts = Counter(str(line.status) for paper in coded for lines in paper.lines for line in lines)
+    counts = Counter(str(line.status) for own in lines.values() for line in own)
     return Exported(review.name, files, len(coded), dict(counts))
 
 

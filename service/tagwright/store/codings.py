@@ -17,6 +17,7 @@ from tagwright_core.engines.base import Coding, FieldResult, LabelScore, Row
 from tagwright_core.engines.quick import doubt
 from tagwright_core.paper import Paper, Section, Source
 from tagwright_core.scheme import Field
+from tagwright_core.trees import with_levels
 
 _CODING = TypeAdapter(Coding)
 
@@ -139,4 +140,4 @@ def _renamed_row(row: Row, then: Field, now: Field) -> Row:
             names = list(dict.fromkeys(label.name for label in labels if label))
             cell = names if column.kind == "multi" else next(iter(names), None)
         renamed[column.name] = cell
-    return renamed
+    return with_levels(now, renamed)

@@ -4,9 +4,10 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 
+from tagwright.naming.facets import facets, label_key
 from tagwright.store.database import Database
 from tagwright.store.reviews import Review
-from tagwright.views.tallies import MACHINE, facets
+from tagwright.views.tallies import MACHINE
 from tagwright_core.names import fold
 from tagwright_core.scheme import NONE_APPLIES
 
@@ -26,6 +27,7 @@ class Distribution:
     facet: str
     labels: list[LabelCount]
     left_out: int  # the rarer labels of an open vocabulary
+    unused: int  # the labels of a tree that no paper has, which are left out too
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class CrossTable:
 
 def distribution(db: Database, review: Review, facet: str) -> Distribution:
     """A closed field's labels in the scheme's order; an open field's by how common they are."""
-    column = facets(review.scheme)[facet]
+    found = facets(review.scheme)[facet]
+    column = found.column
     rows = db.execute(
         f"""SELECT label, min(name), sum(source = 'person'), sum(source IN {MACHINE}), sum(source = 'inherited'),
                    count(*) OVER () AS kinds
@@ -51,8 +54,14 @@ def distribution(db: Database, review: Review, facet: str) -> Distribution:
     ).fetchall()
     counts = {fold(label.name): LabelCount(label.name) for label in column.labels if column.closed}
     counts |= {row["label"]: LabelCount(*row[1:5]) for row in rows}
-    labels = sorted(counts.values(), key=lambda count: count.name == NONE_APPLIES)
-    return Distribution(facet, labels, rows[0]["kinds"] - len(rows) if rows else 0)
+    unused = {fold(label.name) for label in column.labels if label.node} - {row["label"] for row in rows}
+    labels = [count for key, count in counts.items() if key not in unused]
+    labels.sort(key=lambda count: count.name == NONE_APPLIES)
+    if not column.closed:
+        synonyms = found.synonyms(db, review)
+        for count in labels:
+            count.name = synonyms.preferred(count.name) or count.name
+    return Distribution(facet, labels, rows[0]["kinds"] - len(rows) if rows else 0, len(unused))
 
 
 def cross_table(db: Database, review: Review, row_facet: str, column_facet: str) -> CrossTable:
@@ -73,15 +82,15 @@ def _papers(db: Database, review: Review, side: Distribution) -> dict[str, tuple
     sql = f"""SELECT json_group_array(paper_id) FILTER (WHERE source = 'person'),
                      json_group_array(paper_id) FILTER (WHERE source IN {MACHINE})
               FROM tallied_labels WHERE review_id = ? AND facet = ? AND label = ?"""
-    found = {}
+    found, key = {}, label_key(db, review, side.facet)
     for label in side.labels:
-        people, machine = map(json.loads, db.execute(sql, review.id, side.facet, fold(label.name)).fetchone())
+        people, machine = map(json.loads, db.execute(sql, review.id, side.facet, key(label.name)).fetchone())
         found[label.name] = set(people), {*people, *machine}
     return found
 
 
 def label_names(db: Database, review: Review, facet: str) -> list[str]:
     """What a filter offers."""
-    if (column := facets(review.scheme)[facet]).closed:
+    if (column := facets(review.scheme)[facet].column).closed:
         return [*(label.name for label in column.labels), NONE_APPLIES]
     return [count.name for count in distribution(db, review, facet).labels]

@@ -9,14 +9,17 @@ from tagwright.loop.ledger import Ledger
 from tagwright.loop.note_content import about, remarks_on
 from tagwright.store import codings, holds, papers, queue, reviews
 from tagwright.store.codings import Reading
+from tagwright.views.trees import Branch, trees_of
 from tagwright.workspace import Workspace
 from tagwright_connector.tags import Status, Value, value_of
 from tagwright_core.engines.base import FieldResult, LabelScore, Row
-from tagwright_core.paper import Evidence
+from tagwright_core.paper import Evidence, Paper
 from tagwright_core.scheme import NONE_APPLIES, Field, Kind
+from tagwright_core.verbatim import not_in_paper
 
 Standing = Literal["accepted", "inherited", "suggested", "rejected", "other"]
 _ORDER: tuple[Standing, ...] = ("accepted", "inherited", "suggested", "rejected", "other")
+_QUOTED = 60  # characters
 
 
 class LabelView(BaseModel):
@@ -38,6 +41,7 @@ class FieldView(BaseModel):
     labels: list[LabelView]  # every label there is to choose, the ones on the paper first
     rows: list[Row]
     suggested_rows: list[Row]
+    trees: dict[str, list[Branch]]
     passages: list[Evidence]
     remark: str
     doubts: list[str]
@@ -67,6 +71,8 @@ def paper_view(workspace: Workspace, paper_id: int) -> PaperView:
     paper = ledger.paper
     record = codings.get(db, review, paper.coding_id) if paper.coding_id else None
     results = record.coding.fields if record else {}
+    has_verbatim = any(column.verbatim for field in review.scheme.fields for column in field.fields)
+    text = codings.text(db, paper.id) if has_verbatim else None
     return PaperView(
         id=paper.id,
         review_id=review.id,
@@ -81,12 +87,17 @@ def paper_view(workspace: Workspace, paper_id: int) -> PaperView:
         about=dict(about(record)) if record else {},
         reasoning=record.coding.reasoning if record else "",
         problems=ledger.problems(),
-        fields=[_field(ledger, field, results.get(field.name, FieldResult())) for field in review.scheme.fields],
+        fields=[_field(ledger, field, results.get(field.name, FieldResult()), text) for field in review.scheme.fields],
     )
 
 
-def _field(ledger: Ledger, field: Field, result: FieldResult) -> FieldView:
+def _field(ledger: Ledger, field: Field, result: FieldResult, text: Paper | None) -> FieldView:
     judgement = ledger.judgement(field)
+    remarks = [result.remark, *remarks_on(ledger, field)]
+    # The text that was read can lack a table or a formula, so a person's words are questioned and never refused.
+    if text and (missing := not_in_paper(text, field, judgement.rows)):
+        quoted = ", ".join(f"“{words[:_QUOTED]}{'…' * (len(words) > _QUOTED)}”" for words in missing)
+        remarks.append(f"Saved, but not found in the text that was read: {quoted}.")
     return FieldView(
         name=field.name,
         kind=field.kind,
@@ -97,8 +108,9 @@ def _field(ledger: Ledger, field: Field, result: FieldResult) -> FieldView:
         labels=[] if field.kind == "records" else _labels(ledger, field, result),
         rows=list(judgement.rows),
         suggested_rows=[] if judgement.settled else list(result.rows),
+        trees=trees_of(field),
         passages=list(result.evidence),
-        remark=" ".join([result.remark, *remarks_on(ledger, field)]).strip(),
+        remark=" ".join(remarks).strip(),
         doubts=ledger.doubts(field),
     )
 

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from tagwright.naming.facets import label_key
+from tagwright.store import reviews
 from tagwright.store.database import Database
 from tagwright.views.tallies import MACHINE, Source
 from tagwright_connector.tags import Status
@@ -58,7 +60,7 @@ class Table:
 
 
 def paper_table(db: Database, review_id: int, wanted: Filter) -> Table:
-    condition, values = _condition(review_id, wanted)
+    condition, values = _condition(db, review_id, wanted)
     sql = f"SELECT json_group_array(id) FROM papers WHERE {condition}"
     matching = db.execute(sql, *values).fetchone()[0]
     matches = len(json.loads(matching))
@@ -83,7 +85,7 @@ def paper_table(db: Database, review_id: int, wanted: Filter) -> Table:
     return Table(list(rows.values()), matches, page, pages)
 
 
-def _condition(review_id: int, wanted: Filter) -> tuple[str, list[Any]]:
+def _condition(db: Database, review_id: int, wanted: Filter) -> tuple[str, list[Any]]:
     parts = ["review_id = ? AND present", _STATES[wanted.state]]
     values: list[Any] = [review_id]
     for word in wanted.search.split()[:20]:
@@ -92,7 +94,8 @@ def _condition(review_id: int, wanted: Filter) -> tuple[str, list[Any]]:
         values += [word, fold(word)]
     tagged = "id IN (SELECT paper_id FROM tallied_labels WHERE review_id = ? AND {})"
     source = {"": "1", "people": "source = 'person'", "machine": "source != 'inherited'"}[wanted.by]
-    labels = [(facet, fold(name)) for facet, _, name in (each.partition(":") for each in wanted.label)]
+    review, asked = reviews.get(db, review_id), (each.partition(":") for each in wanted.label)
+    labels = [(facet, label_key(db, review, facet)(name)) for facet, _, name in asked]
     for label in labels:
         parts.append(tagged.format(f"facet = ? AND label = ? AND {source}"))
         values += [review_id, *label]

@@ -3,31 +3,28 @@
 Triggers list the papers that have changed, whichever process changed them.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import Literal
 
 from tagwright.loop.editing import load
 from tagwright.loop.ledger import Ledger
+from tagwright.naming.facets import Facet, facets_of, label_key
+from tagwright.naming.table import Use, uses_in
 from tagwright.store import codings, reviews, verdicts
 from tagwright.store.database import Database
 from tagwright.views.curve import scored_answers
 from tagwright.workspace import Workspace
 from tagwright_connector.tags import Value
 from tagwright_core.engines.base import Row
-from tagwright_core.engines.llm.answers import labels_of
-from tagwright_core.names import fold
-from tagwright_core.scheme import NONE_APPLIES, Field, Scheme
+from tagwright_core.scheme import NONE_APPLIES, Field
 
 Source = Literal["person", "suggested", "unchecked", "inherited"]
 """`unchecked` was accepted in bulk, and `inherited` was on the paper before, with no verdict behind it."""
 MACHINE = "('suggested', 'unchecked')"
-_Label = tuple[str, str, Source]  # facet, name, source
-
-
-def facets(scheme: Scheme) -> dict[str, Field]:
-    """What papers can be counted by: the fields, with each column standing in for a records field."""
-    return {_facet(field, column): column for field in scheme.fields for column in field.fields or [field]}
+_Use = tuple[Facet, Use, Source]
+_Keys = Callable[[int, str], Callable[[str], str]]
+_AT_ONCE = 200
 
 
 def catch_up(workspace: Workspace, most: int) -> int:
@@ -45,19 +42,25 @@ def catch_up(workspace: Workspace, most: int) -> int:
     for change_id, paper_id, review_id in changes:
         ledger = load(workspace, review(review_id), paper_id)
         answers = scored_answers(db, ledger, verdicts.of_paper(db, paper_id)) if ledger.standing else []
-        counted.append((change_id, paper_id, review_id, list(_labels(db, ledger)), answers))
+        counted.append((change_id, paper_id, review_id, list(_uses(db, ledger)), answers))
     with db.transaction():
-        for change_id, paper_id, review_id, labels, answers in counted:
+        # Read in here, so that no synonym is confirmed between reading and writing.
+        key_of = cache(lambda review_id, facet: label_key(db, review(review_id), facet))
+        for change_id, paper_id, review_id, uses, answers in counted:
             if not db.execute("DELETE FROM untallied WHERE id = ?", change_id).rowcount:
                 continue  # changed again meanwhile, or counted by another thread
             db.execute("DELETE FROM tallied_labels WHERE paper_id = ?", paper_id)
             db.execute("DELETE FROM tallied_answers WHERE review_id = ? AND paper_id = ?", review_id, paper_id)
-            for facet, name, source in labels:
-                row = paper_id, facet, fold(name), review_id, name, source
-                db.execute("INSERT OR IGNORE INTO tallied_labels VALUES (?, ?, ?, ?, ?, ?)", *row)
+            db.execute("DELETE FROM tallied_names WHERE paper_id = ?", paper_id)
+            _store(db, review_id, paper_id, uses, key_of)
             for answer in answers:
                 db.execute("INSERT INTO tallied_answers VALUES (?, ?, ?, ?, ?, ?)", review_id, paper_id, *answer)
     return len(changes)
+
+
+def count_all(workspace: Workspace) -> None:
+    while catch_up(workspace, _AT_ONCE) == _AT_ONCE:
+        pass
 
 
 def behind(db: Database, review_id: int) -> int:
@@ -65,7 +68,7 @@ def behind(db: Database, review_id: int) -> int:
     return int(db.execute(sql, review_id).fetchone()[0])
 
 
-def _labels(db: Database, ledger: Ledger) -> Iterator[_Label]:
+def _uses(db: Database, ledger: Ledger) -> Iterator[_Use]:
     if not ledger.paper.present:
         return
     for field in ledger.fields.values():
@@ -73,9 +76,9 @@ def _labels(db: Database, ledger: Ledger) -> Iterator[_Label]:
             yield from _cells(db, ledger, field)
             continue
         for value, name in ledger.labels(field).items():
-            yield field.name, name, _source(ledger, value)
+            yield Facet(field, field), Use(name), _source(ledger, value)
         for name in ledger.suggestions(field).values():
-            yield field.name, name, "suggested"
+            yield Facet(field, field), Use(name), "suggested"
 
 
 def _source(ledger: Ledger, value: Value) -> Source:
@@ -84,20 +87,25 @@ def _source(ledger: Ledger, value: Value) -> Source:
     return "unchecked" if ledger.standing[value].unchecked else "person"
 
 
-def _cells(db: Database, ledger: Ledger, field: Field) -> Iterator[_Label]:
-    def of_rows(rows: Iterable[Row], source: Source) -> list[_Label]:
-        cells = ((column, row.get(column.name)) for row in rows for column in field.fields)
-        return [(_facet(field, column), name, source) for column, cell in cells for name in labels_of(cell)]
+def _cells(db: Database, ledger: Ledger, field: Field) -> Iterator[_Use]:
+    def of_rows(rows: Iterable[Row], source: Source) -> list[_Use]:
+        return [(facet, use, source) for row in rows for facet in facets_of(field) for use in uses_in(*facet, row)]
 
     none, judgement = Value(field.id, NONE_APPLIES), ledger.judgement(field)
     if ledger.affirmed(none):
-        yield from ((_facet(field, column), NONE_APPLIES, _source(ledger, none)) for column in field.fields)
+        yield from ((facet, Use(NONE_APPLIES), _source(ledger, none)) for facet in facets_of(field))
     unchecked = any(verdict.unchecked for verdict in ledger.said(field))
     yield from of_rows(judgement.rows, "unchecked" if unchecked else "person")
-    if not judgement.settled and ledger.paper.coding_id:
+    if not (judgement.settled or judgement.rows) and ledger.paper.coding_id:
         result = codings.get(db, ledger.review, ledger.paper.coding_id).coding.fields.get(field.name)
         yield from of_rows(result.rows if result else (), "suggested")
 
 
-def _facet(field: Field, column: Field) -> str:
-    return field.name if column is field else f"{field.name} › {column.name}"
+def _store(db: Database, review_id: int, paper_id: int, uses: Iterable[_Use], key_of: _Keys) -> None:
+    for facet, use, source in uses:
+        if use.name:
+            row = paper_id, facet.name, key_of(review_id, facet.name)(use.name), review_id, use.name, source
+            db.execute("INSERT OR IGNORE INTO tallied_labels VALUES (?, ?, ?, ?, ?, ?)", *row)
+        if not facet.column.closed and use.name != NONE_APPLIES and source != "inherited":
+            sql = "INSERT INTO tallied_names VALUES (?, ?, ?, ?, ?, ?, ?)"
+            db.execute(sql, paper_id, review_id, facet.name, *use, source)

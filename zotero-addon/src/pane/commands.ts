@@ -2,8 +2,19 @@ import { type Field, NONE_APPLIES, type PaperView, type Row } from "../api";
 import type { Sheet } from "../sheet";
 import { text } from "../strings";
 import type { Command } from "./keys";
-import type { Question } from "./picker";
-import { cellValues, neighbour, neighbourField, rowsOf, type Stop, stopID, stopsOf } from "./stops";
+import { inTree, type Question } from "./picker";
+import {
+  applies,
+  branchesOf,
+  cellValues,
+  neighbour,
+  neighbourField,
+  rowsOf,
+  type Stop,
+  stopID,
+  stopsOf,
+  treeOf,
+} from "./stops";
 
 /** What a command works on. */
 export interface Context {
@@ -51,11 +62,12 @@ export const DECISIONS: Commands = {
     const { sheet, stop, ask } = context;
     const { field } = stop;
     if (field.kind === "records") return editRow(context, rows(context).length);
-    const choices = field.labels.map(({ name, definition, standing }) => ({
+    const labels = field.labels.map(({ name, definition, standing }) => ({
       value: name,
       detail: definition,
       ticked: standing === "accepted",
     }));
+    const choices = inTree(labels, treeOf(field, field.name));
     const freeText = field.kind === "open";
     const label = await ask({ title: text(freeText ? "picker-open" : "picker-closed"), choices, freeText });
     if (label === undefined) return;
@@ -145,28 +157,38 @@ async function editRow(context: Context, index: number): Promise<void> {
   const columns = sheet.known.review.scheme.fields.find(({ name }) => name === stop.field.name)?.fields ?? [];
   const before = rows(context);
   const row: Row = { ...before[index] };
-  for (const column of columns) if (!(await editCell(context, column, row))) break;
+  const levels = () => branchesOf(stop.field, row).flatMap((branch) => Object.entries(branch.levels));
+  for (const column of columns) {
+    const followed = levels();
+    if (!applies(stop.field, column, row) || followed.some(([name]) => name === column.name)) continue;
+    const goOn = await editCell(context, column, row);
+    // The levels of a label that goes were never the person's own choice.
+    for (const [name] of followed) if (!levels().some(([kept]) => kept === name)) delete row[name];
+    Object.assign(row, Object.fromEntries(levels()));
+    if (!goOn) break;
+  }
   if (JSON.stringify(row) === JSON.stringify(before[index] ?? {})) return;
   const filled = Object.keys(row).some((column) => cellValues(row, column).length) ? [row] : [];
   sheet.editRows(stop.field.name, [...before.slice(0, index), ...filled, ...before.slice(index + 1)]);
   sheet.cursor = stopID(stop.field, index);
 }
 
-async function editCell({ ask }: Context, column: Field, row: Row): Promise<boolean> {
+async function editCell({ ask, stop }: Context, column: Field, row: Row): Promise<boolean> {
   // No label holds a line break.
   const [KEEP, CLEAR] = ["\nkeep", "\nclear"];
   for (;;) {
     const values = cellValues(row, column.name);
+    const labels = column.labels.map(({ name, definition }) => ({
+      value: name,
+      detail: definition,
+      ticked: values.includes(name),
+    }));
     const value = await ask({
       title: column.name,
       freeText: column.kind === "open",
       choices: [
         { value: KEEP, name: values.length ? text("cell-keep", { value: values.join(", ") }) : text("cell-skip") },
-        ...column.labels.map(({ name, definition }) => ({
-          value: name,
-          detail: definition,
-          ticked: values.includes(name),
-        })),
+        ...inTree(labels, treeOf(stop.field, column.name)),
         ...(values.length ? [{ value: CLEAR, name: text("cell-clear") }] : []),
       ],
     });

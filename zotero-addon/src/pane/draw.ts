@@ -2,7 +2,7 @@ import type { Evidence, Field, FieldView, LabelView, PaperView, Review } from ".
 import { type Child, element } from "../dom";
 import { text } from "../strings";
 import { type Command, KEYS, keyName } from "./keys";
-import { cellValues, quotesOf, type Stop } from "./stops";
+import { applies, cellValues, quotesOf, type Stop } from "./stops";
 
 const MARKS = { accepted: "✓", inherited: "•", suggested: "?", rejected: "✕", other: "" };
 
@@ -146,7 +146,8 @@ export class Drawing {
   private row(stop: Stop): HTMLElement {
     const { review, drafted } = this.scene;
     const columns: Field[] = review.scheme.fields.find(({ name }) => name === stop.field.name)?.fields ?? [];
-    const cells = columns.flatMap(({ name }) => [
+    const shown = columns.filter((column) => applies(stop.field, column, stop.row?.cells ?? {}));
+    const cells = shown.flatMap(({ name }) => [
       this.div("tw-quiet", name),
       this.div("", cellValues(stop.row?.cells ?? {}, name).join(", ") || "–"),
     ]);

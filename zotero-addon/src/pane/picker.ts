@@ -1,3 +1,4 @@
+import type { Branch } from "../api";
 import { element } from "../dom";
 import { text } from "../strings";
 import { fold, tidy } from "../tags";
@@ -7,6 +8,8 @@ export interface Choice {
   name?: string;
   detail?: string;
   ticked?: boolean;
+  /** In a tree, the branches from the top down to its own. */
+  path?: Branch[];
 }
 
 export interface Question {
@@ -15,13 +18,27 @@ export interface Question {
   freeText?: boolean;
 }
 
+/** The choices in the tree's order, followed by those that it lacks. */
+export function inTree(choices: Choice[], tree: Branch[] = []): Choice[] {
+  const left = new Map(choices.map((choice) => [choice.value, choice]));
+  const path: Branch[] = [];
+  const placed = tree.flatMap((branch) => {
+    path.splice(branch.depth, Infinity, branch);
+    const choice = branch.heading ? undefined : left.get(branch.name);
+    return choice && left.delete(branch.name) ? [{ ...choice, path: [...path] }] : [];
+  });
+  return [...placed, ...left.values()];
+}
+
 /** Names that equal the query come first, then those that begin with it, hold it, or hold it in their definition. */
 export function matching({ choices, freeText }: Question, query: string): Choice[] {
   const wanted = fold(query);
   const rank = (choice: Choice) => {
     const name = fold(choice.name ?? choice.value);
     const holds = (haystack: string) => wanted.split(" ").every((word) => haystack.includes(word));
-    return [name === wanted, name.startsWith(wanted), holds(name), holds(fold(choice.detail ?? ""))].indexOf(true);
+    const [node, detail] = [fold(choice.path?.at(-1)?.node ?? ""), fold(choice.detail ?? "")];
+    const isExact = name === wanted || (node !== "" && node === wanted);
+    return [isExact, name.startsWith(wanted), holds(`${node} ${name}`), holds(detail)].indexOf(true);
   };
   const found = choices.filter((choice) => rank(choice) >= 0).sort((one, other) => rank(one) - rank(other));
   const isNew = freeText && wanted && !found.some((choice) => rank(choice) === 0);
@@ -42,6 +59,19 @@ export function picker(doc: Document, question: Question, answer: (value?: strin
   const list = element(doc, "div", { id, role: "listbox", class: "tw-choices", tabindex: "-1" });
   let [shown, index] = [question.choices, 0];
 
+  const indented = (line: HTMLElement, depth: number) => {
+    line.style.setProperty("--depth", String(depth));
+    return line;
+  };
+  // Only the branches that the choice before it has not shown.
+  const headings = (position: number) =>
+    (shown[position]?.path ?? [])
+      .slice(0, -1)
+      .filter((branch) => !shown[position - 1]?.path?.includes(branch))
+      .map(({ name, depth }) =>
+        indented(element(doc, "div", { role: "presentation", class: "tw-quiet" }, name), depth),
+      );
+
   const draw = () => {
     const options = shown.map((choice, position) => {
       const option = element(
@@ -52,9 +82,9 @@ export function picker(doc: Document, question: Question, answer: (value?: strin
         choice.detail && element(doc, "div", { class: "tw-quiet" }, choice.detail),
       );
       option.addEventListener("click", () => answer(choice.value));
-      return option;
+      return indented(option, choice.path?.at(-1)?.depth ?? 0);
     });
-    list.replaceChildren(...options);
+    list.replaceChildren(...options.flatMap((option, position) => [...headings(position), option]));
     if (!options.length && input.value) list.append(element(doc, "div", { class: "tw-quiet" }, text("picker-empty")));
     input.setAttribute("aria-activedescendant", `${id}-${index}`);
     if (list.isConnected) options[index]?.scrollIntoView?.({ block: "nearest" });

@@ -1,4 +1,4 @@
-import type { Evidence, FieldView, LabelView, PaperView, Row } from "../api";
+import type { Branch, Evidence, Field, FieldView, LabelView, PaperView, Row } from "../api";
 
 const GUESSES = 3;
 const MOST_QUOTES = 3;
@@ -63,6 +63,23 @@ export function neighbourField(stops: Stop[], from: Stop, step: 1 | -1): Stop {
 
 export function quotesOf(stop: Stop): Evidence[] {
   return (stop.label?.evidence.length ? stop.label.evidence : stop.field.passages).slice(0, MOST_QUOTES);
+}
+
+export function treeOf(field: FieldView, column: string): Branch[] | undefined {
+  return Object.hasOwn(field.trees, column) ? field.trees[column] : undefined;
+}
+
+/** Where the row's labels stand in the field's trees. */
+export function branchesOf(field: FieldView, row: Row): Branch[] {
+  return Object.entries(field.trees).flatMap(([column, tree]) =>
+    tree.filter((branch) => !branch.heading && branch.name === row[column]),
+  );
+}
+
+/** A column that only one label calls for is left out of other rows, unless it is filled. */
+export function applies(field: FieldView, column: Field, row: Row): boolean {
+  const asked = branchesOf(field, row).some(({ asks }) => asks.includes(column.name));
+  return !column.only_if || asked || cellValues(row, column.name).length > 0;
 }
 
 export function cellValues(row: Row, column: string): string[] {

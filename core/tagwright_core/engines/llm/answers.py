@@ -7,12 +7,14 @@ from typing import Any
 from tagwright_core.engines.base import Judgement, Row
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES, Field
+from tagwright_core.trees import asked_by, chosen_label, with_levels
 
 Value = str | list[str] | list[Row] | None
 Answer = dict[str, Value]
 """By field name: a label or None (single), a list of labels (multi, open), or a list of rows (records)."""
 
 _LONGEST_LABEL = 200  # Zotero refuses a tag of more than 255 characters
+_LONGEST_VERBATIM = 2000
 
 
 def answer_schema(fields: Sequence[Field]) -> dict[str, Any]:
@@ -118,7 +120,12 @@ class AnswerReader:
             self.dropped += 1
             return None
         cells = self.read(data, field.fields, row=True)
-        return {column.name: cells.get(column.name) for column in field.fields} if any(cells.values()) else None
+        asked = asked_by(field, chosen_label(field, cells))
+        row = {
+            each.name: None if each.only_if and each.name not in asked else cells.get(each.name)
+            for each in field.fields
+        }
+        return with_levels(field, row) if any(row.values()) else None
 
     def _label(self, item: object, field: Field) -> str | None:
         if isinstance(item, dict):
@@ -127,11 +134,11 @@ class AnswerReader:
             self.dropped += 1
             return None
         text = tidy(str(item).encode(errors="replace").decode())  # JSON can spell half a surrogate pair
-        if label := known_label(field, text):
+        if not field.verbatim and (label := known_label(field, text)):
             return label
         if fold(text) in ("", "none", "null", "n/a", NONE_APPLIES):
             return None
-        if field.closed or len(text) > _LONGEST_LABEL:
+        if field.closed or len(text) > (_LONGEST_VERBATIM if field.verbatim else _LONGEST_LABEL):
             self.dropped += 1
             return None
         return text

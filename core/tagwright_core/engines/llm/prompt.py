@@ -16,7 +16,7 @@ from tagwright_core.engines.llm.completion import (
     render_completion,
 )
 from tagwright_core.paper import Paper
-from tagwright_core.scheme import Field, Scheme
+from tagwright_core.scheme import Field, Label, Scheme
 
 __all__ = [
     "PROMPT_VERSION",
@@ -99,11 +99,23 @@ def _describe(field: Field, *, column: bool = False) -> list[str]:
         "open": "short text" if column else "list of short labels, new ones allowed",
         "records": "list of objects with the keys below",
     }[field.kind]
+    if field.verbatim:
+        shape = "words copied exactly from the paper"
+    if field.only_if:
+        shape += f', only with "{field.only_if}"'
     if field.none_applies:
         shape += ", or null" if field.kind == "single" or (column and field.kind == "open") else ", or []"
     lines = [f'"{field.name}" ({shape}) {" ".join(field.question.split())}'.rstrip()]
-    for label in field.labels:
-        examples = f" (e.g. {'; '.join(label.examples)})" if label.examples else ""
-        definition = f": {label.definition}" if label.definition else ""
-        lines.append(" ".join(f"- {label.name}{definition}{examples}".split()))
+    placed = {label.node: label for label in field.labels}
+    for node in field.tree:
+        line = _label_line(placed[node.id]) if node.id in placed else f"{node.name}:"
+        lines.append(" " * (len(field.paths[node.id]) - 1) + line)
+    # A list of names would tempt the model to give those, in place of the paper's.
+    lines += [_label_line(label) for label in field.labels if not (label.node or field.verbatim)]
     return lines + [f"  {line}" for each in field.fields for line in _describe(each, column=True)]
+
+
+def _label_line(label: Label) -> str:
+    examples = f" (e.g. {'; '.join(label.examples)})" if label.examples else ""
+    definition = f": {label.definition}" if label.definition else ""
+    return " ".join(f"- {label.name}{definition}{examples}".split())

@@ -14,6 +14,7 @@ from tagwright_core.names import fold
 from tagwright_core.paper import Evidence, Paper
 from tagwright_core.quotes import find_quote
 from tagwright_core.scheme import Field, Scheme
+from tagwright_core.verbatim import CheckedRows, check_rows
 
 _ELLIPSIS = re.compile(r"\[?(?:…|\.\.\.)\]?")
 _MENTION_WORDS = 3  # a stray phrase this short is a term in quotation marks, and no claim about the paper
@@ -42,8 +43,12 @@ def to_coding(
     for quote in quotes.invented:
         reasoning = re.sub(f'["“]{re.escape(quote)}["”]', "(quote not in the paper)", reasoning)
     others = [sample for sample in samples if sample is not shown]
-    results = {field.name: _field_result(field, shown, others, quotes) for field in fields}
-    return Coding(paper.id, model, results, reasoning, shortened, shown.dropped_labels, len(quotes.invented))
+    results, invented = {}, len(quotes.invented)
+    for field in fields:
+        checked = check_rows(paper, field, (row for row in shown.answer.get(field.name) or () if isinstance(row, dict)))
+        results[field.name] = _field_result(field, shown, others, quotes, checked)
+        invented += checked.dropped
+    return Coding(paper.id, model, results, reasoning, shortened, shown.dropped_labels, invented)
 
 
 def _overlap(one: Answer, other: Answer) -> float:
@@ -100,10 +105,10 @@ class _Quotes:
         return tuple(dict.fromkeys(found))
 
 
-def _field_result(field: Field, shown: Sample, others: Sequence[Sample], quotes: _Quotes) -> FieldResult:
-    value = shown.answer.get(field.name)
-    answer = tuple(labels_of(value))
-    rows = tuple(row for row in value or () if isinstance(row, dict))
+def _field_result(
+    field: Field, shown: Sample, others: Sequence[Sample], quotes: _Quotes, checked: CheckedRows
+) -> FieldResult:
+    answer = tuple(labels_of(shown.answer.get(field.name)))
     chances, remarks = _chances(field, shown, others)
     scores = []
     for label in dict.fromkeys([*answer, *(each.name for each in field.labels), *chances]):
@@ -113,13 +118,15 @@ def _field_result(field: Field, shown: Sample, others: Sequence[Sample], quotes:
             scores.append(LabelScore(label, chances.get(label, 0.0), quotes.evidence(lines)[:_MOST_QUOTES], reasoning))
     scores.sort(key=lambda each: -each.score)
     supporting = [each for score in scores if score.label in answer for each in score.evidence]
-    evidence = tuple(dict.fromkeys([*supporting, *quotes.evidence(quotes.about(field))]))
+    evidence = tuple(dict.fromkeys([*supporting, *quotes.evidence(quotes.about(field)), *checked.evidence]))
     if not evidence and (evidence := quotes.index.best(field, answer)):
         remarks.append("The model quoted nothing valid; these passages were found by their words.")
+    if checked.dropped:
+        remarks.append(f"Cells left empty because the model's words are not in the paper: {checked.dropped}.")
     if shown.cut_off:
         remarks.append("The model's reply was cut off at its length limit.")
     none_score = chances.get(NONE, 0.0) if field.none_applies else 0.0
-    return FieldResult(tuple(scores), answer, none_score, rows, evidence, " ".join(remarks))
+    return FieldResult(tuple(scores), answer, none_score, checked.rows, evidence, " ".join(remarks))
 
 
 def _chances(field: Field, shown: Sample, others: Sequence[Sample]) -> tuple[Scores, list[str]]:

@@ -13,6 +13,7 @@ from tagwright_core.engines.quick.encoder import Encoder, Floats
 from tagwright_core.engines.quick.index import Index, Indexer
 from tagwright_core.engines.quick.likeness import Likeness
 from tagwright_core.engines.quick.matching import Match, Matcher
+from tagwright_core.engines.quick.named_rows import NamedRows
 from tagwright_core.engines.quick.restraint import Restraint
 from tagwright_core.engines.quick.targets import Flags, fields_of, groups_of, settled_of, truth_of
 from tagwright_core.engines.quick.views import Vocabulary, views_of
@@ -85,6 +86,11 @@ class Model:
         self._restraint = Restraint(self.groups, chances, self._truth, settled)
         closed = np.array([group.field.closed for group in self.groups])[fields_of(self.groups)]
         self.threshold = _best_threshold(chances[settled & closed])  # for the best answer, not for tags
+        self.named_rows = {
+            field.name: NamedRows(field, names, examples, encoder, indexer, scheme.appendices)
+            for field in scheme.fields
+            if (names := field.holding("name"))
+        }
 
     def predict(self, index: Index) -> Prediction:
         match = self._matcher.match(index)

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.special import softmax
 
-from tagwright_core.engines.base import FieldResult, LabelScore
+from tagwright_core.engines.base import FieldResult, LabelScore, Row
 from tagwright_core.engines.quick.encoder import Floats
 from tagwright_core.engines.quick.index import Index, sections
 from tagwright_core.engines.quick.model import Model, Prediction
@@ -31,6 +31,10 @@ _REMARKS = {
     "open": "The quick engine offers only values that are in the scheme or on checked papers; it finds no new ones.",
     "records": "The quick engine offers only kinds of row that it has seen on checked papers; it reads no new ones.",
 }
+_NAMES_REMARK = (
+    "The quick engine finds only names that are in the scheme or on checked papers, and fills in what they usually "
+    "mean. Look for rows that it missed."
+)
 
 
 def field_results(model: Model, paper: Paper, index: Index, wanted: set[str]) -> dict[str, FieldResult]:
@@ -75,7 +79,17 @@ def field_results(model: Model, paper: Paper, index: Index, wanted: set[str]) ->
             evidence=tuple(map(quote, _field_passages(prediction, group, number, answer))),
             remark=_REMARKS.get(group.field.kind, ""),
         )
+        if finder := model.named_rows.get(group.field.name):
+            found = finder.find(paper, index, (group.targets[ranked[0]].row or {}) if ranked else {})
+            results[group.field.name] = _with_named_rows(results[group.field.name], found)
     return results
+
+
+def _with_named_rows(result: FieldResult, found: list[tuple[Row, Evidence]]) -> FieldResult:
+    """Where no known name is found, the rows without a name stand."""
+    rows = tuple(row for row, _ in found) or result.rows
+    evidence = tuple(dict.fromkeys([*(each for _, each in found), *result.evidence]))
+    return replace(result, rows=rows, evidence=evidence, remark=_NAMES_REMARK)
 
 
 def _answer(group: Group, ranked: list[int], chances: Floats, none_score: float, threshold: float) -> list[int]:

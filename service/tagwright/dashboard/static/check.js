@@ -201,7 +201,7 @@ function redraw(focusOn) {
   const control = find(place) ?? cursor;
   control.focus({ preventScroll: !focusOn });
   // An answer can arrive while someone is already typing.
-  if (!focusOn && control.type === "text") Object.assign(control, { value, selectionStart, selectionEnd });
+  if (!focusOn && ["text", "textarea"].includes(control.type)) Object.assign(control, { value, selectionStart, selectionEnd });
 }
 
 function moveCursor(stop) {
@@ -242,7 +242,7 @@ const PAGE_KEYS = { c: finish, n: next, u: undo, "?": () => byId("keys").showMod
 root.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (event.target.matches("input, select")) return key === "escape" && (paper ? cursor : byId("title")).focus();
+  if (event.target.matches("input, select, textarea")) return key === "escape" && (paper ? cursor : byId("title")).focus();
   if (key in MOVES && paper && !(event.target === byId("text") && key.startsWith("arrow"))) step(MOVES[key]);
   else if (key in FIELD_KEYS && paper) event.repeat || FIELD_KEYS[key]();
   else if (key in PAGE_KEYS) event.repeat || PAGE_KEYS[key]();

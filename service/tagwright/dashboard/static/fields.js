@@ -1,6 +1,7 @@
 // Drawing a paper's fields. Each `.stop` is a place for the cursor, and knows what the keys do there.
 import { button, element, placed } from "./common.js";
 import { rowsEditor, savingRows } from "./rows.js";
+import { chooseFromTree } from "./tree.js";
 
 const NONE = "(none)";
 const SHOWN_AT_FIRST = 7;
@@ -67,7 +68,8 @@ function labelStops(field, fieldKeys, page) {
   const all = page.expanded.has(field.name) || labels.length <= SHOWN_AT_FIRST + 2;
   const shown = labels.filter((label, index) => all || index < SHOWN_AT_FIRST || label.standing !== "other");
   const stops = shown.map((label) => labelStop(field, label, fieldKeys, page));
-  if (shown.length < labels.length) {
+  if (Object.hasOwn(field.trees, field.name)) stops.push(treeStop(field, fieldKeys, page));
+  else if (shown.length < labels.length) {
     const accept = () => {
       page.expanded.add(field.name);
       page.redraw([field.name, "label", labels[SHOWN_AT_FIRST].name]);
@@ -78,6 +80,14 @@ function labelStops(field, fieldKeys, page) {
   }
   if (field.kind === "open") stops.push(newLabelStop(field, fieldKeys, page));
   return stops;
+}
+
+function treeStop(field, fieldKeys, { act }) {
+  const chosen = field.labels.filter((label) => label.standing === "accepted").map((label) => label.name);
+  const question = { title: field.name, branches: field.trees[field.name], labels: field.labels, chosen };
+  const accept = () => chooseFromTree(question, ({ name }) => act({ kind: "accept", field: field.name, label: name }));
+  const open = button("Choose from the tree", accept, { tabIndex: -1 });
+  return stop([field.name, "tree"], { ariaLabel: open.textContent }, { ...fieldKeys, accept, evidence: field.passages }, open);
 }
 
 function newLabelStop(field, fieldKeys, { act }) {

@@ -1,8 +1,42 @@
 // The editor for the rows of a records field.
 import { button, element, placed } from "./common.js";
+import { markWords } from "./text.js";
+import { chooseFromTree } from "./tree.js";
 
 export const savedRows = (field) => (field.rows.length || field.settled ? field.rows : field.suggested_rows);
 const asList = (cell) => [cell ?? []].flat();
+const isChosen = (row, column) => (branch) => !branch.heading && branch.name === row[column.name];
+
+function treeEditor(column, branches, row, place, changed) {
+  const chosen = asList(row[column.name]);
+  const choose = (branch) => {
+    // The levels of the label that goes were never the person's own choice.
+    for (const level of Object.keys(branches.find(isChosen(row, column))?.levels ?? {})) delete row[level];
+    const toggled = chosen.includes(branch?.name) ? chosen.filter((name) => name !== branch.name) : [...chosen, branch?.name];
+    row[column.name] = !branch ? null : column.kind === "multi" ? toggled : branch.name;
+    Object.assign(row, branch?.levels);
+    changed(place);
+  };
+  const question = { title: column.name, branches, labels: column.labels, chosen, canClear: chosen.length > 0 };
+  const text = chosen.join("; ") || "Choose…";
+  const open = button(text, () => chooseFromTree(question, choose), { ariaHasPopup: "dialog", ariaLabel: `${column.name}: ${text}` });
+  return element("label", { className: "wide" }, column.name, placed(place, open));
+}
+
+function cellEditors(field, columns, row, index, changed) {
+  const chosen = columns.flatMap((column) => field.trees[column.name]?.filter(isChosen(row, column)) ?? []);
+  const section = () => row[columns.find((column) => column.holds === "location")?.name];
+  return columns.map((column) => {
+    const place = [field.name, index, column.name];
+    if (column.only_if && !row[column.name] && !chosen.some(({ asks }) => asks.includes(column.name))) return null;
+    if (column.tree.length) return treeEditor(column, field.trees[column.name], row, place, changed);
+    const editor = cellEditor(column, row, place, changed);
+    const control = editor.lastElementChild;
+    control.disabled = chosen.some(({ levels }) => Object.hasOwn(levels, column.name));
+    if (column.verbatim) control.onfocus = () => markWords(control.value, section());
+    return editor;
+  });
+}
 
 function cellEditor(column, row, place, changed) {
   const set = (value) => {
@@ -19,40 +53,42 @@ function cellEditor(column, row, place, changed) {
     const labels = boxes.map((box) => element("label", {}, box, box.value));
     return element("fieldset", { onchange }, element("legend", {}, column.name), labels);
   }
+  const isLong = column.holds === "definition";
   const control =
     column.kind === "single"
       ? element("select", {}, ["", ...names].map((name) => new Option(name, name, false, chosen.includes(name))))
-      : element("input", { value: chosen.join("; "), dir: "auto" });
+      : element(isLong ? "textarea" : "input", { value: chosen.join("; "), dir: "auto" });
   control.oninput = () => set(control.value);
-  return element("label", {}, column.name, placed(place, control));
+  return element("label", { className: isLong ? "wide" : "" }, column.name, placed(place, control));
 }
 
 // `drafts` holds edited rows by field until they are saved.
 export function rowsEditor(field, columns, { drafts, act, redraw }) {
   const rows = drafts.get(field.name) ?? structuredClone(savedRows(field));
   const note = element("span", { className: "muted" });
-  const changed = () => {
+  // With a place to focus on, the rows are drawn again.
+  const changed = (place) => {
     drafts.set(field.name, rows);
     note.textContent = "Not saved yet";
+    if (place) redraw(place);
   };
   if (drafts.has(field.name)) changed();
   else if (rows.length && !field.rows.length) note.textContent = "Suggested; these count only once you save them";
 
   const editors = rows.map((row, index) => {
-    const cells = columns.map((column) => cellEditor(column, row, [field.name, index, column.name], changed));
+    const cells = cellEditors(field, columns, row, index, changed);
     const remove = () => {
       rows.splice(index, 1);
-      changed();
-      redraw([field.name, "add"]);
+      changed([field.name, "add"]);
     };
     const properties = { className: "record", role: "group", ariaLabel: `Row ${index + 1}` };
     return element("div", properties, cells, button("Remove", remove, { ariaLabel: `Remove row ${index + 1}` }));
   });
   const add = () => {
     rows.push({});
-    changed();
     const [first] = columns;
-    redraw([field.name, rows.length - 1, first.name, ...(first.kind === "multi" ? [first.labels[0].name] : [])]);
+    const box = first.kind === "multi" && !first.tree.length ? [first.labels[0].name] : [];
+    changed([field.name, rows.length - 1, first.name, ...box]);
   };
   const controls = [
     placed([field.name, "add"], button("Add a row", add)),

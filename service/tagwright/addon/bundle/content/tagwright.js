@@ -428,6 +428,7 @@ var Tagwright = (() => {
       labels,
       rows: earlier?.rows ?? [],
       suggested_rows: earlier?.suggested_rows ?? [],
+      trees: earlier?.trees ?? {},
       passages: earlier?.passages ?? [],
       remark: "",
       doubts: []
@@ -1007,6 +1008,85 @@ var Tagwright = (() => {
     return PathUtils.join(variable("TAGWRIGHT_HOME") || PathUtils.join(data, "tagwright"), "pairing.json");
   }
 
+  // src/pane/picker.ts
+  function inTree(choices, tree = []) {
+    const left = new Map(choices.map((choice) => [choice.value, choice]));
+    const path = [];
+    const placed = tree.flatMap((branch) => {
+      path.splice(branch.depth, Infinity, branch);
+      const choice = branch.heading ? void 0 : left.get(branch.name);
+      return choice && left.delete(branch.name) ? [{ ...choice, path: [...path] }] : [];
+    });
+    return [...placed, ...left.values()];
+  }
+  function matching({ choices, freeText }, query) {
+    const wanted2 = fold(query);
+    const rank = (choice) => {
+      const name = fold(choice.name ?? choice.value);
+      const holds = (haystack) => wanted2.split(" ").every((word) => haystack.includes(word));
+      const [node, detail] = [fold(choice.path?.at(-1)?.node ?? ""), fold(choice.detail ?? "")];
+      const isExact = name === wanted2 || node !== "" && node === wanted2;
+      return [isExact, name.startsWith(wanted2), holds(`${node} ${name}`), holds(detail)].indexOf(true);
+    };
+    const found = choices.filter((choice) => rank(choice) >= 0).sort((one, other) => rank(one) - rank(other));
+    const isNew = freeText && wanted2 && !found.some((choice) => rank(choice) === 0);
+    return isNew ? [{ value: tidy(query), detail: text("picker-new") }, ...found] : found;
+  }
+  function picker(doc, question, answer2) {
+    const id = `tagwright-${crypto.randomUUID()}`;
+    const input = element(doc, "input", {
+      type: "text",
+      role: "combobox",
+      placeholder: question.title,
+      "aria-label": question.title,
+      "aria-expanded": "true",
+      "aria-controls": id
+    });
+    const list = element(doc, "div", { id, role: "listbox", class: "tw-choices", tabindex: "-1" });
+    let [shown, index] = [question.choices, 0];
+    const indented = (line, depth) => {
+      line.style.setProperty("--depth", String(depth));
+      return line;
+    };
+    const headings = (position) => (shown[position]?.path ?? []).slice(0, -1).filter((branch) => !shown[position - 1]?.path?.includes(branch)).map(
+      ({ name, depth }) => indented(element(doc, "div", { role: "presentation", class: "tw-quiet" }, name), depth)
+    );
+    const draw = () => {
+      const options2 = shown.map((choice, position) => {
+        const option = element(
+          doc,
+          "div",
+          { id: `${id}-${position}`, role: "option", "aria-selected": String(position === index) },
+          element(doc, "div", {}, choice.ticked && "\u2713 ", choice.name ?? choice.value),
+          choice.detail && element(doc, "div", { class: "tw-quiet" }, choice.detail)
+        );
+        option.addEventListener("click", () => answer2(choice.value));
+        return indented(option, choice.path?.at(-1)?.depth ?? 0);
+      });
+      list.replaceChildren(...options2.flatMap((option, position) => [...headings(position), option]));
+      if (!options2.length && input.value) list.append(element(doc, "div", { class: "tw-quiet" }, text("picker-empty")));
+      input.setAttribute("aria-activedescendant", `${id}-${index}`);
+      if (list.isConnected) options2[index]?.scrollIntoView?.({ block: "nearest" });
+    };
+    input.addEventListener("input", () => {
+      [shown, index] = [matching(question, input.value), 0];
+      draw();
+    });
+    input.addEventListener("keydown", (event) => {
+      event.stopPropagation();
+      if (event.isComposing || !["Escape", "Enter", "ArrowDown", "ArrowUp"].includes(event.key)) return;
+      event.preventDefault();
+      if (event.key === "Escape") return answer2();
+      if (event.key === "Enter") return shown[index] && answer2(shown[index]?.value);
+      index = Math.max(0, Math.min(shown.length - 1, index + (event.key === "ArrowDown" ? 1 : -1)));
+      draw();
+    });
+    input.addEventListener("blur", () => doc.activeElement !== input && answer2());
+    list.addEventListener("mousedown", (event) => event.preventDefault());
+    draw();
+    return element(doc, "div", { class: "tw-picker" }, input, list);
+  }
+
   // src/pane/stops.ts
   var GUESSES = 3;
   var MOST_QUOTES = 3;
@@ -1043,6 +1123,18 @@ ${part}`;
   }
   function quotesOf(stop) {
     return (stop.label?.evidence.length ? stop.label.evidence : stop.field.passages).slice(0, MOST_QUOTES);
+  }
+  function treeOf(field, column) {
+    return Object.hasOwn(field.trees, column) ? field.trees[column] : void 0;
+  }
+  function branchesOf(field, row) {
+    return Object.entries(field.trees).flatMap(
+      ([column, tree]) => tree.filter((branch) => !branch.heading && branch.name === row[column])
+    );
+  }
+  function applies(field, column, row) {
+    const asked = branchesOf(field, row).some(({ asks }) => asks.includes(column.name));
+    return !column.only_if || asked || cellValues(row, column.name).length > 0;
   }
   function cellValues(row, column) {
     return [row[column] ?? []].flat();
@@ -1081,11 +1173,12 @@ ${part}`;
       const { sheet, stop, ask } = context;
       const { field } = stop;
       if (field.kind === "records") return editRow(context, rows(context).length);
-      const choices = field.labels.map(({ name, definition, standing }) => ({
+      const labels = field.labels.map(({ name, definition, standing }) => ({
         value: name,
         detail: definition,
         ticked: standing === "accepted"
       }));
+      const choices = inTree(labels, treeOf(field, field.name));
       const freeText = field.kind === "open";
       const label = await ask({ title: text(freeText ? "picker-open" : "picker-closed"), choices, freeText });
       if (label === void 0) return;
@@ -1157,26 +1250,35 @@ ${part}`;
     const columns = sheet.known.review.scheme.fields.find(({ name }) => name === stop.field.name)?.fields ?? [];
     const before = rows(context);
     const row = { ...before[index] };
-    for (const column of columns) if (!await editCell(context, column, row)) break;
+    const levels = () => branchesOf(stop.field, row).flatMap((branch) => Object.entries(branch.levels));
+    for (const column of columns) {
+      const followed = levels();
+      if (!applies(stop.field, column, row) || followed.some(([name]) => name === column.name)) continue;
+      const goOn = await editCell(context, column, row);
+      for (const [name] of followed) if (!levels().some(([kept]) => kept === name)) delete row[name];
+      Object.assign(row, Object.fromEntries(levels()));
+      if (!goOn) break;
+    }
     if (JSON.stringify(row) === JSON.stringify(before[index] ?? {})) return;
     const filled = Object.keys(row).some((column) => cellValues(row, column).length) ? [row] : [];
     sheet.editRows(stop.field.name, [...before.slice(0, index), ...filled, ...before.slice(index + 1)]);
     sheet.cursor = stopID(stop.field, index);
   }
-  async function editCell({ ask }, column, row) {
+  async function editCell({ ask, stop }, column, row) {
     const [KEEP, CLEAR] = ["\nkeep", "\nclear"];
     for (; ; ) {
       const values = cellValues(row, column.name);
+      const labels = column.labels.map(({ name, definition }) => ({
+        value: name,
+        detail: definition,
+        ticked: values.includes(name)
+      }));
       const value = await ask({
         title: column.name,
         freeText: column.kind === "open",
         choices: [
           { value: KEEP, name: values.length ? text("cell-keep", { value: values.join(", ") }) : text("cell-skip") },
-          ...column.labels.map(({ name, definition }) => ({
-            value: name,
-            detail: definition,
-            ticked: values.includes(name)
-          })),
+          ...inTree(labels, treeOf(stop.field, column.name)),
           ...values.length ? [{ value: CLEAR, name: text("cell-clear") }] : []
         ]
       });
@@ -1338,7 +1440,8 @@ ${part}`;
     row(stop) {
       const { review, drafted } = this.scene;
       const columns = review.scheme.fields.find(({ name }) => name === stop.field.name)?.fields ?? [];
-      const cells = columns.flatMap(({ name }) => [
+      const shown = columns.filter((column) => applies(stop.field, column, stop.row?.cells ?? {}));
+      const cells = shown.flatMap(({ name }) => [
         this.div("tw-quiet", name),
         this.div("", cellValues(stop.row?.cells ?? {}, name).join(", ") || "\u2013")
       ]);
@@ -1429,66 +1532,6 @@ ${part}`;
       return element(this.doc, "div", { class: className }, ...children);
     }
   };
-
-  // src/pane/picker.ts
-  function matching({ choices, freeText }, query) {
-    const wanted2 = fold(query);
-    const rank = (choice) => {
-      const name = fold(choice.name ?? choice.value);
-      const holds = (haystack) => wanted2.split(" ").every((word) => haystack.includes(word));
-      return [name === wanted2, name.startsWith(wanted2), holds(name), holds(fold(choice.detail ?? ""))].indexOf(true);
-    };
-    const found = choices.filter((choice) => rank(choice) >= 0).sort((one, other) => rank(one) - rank(other));
-    const isNew = freeText && wanted2 && !found.some((choice) => rank(choice) === 0);
-    return isNew ? [{ value: tidy(query), detail: text("picker-new") }, ...found] : found;
-  }
-  function picker(doc, question, answer2) {
-    const id = `tagwright-${crypto.randomUUID()}`;
-    const input = element(doc, "input", {
-      type: "text",
-      role: "combobox",
-      placeholder: question.title,
-      "aria-label": question.title,
-      "aria-expanded": "true",
-      "aria-controls": id
-    });
-    const list = element(doc, "div", { id, role: "listbox", class: "tw-choices", tabindex: "-1" });
-    let [shown, index] = [question.choices, 0];
-    const draw = () => {
-      const options2 = shown.map((choice, position) => {
-        const option = element(
-          doc,
-          "div",
-          { id: `${id}-${position}`, role: "option", "aria-selected": String(position === index) },
-          element(doc, "div", {}, choice.ticked && "\u2713 ", choice.name ?? choice.value),
-          choice.detail && element(doc, "div", { class: "tw-quiet" }, choice.detail)
-        );
-        option.addEventListener("click", () => answer2(choice.value));
-        return option;
-      });
-      list.replaceChildren(...options2);
-      if (!options2.length && input.value) list.append(element(doc, "div", { class: "tw-quiet" }, text("picker-empty")));
-      input.setAttribute("aria-activedescendant", `${id}-${index}`);
-      if (list.isConnected) options2[index]?.scrollIntoView?.({ block: "nearest" });
-    };
-    input.addEventListener("input", () => {
-      [shown, index] = [matching(question, input.value), 0];
-      draw();
-    });
-    input.addEventListener("keydown", (event) => {
-      event.stopPropagation();
-      if (event.isComposing || !["Escape", "Enter", "ArrowDown", "ArrowUp"].includes(event.key)) return;
-      event.preventDefault();
-      if (event.key === "Escape") return answer2();
-      if (event.key === "Enter") return shown[index] && answer2(shown[index]?.value);
-      index = Math.max(0, Math.min(shown.length - 1, index + (event.key === "ArrowDown" ? 1 : -1)));
-      draw();
-    });
-    input.addEventListener("blur", () => doc.activeElement !== input && answer2());
-    list.addEventListener("mousedown", (event) => event.preventDefault());
-    draw();
-    return element(doc, "div", { class: "tw-picker" }, input, list);
-  }
 
   // src/pane/pane.ts
   var Pane = class {
