@@ -9,11 +9,12 @@ from tagwright_connector.connection import Call, Connection, Json
 from tagwright_connector.errors import ZoteroRefused
 from tagwright_connector.extra import ExtraGuard
 from tagwright_connector.items import Attachment, Collection, Highlight, Item, Library, Note, Server, Snapshot
-from tagwright_connector.records import ItemBuilder, is_regular, to_highlight, to_note
+from tagwright_connector.records import ItemBuilder, is_regular, to_highlight, to_note, to_work
 from tagwright_connector.settings import ZoteroSettings
 from tagwright_connector.snapshots import SnapshotReader, Tree
 from tagwright_connector.transport import KEYS_PAGE, Rejected
 from tagwright_connector.writes import ApiWriter
+from tagwright_core.citations.works import Work
 from tagwright_core.paper import Place
 
 _MY_LIBRARY = Library()
@@ -74,6 +75,13 @@ class ZoteroClient:
 
     def snapshot(self, collection_key: str, subcollections: bool = True) -> Snapshot:
         return self._snapshots.read(collection_key, subcollections)
+
+    def works(self) -> list[Work]:
+        """Every regular item of the library, as a reference list would name it."""
+        records = self._connection.listing(Call.top).body
+        return [
+            to_work(each["data"]) for each in records if is_regular(each["data"]) and not each["data"].get("deleted")
+        ]
 
     def item(self, key: str) -> Item | None:
         """A regular item with its children; None if it is erased or in the trash."""

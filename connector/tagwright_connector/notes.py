@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html.parser import HTMLParser
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from tagwright_connector.items import Library
@@ -44,6 +45,30 @@ class NoteContent:
     about: Sequence[tuple[str, str]]
     library: Library
     attachment_key: str  # empty when no PDF was read
+
+
+class Link(NamedTuple):
+    text: str
+    target: str  # empty where there is nothing to open
+
+
+class Block(NamedTuple):
+    """A heading, paragraph or quotation of a note that has no fields."""
+
+    kind: Literal["h1", "h2", "p", "blockquote"]
+    parts: Sequence[str | Link]
+
+    @property
+    def text(self) -> str:
+        return "".join(part if isinstance(part, str) else part.text for part in self.parts)
+
+
+def render_blocks(blocks: Iterable[Block]) -> str:
+    lines = []
+    for kind, parts in blocks:
+        inner = "".join(_escape(part) if isinstance(part, str) else _link(part) for part in parts)
+        lines.append(f"<{kind}>{f'<p>{inner}</p>' if kind == 'blockquote' else inner}</{kind}>")
+    return "\n".join(lines)
 
 
 def render_note(content: NoteContent) -> str:
@@ -93,8 +118,20 @@ def note_digest(note_html: str) -> str:
 
 
 def page_link(library: Library, attachment_key: str, page: int) -> str:
+    return f"zotero://open-pdf/{_path(library, attachment_key)}?page={page}"
+
+
+def item_link(library: Library, key: str) -> str:
+    return f"zotero://select/{_path(library, key)}"
+
+
+def _path(library: Library, key: str) -> str:
     owner = f"groups/{library.id}" if library.kind == "group" else "library"
-    return f"zotero://open-pdf/{owner}/items/{quote(attachment_key, safe='')}?page={page}"
+    return f"{owner}/items/{quote(key, safe='')}"
+
+
+def _link(link: Link) -> str:
+    return f'<a href="{html.escape(link.target)}">{_escape(link.text)}</a>' if link.target else _escape(link.text)
 
 
 def _field(field: NoteField, content: NoteContent) -> list[str]:
@@ -118,7 +155,7 @@ def _quote(evidence: Evidence, content: NoteContent) -> str:
     source = [_escape(evidence.section)] if evidence.section else []
     if evidence.page and content.attachment_key:
         link = page_link(content.library, content.attachment_key, evidence.page)
-        source.append(f'<a href="{html.escape(link)}">page {evidence.page}</a>')
+        source.append(_link(Link(f"page {evidence.page}", link)))
     where = f" ({', '.join(source)})" if source else ""
     return f"<blockquote><p>“{_escape(' '.join(evidence.quote.split()))}”{where}</p></blockquote>"
 

@@ -1,5 +1,6 @@
 """Turns the API's records into the connector's items."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
@@ -9,6 +10,7 @@ from tagwright_connector.connection import Connection, Json
 from tagwright_connector.extra import ExtraGuard
 from tagwright_connector.items import Attachment, Highlight, Item, Note
 from tagwright_connector.main_text import SUFFIXES, main_text_first
+from tagwright_core.citations.works import Work
 
 _CHILD_TYPES = ("note", "attachment", "annotation")
 _FILE_MODES = ("imported_file", "imported_url", "linked_file")
@@ -35,6 +37,14 @@ def to_highlight(data: Json) -> Highlight:
     return Highlight(data["key"], text, comment, color, position, tag_names(data))
 
 
+def to_work(data: Json) -> Work:
+    creators = data.get("creators") or []
+    authors = [each for each in creators if each.get("creatorType") == "author"] or creators
+    surnames = tuple(filter(None, (each.get("lastName") or each.get("name") for each in authors)))
+    year = re.search(r"\b\d{4}\b", data.get("date") or "")
+    return Work(data["key"], _title(data), surnames, year[0] if year else "", _doi(data))
+
+
 class ItemBuilder:
     """Good for one reading, because it remembers where linked files are kept."""
 
@@ -54,14 +64,13 @@ class ItemBuilder:
         return {data["key"]: self._item(data, by_parent.get(data["key"], [])) for data in papers}
 
     def _item(self, data: Json, children: list[Json]) -> Item:
-        # Cases, statutes and emails have their own names for the title.
-        title = data.get("title") or data.get("caseName") or data.get("nameOfAct") or data.get("subject") or ""
+        title = _title(data)
         replaced = (data.get("relations") or {}).get("dc:replaces", [])
         return Item(
             key=data["key"],
             title=title,
             abstract=data.get("abstractNote", ""),
-            doi=data.get("DOI") or _doi_in_extra(data.get("extra", "")),
+            doi=_doi(data),
             tags=tag_names(data),
             attachments=main_text_first(title, filter(None, map(self._attachment, children))),
             notes=tuple(to_note(child["data"]) for child in children if child["data"]["itemType"] == "note"),
@@ -105,6 +114,12 @@ class ItemBuilder:
         return self._base_folder / relative if self._base_folder else None
 
 
-def _doi_in_extra(extra: str) -> str:
-    """Some item types have no field for it."""
-    return next((line[4:].strip() for line in extra.splitlines() if line.upper().startswith("DOI:")), "")
+def _title(data: Json) -> str:
+    """Cases, statutes and emails have their own names for it."""
+    return data.get("title") or data.get("caseName") or data.get("nameOfAct") or data.get("subject") or ""
+
+
+def _doi(data: Json) -> str:
+    """Some item types have no field for it, and keep it in Extra."""
+    lines = data.get("extra", "").splitlines()
+    return data.get("DOI") or next((line[4:].strip() for line in lines if line.upper().startswith("DOI:")), "")

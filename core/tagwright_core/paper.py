@@ -66,6 +66,8 @@ class Paper:
     warnings: tuple[str, ...] = ()
     abstract_boxes: WordBoxes | None = field(default=None, compare=False, repr=False)
     page_heights: tuple[float, ...] = field(default=(), compare=False, repr=False)
+    # The entries of its reference list, which no engine sees. None if the list was not looked for.
+    references: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def text_version(self) -> str:

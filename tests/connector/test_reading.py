@@ -155,3 +155,13 @@ def test_a_supplement_added_first_does_not_win(scene, pdf):
     supplement = scene.zotero.attach_pdf(scene.paper, pdf("mmc1.pdf", "Tables"), "PDF")
     main = scene.zotero.attach_pdf(scene.paper, pdf(), "PDF")
     assert [each.key for each in papers(scene)[scene.paper].attachments] == [main, supplement]
+
+
+def test_works_name_every_paper_of_the_library_by_its_authors_and_year(stand_in, connect):
+    collection = stand_in.create_collection("Anywhere")
+    key, binned = stand_in.add_paper(collection, "Tides", extra="DOI: 10.1/x"), stand_in.add_paper(collection, "Old")
+    people = [("editor", {"lastName": "Fox"}), ("author", {"lastName": "Abe"}), ("author", {"name": "Met Office"})]
+    stand_in.edit(key, date="3 May 2015", creators=[{"creatorType": role, **name} for role, name in people])
+    stand_in.trash(binned)
+    (work,) = connect(stand_in).works()
+    assert (work.key, work.label, work.doi) == (key, "Abe and Met Office, 2015", "10.1/x")

@@ -24,6 +24,7 @@ def encode(paper: Paper) -> bytes:
         "source": paper.source,
         "warnings": paper.warnings,
         "page_heights": paper.page_heights,
+        "references": paper.references,
         "parts": [[p.heading, p.text, p.appendix, len(t) // _BOX.itemsize] for p, t in zip(parts, tables, strict=True)],
     }
     return zlib.compress(b"".join([json.dumps(header).encode(), b"\n", *tables]), level=1)
@@ -46,6 +47,7 @@ def decode(content: bytes, paper_id: str) -> Paper:
         warnings=tuple(header["warnings"]),
         abstract_boxes=parts[0].boxes,
         page_heights=tuple(header["page_heights"]),
+        references=None if header.get("references") is None else tuple(header["references"]),
     )
 
 

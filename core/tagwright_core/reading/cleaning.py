@@ -10,6 +10,7 @@ import numpy as np
 from tagwright_core.paper import Paper, Section, Source, WordBoxes
 from tagwright_core.reading.blocks import Block
 from tagwright_core.reading.front import split_front
+from tagwright_core.reading.references import entries_of
 from tagwright_core.reading.vocabulary import CAPTION, SECTION_NUMBER, Role, is_prose, role_of
 
 _Fate = Literal["body", "appendix", "dropped"]
@@ -46,9 +47,13 @@ def clean(blocks: list[Block], source: Source) -> Paper:
             parts[-1].blocks.append(block)
 
     kept: list[tuple[_Part, bool]] = []
+    listed: list[Block] = []
     for part, fate in zip(parts, _fates(parts), strict=True):
+        if fate == "dropped" and (part.role == "references" or (not part.role and _is_bibliography(part.blocks))):
+            listed += [block for block in part.blocks if not CAPTION.match(block.text)]
         if fate != "dropped":
-            part.blocks = _without_citations(part.blocks)
+            part.blocks, citations = _split_citations(part.blocks)
+            listed += citations
             kept.append((part, fate == "appendix"))
         elif kept and part.role != "checklist":
             kept[-1][0].blocks += _strays(part)
@@ -57,7 +62,9 @@ def clean(blocks: list[Block], source: Source) -> Paper:
     title = re.sub(r" ?([*∗†‡]+|\[v(ersion )?\d.*\])$", "", title)
     read, left = sum(len(block.text) for block in blocks), sum(len(each.text) for each in [opening, *sections])
     warnings = (f"Only {left / read:.0%} of the text was kept as the paper's own.",) if read > 5000 + 3 * left else ()
-    return Paper("", title, opening.text, tuple(sections), source, warnings, opening.boxes)
+    return Paper(
+        "", title, opening.text, tuple(sections), source, warnings, opening.boxes, references=entries_of(listed)
+    )
 
 
 def _lift_labels(blocks: list[Block]) -> list[Block]:
@@ -167,14 +174,17 @@ def _is_bibliography(blocks: list[Block]) -> bool:
     return len(_YEAR.findall(text)) > words / 60 and len(_INITIALS.findall(text)) > words / 25
 
 
-def _without_citations(blocks: list[Block]) -> list[Block]:
-    """Drops a list of references that has no heading."""
+def _split_citations(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+    """The text, and any list of references in it that has no heading."""
     kept: list[Block] = []
+    citations: list[Block] = []
     for cited, group in groupby(blocks, key=_is_citation):
         run = list(group)
         if not cited or sum(len(_YEAR.findall(block.text)) for block in run) < 4:
             kept += run
-    return kept
+        else:
+            citations += run
+    return kept, citations
 
 
 def _is_citation(block: Block) -> bool:

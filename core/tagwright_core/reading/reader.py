@@ -49,11 +49,11 @@ class Reader:
         for worker in idle:
             worker.close()
 
-    def read(self, path: Path) -> Paper:
-        """Raises ReadError if the file cannot be read."""
+    def read(self, path: Path, references: bool = False) -> Paper:
+        """Raises ReadError if the file cannot be read. With `references`, a cached copy without them will not do."""
         while True:
             with contextlib.suppress(Stopped):
-                return self._read(Path(path), [self._closed])
+                return self._read(Path(path), [self._closed], references)
 
     def read_many(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Paper | ReadError]]:
         """Yields in the order given, and converts the next files while the caller works."""
@@ -81,10 +81,11 @@ class Reader:
         except ReadError as error:
             return path, error
 
-    def _read(self, path: Path, stops: list[threading.Event]) -> Paper:
+    def _read(self, path: Path, stops: list[threading.Event], references: bool = False) -> Paper:
         try:
             digest = self._fingerprint(path)
-            if paper := self._cache.load(digest, reader_name(self._settings), path.stem):
+            paper = self._cache.load(digest, reader_name(self._settings), path.stem)
+            if paper and not (references and paper.references is None):
                 return paper
             converted = self._convert(path, stops)
             # A file that was still being written must not be filed under its earlier hash.

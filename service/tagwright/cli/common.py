@@ -52,11 +52,11 @@ def go_ahead(question: str, yes: bool) -> None:
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(description: str, unit: str = "papers") -> Iterator[Callable[[int, int], None]]:
     """Shown on a terminal only, and only once the work has taken a moment."""
     from tqdm import tqdm
 
-    with tqdm(desc=description, unit=" papers", disable=None, delay=0.5, leave=False) as bar:
+    with tqdm(desc=description, unit=f" {unit}", disable=None, delay=0.5, leave=False) as bar:
 
         def show(done: int, total: int) -> None:
             bar.total = total

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from tagwright.citations.notes import take_back
 from tagwright.loop.editing import editing, load
 from tagwright.loop.harvest import recover
 from tagwright.loop.intake import take_in
@@ -69,7 +70,9 @@ def _undo_paper(workspace: Workspace, review: Review, paper_id: int, item: Item,
     unedited, edited = our_notes(workspace.db, ledger, item)
     workspace.db.update("papers", paper_id, note_topic="", note_key="")
     undone.notes += sum(trash_note(workspace, client, paper_id, note) for note in unedited)
-    undone.notes_kept += len(edited)
+    trashed, kept = take_back(workspace, client, paper_id, item)
+    undone.notes += trashed
+    undone.notes_kept += len(edited) + kept
     undone.highlights += write_highlights(workspace, client, ledger, [])
     with editing(workspace, review, paper_id) as ledger:
         if pending := journal.entries(workspace.db, paper_id, TagWrite, "pending"):

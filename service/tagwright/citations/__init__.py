@@ -1,0 +1,1 @@
+"""Citation spans in a review: who describes which paper how, and related-work drafts."""
