@@ -1,4 +1,4 @@
-"""From a citation mark, through the reference list, to an item of the library. Where there is doubt, there is no link."""
+"""From a citation mark, through the reference list, to an item of the library. In doubt, there is no link."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence

@@ -29,7 +29,7 @@ def entries_of(blocks: Sequence[Block]) -> tuple[str, ...]:
 
 
 def _lines(block: Block, offset: int) -> Iterator[_Line]:
-    for before, box in pairwise([None, *block.boxes]):
+    for before, box in zip([None, *block.boxes], block.boxes, strict=False):
         height = box.rect[3] - box.rect[1]
         if before is None or box.page != before.page or abs(box.rect[1] - before.rect[1]) > 0.7 * height:
             yield _Line(offset + box.start, box.page, box.rect[0])
