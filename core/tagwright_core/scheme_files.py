@@ -60,14 +60,16 @@ def scheme_from_data(data: Any, default_name: str, folder: Path = Path(), taxono
 
 
 class _TextLoader(yaml.BaseLoader):
-    """Reads every value as text, so that labels such as `no` and `1.10` stay as typed."""
+    """Reads every value as text, so that labels such as `no` and `1.10` stay as typed. A null is an empty value."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         keys: set[str] = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if str(key.value) in keys:
                 raise yaml.MarkedYAMLError(problem=f"'{key.value}' is listed twice", problem_mark=key.start_mark)
             keys.add(str(key.value))
+            if key.value != "name" and value.value in ("null", "~") and not value.style:
+                value.value = ""
         return super().construct_mapping(node, deep)
 
 
@@ -92,6 +94,8 @@ def _with_fields(parent: dict[str, Any], depth: int) -> dict[str, Any]:
 
 def _field(entry: dict[str, Any], depth: int) -> dict[str, Any]:
     field = dict(_with_fields(entry, depth + 1))
+    if field.get("holds") == "":
+        del field["holds"]
     if isinstance(field.get("kind"), str):
         field["kind"] = field["kind"].strip().casefold()
     if "labels" in field:

@@ -50,6 +50,12 @@ def test_yaml_reads_as_toml_does_and_no_stays_a_word(tmp_path, text):
     assert scheme.version == load(tmp_path, TOML).version
 
 
+def test_a_null_is_an_empty_setting_but_can_name_a_label(tmp_path):
+    text = "fields:\n  result:\n    kind: single\n    holds: null\n    labels: [null, {name: ~}, {positive: null}]"
+    labels = load(tmp_path, text, "scheme.yaml").field("result").labels
+    assert [(label.name, label.definition) for label in labels] == [("null", ""), ("~", ""), ("positive", "")]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
     assert load(tmp_path, TOML.replace("\n", "\r\n"), encoding=encoding) == load(tmp_path, TOML)

@@ -71,6 +71,15 @@ def visit(browser, lab):
     assert errors == []
 
 
+def type_with_tabs(page, text):
+    """Playwright would insert a tab as a character."""
+    first, *others = text.split("\t")
+    page.keyboard.type(first)
+    for part in others:
+        page.keyboard.press("Tab")
+        page.keyboard.type(part)
+
+
 def showing(page, title):
     expect(page.locator("#check[aria-busy=false] h1")).to_have_text(title)
 
@@ -117,7 +126,7 @@ def test_a_criterion_is_picked_from_the_tree_and_its_names_are_brought_together(
     act(lab.workspace, lab.paper(other).id, Action(kind="rows", field="measures", rows=rows))
     page = visit(f"check?paper={lab.paper(key).id}")
     showing(page, "First")
-    page.keyboard.type("a\nfluency\t\ta note\t\t\nnot f\n")
+    type_with_tabs(page, "a\nfluency\t\ta note\t\t\nnot f\n")
     expect(page.get_by_label("proposed name")).to_be_visible()
     page.keyboard.type("\npace")
     shown = ["The text alone", "MERITS", "Merits, all told", "Smooth Reading", "Pace"]
@@ -140,7 +149,7 @@ def test_a_criterion_is_picked_from_the_tree_and_its_names_are_brought_together(
     page.get_by_role("button", name="Count apart").click()
     expect(page.locator(".figures")).to_contain_text("3 normalised")
     page.get_by_label("Count the name").fill(MARKUP)
-    page.keyboard.type("\tfluency\n")
+    type_with_tabs(page, "\tfluency\n")
     expect(page.locator(".figures")).to_contain_text("2 normalised")
 
 

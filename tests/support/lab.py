@@ -95,8 +95,9 @@ class Lab:
             zotero=ZoteroSettings(api=api, url=zotero.api_url),
             reviews=ReviewSettings(**{"held_out_share": 0, **review_settings}),
         )
-        # Commands read the file, and would otherwise look for Zotero at its default address.
+        # Commands read the file, and would otherwise use Zotero's default address and hold papers out at random.
         save_table(self.home.config, "zotero", self.config.zotero)
+        save_table(self.home.config, "reviews", self.config.reviews)
         self.workspace = None
         self.restart()
         library = Library("group", group) if group else Library()
