@@ -60,7 +60,7 @@ def _require_distinct(things: Sequence[_Named], what: str) -> None:
                 f"the {what} '{thing.name}' was formerly '{taken[0]}', a name that another {what} has or had; "
                 "for a merge remove the other, and for a split leave 'formerly' out"
             )
-        names |= former.keys()
+        names.update(former)
 
 
 class Node(BaseModel):
