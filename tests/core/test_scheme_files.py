@@ -101,3 +101,9 @@ def test_a_broken_scheme_is_one_line_that_names_the_place(tmp_path, text, messag
 def test_an_unknown_name_lists_the_shipped_schemes():
     with pytest.raises(SchemeError, match="ctg, evaluation"):
         load_scheme("nothing")
+
+
+def test_a_scheme_past_the_limit_on_labels_is_refused(tmp_path):
+    names = ", ".join(f'"label {number}"' for number in range(5001))
+    with pytest.raises(SchemeError, match="more than 5000 labels"):
+        load(tmp_path, f'[fields.topic]\nkind = "multi"\nlabels = [{names}]\n')
