@@ -12,7 +12,6 @@ from tagwright.coders import blind
 from tagwright.coders.accuracy import wilson
 from tagwright.coders.agreement import review_agreement
 from tagwright.coders.opinions import record_consensus, record_opinion
-from tagwright.config import save_table
 from tagwright.loop import learn
 from tagwright.loop.actions import Action, act
 from tagwright.methods_report import gather, methods_text
@@ -24,7 +23,6 @@ from tagwright_core.errors import TagwrightError
 
 @pytest.fixture
 def lab(stand_in_lab):
-    save_table(stand_in_lab.home.config, "zotero", stand_in_lab.config.zotero)
     return stand_in_lab
 
 
@@ -112,7 +110,6 @@ def test_a_bad_opinion_is_refused_before_the_paper_is_looked_at(lab, field, valu
 
 def test_a_blind_paper_shows_nothing_until_it_is_coded(stand_in, make_lab, tmp_path):
     lab = make_lab(stand_in, highlights=True)
-    save_table(lab.home.config, "zotero", lab.config.zotero)
     key = lab.add_paper()
     sections = [("1 Methods", "Adults were randomised to exercise or rest for a year. They kept a diary of pain.")]
     attachment = stand_in.attach_pdf(

@@ -6,7 +6,6 @@ from support.commands import as_json, error_of, tagwright
 from support.lab import ATTENTION, CHECKED, SUGGESTED, WAITING
 from tagwright.coders.agreement import review_agreement
 from tagwright.coders.opinions import record_opinion
-from tagwright.config import save_table
 from tagwright.errors import Conflict
 from tagwright.loop import run
 from tagwright.loop.actions import Action, act, undo_action
@@ -253,7 +252,6 @@ def test_what_needs_no_hint_and_what_is_refused():
 
 def test_the_command_previews_before_it_changes_anything(lab, tmp_path):
     key = checked_paper(lab)
-    save_table(lab.home.config, "zotero", lab.config.zotero)
     file = tmp_path / "changed.json"
     file.write_text(scheme(design=None, type=single("trial", "cohort", "survey")).model_dump_json())
     hints = ("--rename", "design: RCT", "trial", "--rename", "design", "type")
