@@ -18,10 +18,10 @@ from typing import Any
 
 import psutil
 
-from tagwright.addon.package import write_xpi
-from tagwright.loop import run
-from tagwright.loop.editing import editing
 from tagwright.store import papers
+from tagwright.sync import run
+from tagwright.sync.editing import editing
+from tagwright.web.addon.package import write_xpi
 
 ADD_PAPERS = """
 const collection = findCollection(COLLECTION).id;

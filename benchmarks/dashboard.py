@@ -21,12 +21,14 @@ import httpx2
 import psutil
 
 from tagwright.coders.opinions import record_opinion
+from tagwright.domain import decisions, suggest
+from tagwright.domain.ledger import Origin
 from tagwright.home import Home
-from tagwright.loop import decisions, manage, run, suggest
-from tagwright.loop.editing import editing
-from tagwright.loop.ledger import Origin
+from tagwright.reviews import manage
+from tagwright.reviews.views import tallies
 from tagwright.store import codings, papers, queue, reviews
-from tagwright.views import tallies
+from tagwright.sync import run
+from tagwright.sync.editing import editing
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Coding, FieldResult, LabelScore, Row
 from tagwright_core.paper import Evidence, Paper, Section

@@ -17,11 +17,11 @@ from pathlib import Path
 import psutil
 
 from tagwright.coders.opinions import record_opinion
+from tagwright.domain import suggest
 from tagwright.home import Home
-from tagwright.loop import suggest
-from tagwright.loop.editing import editing
 from tagwright.store import codings, reviews
 from tagwright.store.reviews import FolderSource, Review
+from tagwright.sync.editing import editing
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Coding, FieldResult, LabelScore, Row
 from tagwright_core.paper import Evidence, Paper, Place

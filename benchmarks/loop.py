@@ -22,13 +22,14 @@ from typing import Any, cast
 
 from packs import DEFAULT_CACHE, Pack, load_pack, read_pdfs
 
+from tagwright.domain.harvest import harvest
 from tagwright.home import Home
-from tagwright.loop import manage, run
-from tagwright.loop.editing import editing, load
-from tagwright.loop.harvest import harvest
+from tagwright.reviews import manage
+from tagwright.reviews.views.listing import next_paper
 from tagwright.store import codings, papers, reviews
 from tagwright.store.reviews import FolderSource, Review
-from tagwright.views.listing import next_paper
+from tagwright.sync import run
+from tagwright.sync.editing import editing, load
 from tagwright.workspace import Workspace
 from tagwright_connector.items import Attachment, Item, Snapshot
 from tagwright_core.errors import TagwrightError

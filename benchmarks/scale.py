@@ -28,10 +28,10 @@ import psutil
 from packs import DEFAULT_CACHE, load_pack
 
 from tagwright.home import Home
-from tagwright.loop import run
-from tagwright.loop.write import write_back
-from tagwright.scheduler import REST_AFTER
 from tagwright.store.database import Database
+from tagwright.sync import run
+from tagwright.sync.write import write_back
+from tagwright.web.scheduler import REST_AFTER
 from tagwright_connector.items import Note
 from tagwright_core.engines.quick import QuickEngine
 

@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from tagwright.addon.package import pairing_file
 from tagwright.config import Config, load_config
-from tagwright.engines import Engines
-from tagwright.folders import folder_item, folder_snapshot
+from tagwright.engines.choice import Engines
 from tagwright.home import Home
+from tagwright.sources.folder import folder_item, folder_snapshot
 from tagwright.store.database import Database
 from tagwright.store.reviews import FolderSource, Review
+from tagwright.web.addon.package import pairing_file
 from tagwright_connector.addon import AddonClient
 from tagwright_connector.client import ZoteroClient
 from tagwright_connector.items import Attachment, Item, Library, Snapshot

@@ -5,7 +5,7 @@ import pytest
 
 from support.addon import Rig
 from support.real_zotero import RealZotero
-from tagwright.addon.package import write_xpi
+from tagwright.web.addon.package import write_xpi
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ from pathlib import Path
 from support.commands import tagwright
 from support.lab import CHECKED, Lab
 from support.stand_in import StandInZotero
-from tagwright.loop.actions import Action, act
+from tagwright.reviews.actions import Action, act
 from tagwright.store import models
 from tagwright.store.database import MIGRATIONS
 from tagwright_core.engines.llm.prompt import PROMPT_VERSION

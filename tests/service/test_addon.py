@@ -9,10 +9,10 @@ from support.commands import as_json, tagwright
 from support.lab import SUGGESTED, WAITING
 from support.pdfs import write_pdf
 from support.stand_in import StandInZotero
-from tagwright.api.app import create_app
 from tagwright.home import Home
-from tagwright.scheduler import Service
 from tagwright.store import codings, queue, reviews
+from tagwright.web.api.app import create_app
+from tagwright.web.scheduler import Service
 from tagwright_connector.addon_writes import AddonWriter
 
 ACCEPT = {"kind": "accept", "field": "design", "label": "RCT", "route": "addon"}
@@ -32,7 +32,7 @@ def hurried():
 def call(lab, hurried, monkeypatch):
     service = Service(lab.workspace)
     monkeypatch.setattr(service, "hurry", hurried.append)
-    monkeypatch.setattr("tagwright.api.routes.addon._REFRESH_PATIENCE", 0)
+    monkeypatch.setattr("tagwright.web.api.routes.addon._REFRESH_PATIENCE", 0)
     client = create_app(service, "right").test_client()
 
     def call(path, body=None, status=200, method="POST"):

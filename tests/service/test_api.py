@@ -5,8 +5,8 @@ import re
 import pytest
 
 from support.lab import CHECKED, SUGGESTED, WAITING
-from tagwright.api.app import ROUTES, create_app
-from tagwright.scheduler import Service
+from tagwright.web.api.app import ROUTES, create_app
+from tagwright.web.scheduler import Service
 from tagwright_core.engines.base import Judgement
 
 TOKEN = {"Authorization": "Bearer right"}

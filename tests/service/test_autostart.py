@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from support.commands import error_of, tagwright
-from tagwright import autostart
 from tagwright.home import Home
+from tagwright.upkeep import autostart
 
 ODD = Home(Path('/data/Zoë\'s "100%" state').absolute())
 

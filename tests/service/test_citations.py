@@ -10,7 +10,7 @@ from support.commands import as_json, error_of, tagwright
 from support.lab import SCHEME
 from support.mock_vllm import MockVllm
 from tagwright.config import save_table
-from tagwright.loop import manage
+from tagwright.reviews import manage
 from tagwright.store import blind, reviews
 from tagwright_connector.client import ZoteroClient
 from tagwright_connector.errors import WriteUncertain

@@ -7,17 +7,17 @@ from scipy.stats import binomtest
 from support.commands import as_json, error_of, tagwright
 from support.lab import CHECKED, SUGGESTED, WAITING
 from support.pdfs import write_pdf
-from tagwright.api.app import create_app
 from tagwright.coders import blind
 from tagwright.coders.accuracy import wilson
 from tagwright.coders.agreement import review_agreement
 from tagwright.coders.opinions import record_consensus, record_opinion
-from tagwright.loop import learn
-from tagwright.loop.actions import Action, act
-from tagwright.methods_report import gather, methods_text
-from tagwright.scheduler import Service
+from tagwright.exports.methods_report import gather, methods_text
+from tagwright.reviews.actions import Action, act
+from tagwright.reviews.views.paper import paper_view
 from tagwright.store import verdicts
-from tagwright.views.paper import paper_view
+from tagwright.sync import learn
+from tagwright.web.api.app import create_app
+from tagwright.web.scheduler import Service
 from tagwright_core.errors import TagwrightError
 
 

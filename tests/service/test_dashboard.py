@@ -5,18 +5,18 @@ import re
 import pytest
 
 from support.commands import error_of
-from tagwright.api.app import create_app
 from tagwright.coders import blind
 from tagwright.coders.opinions import record_opinion
-from tagwright.dashboard.passes import IDLE_SECONDS, LINK_SECONDS, Passes
-from tagwright.loop import run
-from tagwright.loop.actions import Action, act
-from tagwright.scheduler import Service
+from tagwright.reviews.actions import Action, act
+from tagwright.reviews.views import counts, tallies
+from tagwright.reviews.views.curve import learning_curve, wilson
+from tagwright.reviews.views.listing import next_paper
+from tagwright.reviews.views.table import Filter, paper_table
 from tagwright.store import queue, reviews
-from tagwright.views import counts, tallies
-from tagwright.views.curve import learning_curve, wilson
-from tagwright.views.listing import next_paper
-from tagwright.views.table import Filter, paper_table
+from tagwright.sync import run
+from tagwright.web.api.app import create_app
+from tagwright.web.dashboard.passes import IDLE_SECONDS, LINK_SECONDS, Passes
+from tagwright.web.scheduler import Service
 from tagwright_core.scheme import Scheme
 
 SECRET = "the-secret-token"
@@ -178,7 +178,7 @@ def test_the_table_is_searched_as_text_and_paged(lab, monkeypatch):
     (first,), (second,) = coded(lab, 1, title="Été à 100%"), coded(lab, 1, title="Another")
     assert matching(lab, search="ÉTÉ 100%") == matching(lab, search="%") == [first]
     assert matching(lab, search="' OR 1 --") == matching(lab, state="checked") == []
-    monkeypatch.setattr("tagwright.views.table.PAGE_SIZE", 1)
+    monkeypatch.setattr("tagwright.reviews.views.table.PAGE_SIZE", 1)
     assert matching(lab, page=99) == matching(lab, order="title") == [second]
 
 

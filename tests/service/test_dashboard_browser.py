@@ -13,14 +13,14 @@ from werkzeug.serving import make_server
 from support.commands import as_json, error_of, tagwright
 from support.lab import CHECKED
 from support.taxonomy import EVALUATION, OVERLAP, QCET, TAXONOMY, levels
-from tagwright.api.app import create_app
 from tagwright.coders.opinions import record_opinion
-from tagwright.dashboard.passes import Passes
 from tagwright.demo.samples import SCHEME_FILE
-from tagwright.loop import run
-from tagwright.loop.actions import Action, act
-from tagwright.scheduler import Service
+from tagwright.reviews.actions import Action, act
 from tagwright.store import models, queue, verdicts
+from tagwright.sync import run
+from tagwright.web.api.app import create_app
+from tagwright.web.dashboard.passes import Passes
+from tagwright.web.scheduler import Service
 from tagwright_core import gate
 from tagwright_core.engines.base import Example, Judgement
 from tagwright_core.files import file_hash

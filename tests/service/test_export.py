@@ -7,11 +7,11 @@ from support.lab import Lab
 from tagwright.coders import blind
 from tagwright.coders.opinions import record_consensus, record_opinion
 from tagwright.coders.workbook import hand_out
-from tagwright.loop import run
-from tagwright.loop.actions import Action, act
-from tagwright.sheets import importing
-from tagwright.sheets.exporting import export_review
+from tagwright.exports.exporting import export_review
+from tagwright.imports import importing
+from tagwright.reviews.actions import Action, act
 from tagwright.store import reviews
+from tagwright.sync import run
 from tagwright_core.errors import TagwrightError
 from tagwright_core.scheme import Scheme
 from tagwright_core.scheme_files import scheme_from_data

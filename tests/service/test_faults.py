@@ -3,10 +3,11 @@
 import pytest
 
 from support.lab import ATTENTION, CHECKED, SUGGESTED, WAITING
-from tagwright.engines import Choice
-from tagwright.loop import manage, run
+from tagwright.engines.choice import Choice
+from tagwright.reviews import manage
+from tagwright.reviews.views.status import review_status
 from tagwright.store import queue
-from tagwright.views.status import review_status
+from tagwright.sync import run
 from tagwright_core.errors import EngineError
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from support.lab import ATTENTION, CHECKED, SUGGESTED, WAITING
-from tagwright.loop import run
+from tagwright.sync import run
 from tagwright_core.engines.base import Judgement
 
 

@@ -3,8 +3,9 @@
 import pytest
 
 from support.lab import CHECKED, SUGGESTED, WAITING
-from tagwright.loop import learn, manage
-from tagwright.views.status import review_status
+from tagwright.reviews import manage
+from tagwright.reviews.views.status import review_status
+from tagwright.sync import learn
 from tagwright_core.engines.base import Judgement
 
 

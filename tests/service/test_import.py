@@ -3,10 +3,10 @@
 import pytest
 
 from support.lab import SUGGESTED, WAITING
-from tagwright.loop import run
-from tagwright.sheets import importing
-from tagwright.sheets.mapping import load_mapping
+from tagwright.imports import importing
+from tagwright.imports.mapping import load_mapping
 from tagwright.store import opinions, verdicts
+from tagwright.sync import run
 from tagwright_core.errors import TagwrightError
 
 

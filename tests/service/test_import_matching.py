@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tagwright.sheets.front_pages import FrontPage
-from tagwright.sheets.matching import Identity, Matcher
+from tagwright.imports.front_pages import FrontPage
+from tagwright.imports.matching import Identity, Matcher
 
 CATALOGUE = [
     ("AAAA1111", "Exercise for back pain: a randomised trial", "10.1000/ABC", ""),

@@ -6,8 +6,8 @@ import pytest
 
 from support.lab import CHECKED, WAITING
 from support.random_person import LABELS, Person, broken_promises
-from tagwright.loop import run
 from tagwright.store.database import Database
+from tagwright.sync import run
 from tagwright_connector.client import ZoteroClient
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from support.commands import as_json, error_of
 from support.lab import CHECKED, SUGGESTED, WAITING
-from tagwright.loop import keepers, run
-from tagwright.nightly import dataset
+from tagwright.retraining import dataset
+from tagwright.sync import keepers, run
 from tagwright_core.scheme_files import scheme_from_data
 
 OTHER_SCORES = {"design": {"cohort": 0.9}, "outcome": {"pain": 0.8, "mood": 0.7}}

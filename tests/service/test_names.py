@@ -4,12 +4,12 @@ import pytest
 
 from support.commands import as_json, error_of, tagwright
 from support.taxonomy import EVALUATION, OVERLAP, QCET, TAXONOMY, levels
-from tagwright.api.app import create_app
-from tagwright.loop.actions import Action, act
-from tagwright.scheduler import Service
-from tagwright.views import counts, tallies
-from tagwright.views.paper import paper_view
-from tagwright.views.table import Filter, paper_table
+from tagwright.reviews.actions import Action, act
+from tagwright.reviews.views import counts, tallies
+from tagwright.reviews.views.paper import paper_view
+from tagwright.reviews.views.table import Filter, paper_table
+from tagwright.web.api.app import create_app
+from tagwright.web.scheduler import Service
 from tagwright_core.errors import TagwrightError
 from tagwright_core.scheme_files import load_scheme
 from tagwright_core.sheets import read_table

@@ -12,14 +12,14 @@ from support.animals import DAY, AnimalLab, Guesser, truth
 from support.commands import as_json, error_of, tagwright
 from support.mock_vllm import MockVllm
 from support.pdfs import write_pdf
-from tagwright.api.app import create_app
+from tagwright.engines.link import HostLink
 from tagwright.errors import Conflict
-from tagwright.nightly import dataset, scoring, versions
-from tagwright.nightly.link import HostLink
-from tagwright.nightly.reading import read_files
-from tagwright.nightly.training import train
+from tagwright.retraining import dataset, scoring, versions
+from tagwright.retraining.training import train
+from tagwright.reviews.views.status import review_status
 from tagwright.store import models, reviews
-from tagwright.views.status import review_status
+from tagwright.sync.read_files import read_files
+from tagwright.web.api.app import create_app
 from tagwright_core.engines.llm.prompt import PROMPT_VERSION
 from tagwright_core.files import file_hash
 from tagwright_core.paper import Paper

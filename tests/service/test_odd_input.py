@@ -9,7 +9,7 @@ from support.commands import as_json, tagwright
 from support.lab import CHECKED
 from support.mock_vllm import HttpError, MockVllm
 from support.pdfs import write_pdf
-from tagwright.loop import manage
+from tagwright.reviews import manage
 from tagwright_core.errors import SchemeError
 from tagwright_core.scheme_files import scheme_from_data
 

@@ -1,7 +1,7 @@
 import threading
 
-from tagwright.scheduler import Service, Worker
 from tagwright.store import queue
+from tagwright.web.scheduler import Service, Worker
 
 
 def test_a_night_that_was_slept_through_refreshes_once(stand_in_lab):

@@ -7,12 +7,12 @@ from support.lab import ATTENTION, CHECKED, SUGGESTED, WAITING
 from tagwright.coders.agreement import review_agreement
 from tagwright.coders.opinions import record_opinion
 from tagwright.errors import Conflict
-from tagwright.loop import run
-from tagwright.loop.actions import Action, act, undo_action
-from tagwright.scheme_changes.apply import change_scheme
-from tagwright.scheme_changes.compare import compare
-from tagwright.scheme_changes.renames import parse_rename, renamed
-from tagwright.views.paper import paper_view
+from tagwright.reviews.actions import Action, act, undo_action
+from tagwright.reviews.scheme_changes.apply import change_scheme
+from tagwright.reviews.scheme_changes.compare import compare
+from tagwright.reviews.scheme_changes.renames import parse_rename, renamed
+from tagwright.reviews.views.paper import paper_view
+from tagwright.sync import run
 from tagwright_core.engines.base import Judgement
 from tagwright_core.errors import SchemeError
 from tagwright_core.scheme_files import scheme_from_data

@@ -8,10 +8,10 @@ from waitress.server import create_server
 from waitress.wasyncore import close_all
 
 from support.lab import Lab
-from tagwright.addon.package import offer_pairing
-from tagwright.api.app import create_app
 from tagwright.config import ServiceSettings
-from tagwright.scheduler import Service
+from tagwright.web.addon.package import offer_pairing
+from tagwright.web.api.app import create_app
+from tagwright.web.scheduler import Service
 
 ADDON_ID = "addon@tagwright.invalid"
 # In scope of every script that `Rig.run` runs.

@@ -3,9 +3,9 @@
 from support import tiny_model
 from support.lab import Lab
 from tagwright.config import load_config
-from tagwright.engines import Engines
-from tagwright.scheduler import Service
+from tagwright.engines.choice import Engines
 from tagwright.store import codings, trainings
+from tagwright.web.scheduler import Service
 from tagwright_core.engines.base import Coding, FieldResult, LabelScore
 
 DAY = 86_400

@@ -3,11 +3,12 @@
 import itertools
 
 from tagwright.config import Config, ReviewSettings, save_table
-from tagwright.engines import Choice, Engines
+from tagwright.engines.choice import Choice, Engines
 from tagwright.home import Home
-from tagwright.loop import learn, manage, run
-from tagwright.loop.editing import load
+from tagwright.reviews import manage
 from tagwright.store import holds, papers, reviews, verdicts
+from tagwright.sync import learn, run
+from tagwright.sync.editing import load
 from tagwright.workspace import Workspace
 from tagwright_connector.items import Library
 from tagwright_connector.settings import ZoteroSettings

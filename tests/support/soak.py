@@ -11,8 +11,8 @@ from support.lab import ATTENTION, CHECKED, WAITING, Lab, ScriptedEngine, Script
 from support.random_person import LABELS, Person, broken_promises
 from support.stand_in import StandInZotero
 from tagwright.config import ServiceSettings
-from tagwright.loop import manage
-from tagwright.scheduler import Service
+from tagwright.reviews import manage
+from tagwright.web.scheduler import Service
 from tagwright.workspace import Workspace
 
 ROUND_SECONDS = 1800  # on the service's clock
@@ -48,7 +48,7 @@ class Soak:
         self.happened, self.broken = Counter(), set()
         method = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
         self._processes = multiprocessing.get_context(method)
-        self._processes.set_forkserver_preload(["tagwright.scheduler", "apscheduler.triggers.cron"])
+        self._processes.set_forkserver_preload(["tagwright.web.scheduler", "apscheduler.triggers.cron"])
 
     def run(self, kills, event_every=8):
         events = [self.merge, self.rename_everywhere, self.trash_collection, self.delete_everywhere]

@@ -10,7 +10,7 @@ process.env.ZOTERO_PLUGIN_KILL_COMMAND ??= "exit 0";
 const { Build, Config } = await import("zotero-plugin-scaffold");
 
 const BUILT = ".scaffold/build/addon";
-const BUNDLE = "../service/tagwright/addon/bundle";
+const BUNDLE = "../service/tagwright/web/addon/bundle";
 
 await new Build(await Config.loadConfig({})).run();
 

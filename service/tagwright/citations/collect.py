@@ -9,11 +9,11 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from tagwright.citations.findings import Citation, Findings, PaperFindings, Quote, taggers
-from tagwright.loop.watch import digest, main_attachment
-from tagwright.nightly.reading import read_files
 from tagwright.store import papers
 from tagwright.store.papers import PaperRecord
 from tagwright.store.reviews import Review
+from tagwright.sync.read_files import read_files
+from tagwright.sync.watch import digest, main_attachment
 from tagwright.workspace import Workspace
 from tagwright_connector.errors import ZoteroError, ZoteroRefused, ZoteroUnavailable
 from tagwright_connector.items import Item

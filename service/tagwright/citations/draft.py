@@ -8,10 +8,10 @@ from tagwright.citations.collect import present_papers
 from tagwright.citations.draft_file import Cited, Draft, DraftFile, Group, Span
 from tagwright.citations.findings import choose, load_findings
 from tagwright.errors import NotFound
-from tagwright.loop.editing import load
 from tagwright.store import codings, papers
 from tagwright.store.papers import PaperRecord
 from tagwright.store.reviews import Review
+from tagwright.sync.editing import load
 from tagwright.workspace import Workspace
 from tagwright_core.citations.drafting import Drafter, Source, stray_citation
 from tagwright_core.citations.tagging import CitationType

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Literal
 
 from tagwright.errors import Conflict
-from tagwright.loop.write_notes import trash_note
 from tagwright.store import journal
 from tagwright.store.database import Database
 from tagwright.store.journal import Entry, NoteWrite
 from tagwright.store.reviews import Review
+from tagwright.sync.write_notes import trash_note
 from tagwright.workspace import Workspace
 from tagwright_connector.client import ZoteroClient
 from tagwright_connector.items import Item, Note

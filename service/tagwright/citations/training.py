@@ -8,8 +8,8 @@ from filelock import Timeout
 
 from tagwright.citations.findings import taggers
 from tagwright.errors import Conflict
-from tagwright.folders import find_pdfs
-from tagwright.nightly.reading import read_files
+from tagwright.sources.folder import find_pdfs
+from tagwright.sync.read_files import read_files
 from tagwright.workspace import Workspace
 from tagwright_core.citations.corwa import find_split, read_lines, read_split
 from tagwright_core.citations.sections import related_paragraphs

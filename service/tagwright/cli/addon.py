@@ -12,9 +12,9 @@ from tagwright.cli.common import json_option, print_json, say
 @json_option
 def addon(out: Path, as_json: bool) -> None:
     """Write the Zotero add-on, tagwright.xpi."""
-    from tagwright.addon.package import instructions, offer_pairing, pairing_file, write_xpi
     from tagwright.config import load_config
     from tagwright.home import Home
+    from tagwright.web.addon.package import instructions, offer_pairing, pairing_file, write_xpi
 
     home = Home.find()
     xpi = write_xpi(out)

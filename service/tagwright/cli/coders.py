@@ -29,9 +29,9 @@ def blind(size: int | None, share: float | None, review_name: str | None, as_jso
     Only papers without suggestions can be drawn, so do this between `init` and the first pass.
     """
     from tagwright.coders import blind as drawing
-    from tagwright.loop import run
     from tagwright.store import blind as samples
     from tagwright.store import papers, reviews
+    from tagwright.sync import run
 
     if share is not None and not 0 <= share <= 1:
         raise TagwrightError("The share must be a number from 0 to 1.")
@@ -126,9 +126,9 @@ def consensus(
     """Record the agreed LABELS, or "(none)", for one FIELD of a PAPER (its key, or words from its title)."""
     from tagwright.coders.agreement import present_positions
     from tagwright.coders.opinions import record_consensus
-    from tagwright.loop import run
-    from tagwright.loop.editing import load
     from tagwright.store import reviews
+    from tagwright.sync import run
+    from tagwright.sync.editing import load
     from tagwright_core.engines.base import Judgement
 
     if bool(labels) == bool(side_with):

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 @json_option
 def dashboard(review_name: str | None, no_browser: bool, as_json: bool) -> None:
     """Open the dashboard in a browser, starting the service if it is not running."""
-    from tagwright import server
     from tagwright.store import reviews
+    from tagwright.web import server
 
     workspace = open_workspace()
     review = reviews.select(workspace.db, review_name)[0]
@@ -42,8 +42,8 @@ def dashboard(review_name: str | None, no_browser: bool, as_json: bool) -> None:
 
 def serve_and_open(workspace: "Workspace", port: int, review_id: int, browser: bool = True) -> None:
     """Runs until interrupted."""
-    from tagwright import server
-    from tagwright.dashboard.passes import Passes
+    from tagwright.web import server
+    from tagwright.web.dashboard.passes import Passes
 
     passes = Passes()
 

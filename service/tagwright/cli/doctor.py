@@ -11,8 +11,8 @@ from tagwright_core.errors import TagwrightError
 @json_option
 def doctor(as_json: bool) -> None:
     """Check everything that Tagwright depends on, and say how to mend what is wrong."""
-    from tagwright.diagnosis import diagnose
     from tagwright.home import Home
+    from tagwright.upkeep.diagnosis import diagnose
 
     findings = []
     for finding in diagnose(Home.find()):

@@ -33,7 +33,7 @@ def export(
 
     Without FILE it writes a workbook named after the review.
     """
-    from tagwright.sheets.exporting import export_review
+    from tagwright.exports.exporting import export_review
     from tagwright.store import reviews
     from tagwright_core.sheets.writing import file_part
 

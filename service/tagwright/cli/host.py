@@ -70,8 +70,8 @@ def connect(url: str, as_json: bool) -> None:
 def status(as_json: bool) -> None:
     """Show what the host is doing."""
     from tagwright.config import load_config
+    from tagwright.engines.link import HostLink
     from tagwright.home import Home
-    from tagwright.nightly.link import HostLink
 
     home = Home.find()
     config = load_config(home.config)

@@ -21,7 +21,7 @@ from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
-    from tagwright.sheets.report import ImportReport
+    from tagwright.imports.report import ImportReport
 
 _MOST_LINES = 40
 _OUTCOMES = {
@@ -56,10 +56,10 @@ def import_coding(
 
     A mapping is remembered for later files with the same columns.
     """
-    from tagwright.loop import run
-    from tagwright.sheets import importing
-    from tagwright.sheets.mapping import load_mapping
+    from tagwright.imports import importing
+    from tagwright.imports.mapping import load_mapping
     from tagwright.store import reviews
+    from tagwright.sync import run
     from tagwright_core.names import tidy
 
     if bool(files) == from_tags:

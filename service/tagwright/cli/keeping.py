@@ -14,8 +14,8 @@ from tagwright.wording import counted
 @json_option
 def backup(target: Path, as_json: bool) -> None:
     """Save verdicts, schemes, settings and adapters to TARGET: a new zip file, or a folder to make one in."""
-    from tagwright.backups import back_up
     from tagwright.home import Home
+    from tagwright.upkeep.backups import back_up
 
     target = target.expanduser()
     if target.is_dir() or not target.suffix:
@@ -35,8 +35,8 @@ def backup(target: Path, as_json: bool) -> None:
 @json_option
 def restore(source: Path, yes: bool, as_json: bool) -> None:
     """Go back to a backup. The present state is moved aside, and edits made in Zotero since are taken in again."""
-    from tagwright import backups
     from tagwright.home import Home
+    from tagwright.upkeep import backups
 
     home = Home.find()
     if home.database.exists():
@@ -59,8 +59,8 @@ def restore(source: Path, yes: bool, as_json: bool) -> None:
 @click.option("--show", is_flag=True, help="Print the file that would be written, and change nothing.")
 def autostart(remove: bool, show: bool) -> None:
     """Have `tagwright serve` start when you log in."""
-    from tagwright import autostart as login
     from tagwright.home import Home
+    from tagwright.upkeep import autostart as login
 
     entry = login.entry(Home.find())
     if show:

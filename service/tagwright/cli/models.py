@@ -11,7 +11,7 @@ from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
-    from tagwright.nightly.versions import Models, ModelVersion
+    from tagwright.retraining.versions import Models, ModelVersion
     from tagwright.store.models import Action
 
 
@@ -41,7 +41,7 @@ def list_versions(review_name: str | None, as_json: bool) -> None:
 @json_option
 def show(version: str, review_name: str | None, as_json: bool) -> None:
     """Print a VERSION's card and scores."""
-    from tagwright.nightly import versions
+    from tagwright.retraining import versions
     from tagwright.store import reviews
 
     workspace = open_workspace()
@@ -94,7 +94,7 @@ def unfreeze(review_name: str | None, as_json: bool) -> None:
 
 
 def _act(review_name: str | None, as_json: bool, action: "Action | None" = None, version: str = "") -> None:
-    from tagwright.nightly import versions
+    from tagwright.retraining import versions
     from tagwright.store import reviews
 
     workspace = open_workspace()

@@ -10,7 +10,7 @@ from tagwright.cli.scheme import scheme
 from tagwright.wording import counted
 
 if TYPE_CHECKING:
-    from tagwright.naming.table import NameTable
+    from tagwright.reviews.naming.table import NameTable
 
 _field_option = click.option(
     "--field", default="", metavar="NAME", help='An open field, or a column as "field/column"; by default the first.'
@@ -23,10 +23,10 @@ _field_option = click.option(
 @json_option
 def names(field: str, review_name: str | None, as_json: bool) -> None:
     """Show an open field's names, the standard criteria that they map to, and possible synonyms."""
-    from tagwright.naming.facets import open_facet
-    from tagwright.naming.overview import names_in
+    from tagwright.reviews.naming.facets import open_facet
+    from tagwright.reviews.naming.overview import names_in
+    from tagwright.reviews.views import tallies
     from tagwright.store import reviews
-    from tagwright.views import tallies
 
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
@@ -51,8 +51,8 @@ def names(field: str, review_name: str | None, as_json: bool) -> None:
 @review_option
 def synonym(name: str, other: str, apart: bool, field: str, review_name: str | None) -> None:
     """Count NAME as OTHER in tables. Tags and rows stay as they were written."""
-    from tagwright.naming.facets import open_facet
-    from tagwright.naming.overview import rule
+    from tagwright.reviews.naming.facets import open_facet
+    from tagwright.reviews.naming.overview import rule
     from tagwright.store import reviews
 
     workspace = open_workspace()

@@ -28,7 +28,7 @@ _BATCH = 32
 @json_option
 def read(file: Path, appendices: bool, as_json: bool) -> None:
     """Show a FILE's text, cleaned as the engines see it."""
-    from tagwright.nightly.reading import read_files
+    from tagwright.sync.read_files import read_files
 
     ((_, paper),) = read_files(open_workspace(), [file])
     if isinstance(paper, ReadError):
@@ -72,9 +72,9 @@ def code(
     With --scheme the engine has only the definitions to go by; with --review, also that review's checked papers
     and its adapter.
     """
-    from tagwright.folders import find_pdfs
-    from tagwright.loop import learn
+    from tagwright.sources.folder import find_pdfs
     from tagwright.store import reviews
+    from tagwright.sync import learn
     from tagwright_core.scheme_files import load_scheme
 
     if (scheme_name is None) == (review_name is None):
@@ -118,7 +118,7 @@ def _coder(workspace: "Workspace", review: "Review | None", wanted: str | None) 
 def _lines(
     workspace: "Workspace", engine: "Engine", files: list[Path], scheme: "Scheme", examples: list["Example"]
 ) -> Iterator[dict[str, Any]]:
-    from tagwright.nightly.reading import read_files
+    from tagwright.sync.read_files import read_files
     from tagwright_core.engines.base import Failure
     from tagwright_core.engines.quick import QuickEngine
 

@@ -10,7 +10,7 @@ from tagwright.cli.common import json_option, open_workspace, print_json, review
 @json_option
 def report(review_name: str | None, as_json: bool) -> None:
     """Write the methods text: models, dates, share checked, agreement and accuracy, all from the log."""
-    from tagwright.methods_report import gather, methods_text
+    from tagwright.exports.methods_report import gather, methods_text
     from tagwright.store import reviews
 
     workspace = open_workspace()

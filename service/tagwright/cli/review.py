@@ -26,7 +26,8 @@ from tagwright_core.errors import TagwrightError
 @json_option
 def confirm(number: int, checked: bool, unchecked: bool, dismiss: bool, as_json: bool) -> None:
     """Decide on a held change, by its NUMBER in `status`."""
-    from tagwright.loop import manage, run
+    from tagwright.reviews import manage
+    from tagwright.sync import run
 
     if checked + unchecked + dismiss != 1:
         raise TagwrightError("Say how, with one of --checked, --unchecked and --dismiss.")
@@ -46,8 +47,9 @@ def confirm(number: int, checked: bool, unchecked: bool, dismiss: bool, as_json:
 @json_option
 def adopt(review_name: str | None, yes: bool, as_json: bool) -> None:
     """Count the labels that papers already carried as your verdicts."""
-    from tagwright.loop import manage, run
+    from tagwright.reviews import manage
     from tagwright.store import reviews
+    from tagwright.sync import run
 
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
@@ -71,7 +73,7 @@ def adopt(review_name: str | None, yes: bool, as_json: bool) -> None:
 @json_option
 def retry(review_name: str | None, as_json: bool) -> None:
     """Have the next pass try again whatever failed."""
-    from tagwright.loop import manage
+    from tagwright.reviews import manage
     from tagwright.store import reviews
 
     workspace = open_workspace()
@@ -92,7 +94,7 @@ def undo(review_name: str | None, yes: bool, as_json: bool) -> None:
     Your labels, your ✅ and notes that you edited stay. Notes go to Zotero's trash, and `resume` writes
     everything again, so it does not ask first unless you are at a terminal.
     """
-    from tagwright.loop import undo as undoing
+    from tagwright.reviews import undo as undoing
     from tagwright.store import reviews
 
     workspace = open_workspace()
@@ -117,7 +119,7 @@ def undo(review_name: str | None, yes: bool, as_json: bool) -> None:
 @review_option
 def resume(review_name: str | None) -> None:
     """Start a paused review again."""
-    from tagwright.loop import undo as undoing
+    from tagwright.reviews import undo as undoing
     from tagwright.store import reviews
 
     workspace = open_workspace()
@@ -136,8 +138,9 @@ def takeover(review_name: str | None, yes: bool, as_json: bool) -> None:
 
     Its suggestions and unedited notes become this one's. If it is still running, it stands by from then on.
     """
-    from tagwright.loop import keepers, manage, run
+    from tagwright.reviews import manage
     from tagwright.store import reviews
+    from tagwright.sync import keepers, run
 
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)

@@ -17,15 +17,15 @@ from tagwright.cli.common import (
 from tagwright.wording import counted
 
 if TYPE_CHECKING:
-    from tagwright.loop.run import Report
+    from tagwright.sync.run import Report
 
 
 @click.command()
 @click.option("--port", type=click.IntRange(0, 65535), help="Instead of the configured one; 0 takes any free port.")
 def serve(port: int | None) -> None:
     """Watch every review until stopped, and serve the HTTP API."""
-    from tagwright import server
     from tagwright.store import reviews
+    from tagwright.web import server
 
     workspace = open_workspace()
     start_logging(to_terminal=True)
@@ -46,8 +46,8 @@ def serve(port: int | None) -> None:
 @json_option
 def sync(review_name: str | None, dry_run: bool, refresh: bool, as_json: bool) -> None:
     """Run one pass: harvest edits, code new papers, write tags and notes."""
-    from tagwright.loop import run
     from tagwright.store import reviews
+    from tagwright.sync import run
 
     workspace = open_workspace()
     reports = []

@@ -94,7 +94,7 @@ def check(file: str, taxonomy: str | None, as_json: bool) -> None:
 @taxonomy_option
 def template(out: Path, source: str | None, taxonomy: str | None) -> None:
     """Write a codebook to fill in, as OUT (.xlsx, .csv or .tsv)."""
-    from tagwright.sheets.drafting import example_scheme
+    from tagwright.imports.drafting import example_scheme
     from tagwright_core.scheme_files import load_scheme
 
     if taxonomy and not source:
@@ -123,7 +123,7 @@ def draft(
     as_json: bool,
 ) -> None:
     """Draft a codebook from a FILE of coded papers, or from a collection's tags."""
-    from tagwright.sheets.drafting import draft_from_sheet, draft_from_tags
+    from tagwright.imports.drafting import draft_from_sheet, draft_from_tags
 
     if bool(file) == bool(collection):
         raise SchemeError("Give either a sheet of coded papers or --collection.")
@@ -141,7 +141,7 @@ def draft(
 
 def _tags_in(collection: str | None, library: str | None) -> list[frozenset[str]]:
     from tagwright.cli import setup
-    from tagwright.sheets.drafting import example_scheme
+    from tagwright.imports.drafting import example_scheme
     from tagwright.store.reviews import Review
 
     workspace = open_workspace()

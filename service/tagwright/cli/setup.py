@@ -15,7 +15,7 @@ from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, nearest
 
 if TYPE_CHECKING:
-    from tagwright.loop.manage import Preview
+    from tagwright.reviews.manage import Preview
     from tagwright.store.reviews import CollectionSource
     from tagwright.workspace import Workspace
     from tagwright_connector.client import ZoteroClient
@@ -57,7 +57,7 @@ def init(
     as_json: bool,
 ) -> None:
     """Start a review. Asks for what the options leave open, and writes nothing to your papers."""
-    from tagwright.loop import manage
+    from tagwright.reviews import manage
     from tagwright.store import reviews
     from tagwright_core.scheme_files import load_scheme, shipped_schemes
 
@@ -152,7 +152,7 @@ def _has_addon(workspace: "Workspace", settings: "ZoteroSettings") -> bool:
 
 
 def _offer_addon(workspace: "Workspace") -> str:
-    from tagwright.addon.package import instructions, offer_pairing, write_xpi
+    from tagwright.web.addon.package import instructions, offer_pairing, write_xpi
 
     offer_pairing(workspace.home, workspace.config.service.port)
     return instructions(write_xpi(workspace.home.folder))

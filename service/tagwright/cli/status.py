@@ -10,7 +10,7 @@ from tagwright.cli.training import account
 from tagwright.wording import counted
 
 if TYPE_CHECKING:
-    from tagwright.views.status import ReviewStatus
+    from tagwright.reviews.views.status import ReviewStatus
 
 
 @click.command()
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 @json_option
 def status(review_name: str | None, as_json: bool) -> None:
     """Show progress, held changes and failures."""
-    from tagwright.server import is_running
+    from tagwright.reviews.views.status import review_status
     from tagwright.store import reviews
-    from tagwright.views.status import review_status
+    from tagwright.web.server import is_running
 
     workspace = open_workspace()
     chosen = reviews.select(workspace.db, review_name) if review_name else reviews.every(workspace.db)

@@ -50,7 +50,7 @@ def train(
         raise TagwrightError("--preset goes with --plan; to train with a preset, set it under [training].")
     if plan:
         return _plan(preset, as_json)
-    from tagwright.nightly import training
+    from tagwright.retraining import training
     from tagwright.store import reviews, trainings
 
     workspace = open_workspace()
@@ -84,7 +84,7 @@ def train(
 @json_option
 def evaluate(review_name: str | None, version_id: str | None, as_json: bool) -> None:
     """Score the engines on the held-out papers, and let the better one answer each field."""
-    from tagwright.nightly import scoring, versions
+    from tagwright.retraining import scoring, versions
     from tagwright.store import reviews
 
     workspace = open_workspace()
@@ -143,7 +143,7 @@ def _plan(preset: str | None, as_json: bool) -> None:
 def _export(workspace: "Workspace", review: "Review", path: Path, as_json: bool) -> None:
     from collections import Counter
 
-    from tagwright.nightly import dataset
+    from tagwright.retraining import dataset
     from tagwright_core.files import save_atomically
 
     if path.exists():

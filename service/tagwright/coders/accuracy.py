@@ -8,8 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from tagwright.loop import judgements
-from tagwright.loop.ledger import Ledger
+from tagwright.domain import judgements
+from tagwright.domain.ledger import Ledger
 from tagwright.store import codings
 from tagwright.store.reviews import Review
 from tagwright.store.verdicts import RECOVERY, Verdict

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from tagwright.coders import positions
-from tagwright.coders.positions import LEAD, UNNAMED
-from tagwright.loop import judgements
-from tagwright.loop.ledger import Ledger
+from tagwright.domain import judgements, positions
+from tagwright.domain.ledger import Ledger
+from tagwright.domain.positions import LEAD, UNNAMED
 from tagwright.store import opinions, papers, verdicts
 from tagwright.store.opinions import Opinion
 from tagwright.store.reviews import Review

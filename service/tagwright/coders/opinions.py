@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
+from tagwright.domain import decisions
+from tagwright.domain.ledger import Ledger, Origin
+from tagwright.domain.values import checked_label, same_rows, set_rows, stored_row
 from tagwright.errors import Conflict, NotFound
-from tagwright.loop import decisions
-from tagwright.loop.editing import editing, load
-from tagwright.loop.ledger import Ledger, Origin
-from tagwright.loop.values import checked_label, same_rows, set_rows, stored_row
 from tagwright.store import holds, opinions, verdicts
 from tagwright.store.opinions import CONSENSUS, Opinion
 from tagwright.store.reviews import Review
+from tagwright.sync.editing import editing, load
 from tagwright.workspace import Workspace
 from tagwright_connector.tags import LONGEST_TAG, Value, value_of
 from tagwright_core.engines.base import Row

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagwright.demo.samples import Sample
-from tagwright.loop import manage, run
-from tagwright.loop.actions import Action, act
+from tagwright.reviews import manage
+from tagwright.reviews.actions import Action, act
+from tagwright.reviews.views.paper import PaperView, paper_view
 from tagwright.store import papers, reviews
 from tagwright.store.reviews import FolderSource, Review
-from tagwright.views.paper import PaperView, paper_view
+from tagwright.sync import run
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 from tagwright_core.scheme import Scheme

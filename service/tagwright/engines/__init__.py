@@ -1,0 +1,1 @@
+"""Which model answers for a review, and how it is reached."""

@@ -1,0 +1,1 @@
+"""A review's results out: tables, and the methods text."""

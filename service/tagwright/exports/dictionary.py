@@ -1,0 +1,51 @@
+"""The data dictionary that goes with every export."""
+
+from collections.abc import Iterator, Mapping
+
+from tagwright.domain.statuses import MEANINGS
+from tagwright_core.scheme import NONE_APPLIES, Field, Scheme
+from tagwright_core.sheets import Sheet
+
+_PAPER = {
+    "key": "The item's key in Zotero, or the file's path inside the folder.",
+    "doi": "The paper's DOI, if Zotero has one.",
+    "title": "The paper's title.",
+    "model": "The model behind suggestions, confidences and quotes. Its name does not make a value the model's.",
+    "scheme_version": "The version of the scheme under which a person's value was given; else the present one.",
+}
+_LONG = {
+    "field": "The field of the scheme.",
+    "row": "In a records field, the number of the record among those of the paper.",
+    "column": "In a records field, the column of the record.",
+    "value": f"One label, or the text of one cell of a record. {NONE_APPLIES} means that none applies.",
+    "status": "What stands behind the value; the statuses are listed below.",
+    "coder": "Who gave the value, if known. Edits to tags in Zotero carry no name.",
+    "confidence": "The model's probability for this label, from 0 to 1.",
+    "quote": "The passage that the model gave as evidence for this label.",
+    "page": "The page of the PDF that the quote is on.",
+}
+_WIDE = {
+    "FIELD": f"People's labels, and no others, joined by semicolons. Blank is unknown; {NONE_APPLIES} is none applies.",
+    "FIELD_status": "What stands behind FIELD; if that is blank, behind FIELD_suggested.",
+    "FIELD_coder": "Who gave the labels in FIELD, if known.",
+    "FIELD_suggested": "Labels that no person has checked.",
+    "FIELD_quote": "The passage that the model gave for the first label that has one.",
+    "FIELD_page": "The page of the PDF that the quote is on.",
+}
+
+
+def dictionary(scheme: Scheme, wide: bool, summaries: Mapping[str, str]) -> Sheet:
+    rows = [("column", name, "", "", text) for name, text in (_PAPER | (_WIDE if wide else {}) | _LONG).items()]
+    rows += [("status", status, "", "", text) for status, text in MEANINGS.items()]
+    rows += [("table", name, "", "", text) for name, text in summaries.items()]
+    rows += [("scheme", scheme.name, "", scheme.version, scheme.description)]
+    rows += [row for field in scheme.fields for row in _field_rows(field, "")]
+    return Sheet("dictionary", ["entry", "name", "within", "detail", "meaning"], rows, widths={1: 32, 4: 100})
+
+
+def _field_rows(field: Field, parent: str) -> Iterator[tuple[str, str, str, str, str]]:
+    yield "field", field.name, parent, field.kind, field.question
+    for label in field.labels:
+        yield "label", label.name, f"{parent}.{field.name}" if parent else field.name, label.node, label.definition
+    for column in field.fields:
+        yield from _field_rows(column, field.name)

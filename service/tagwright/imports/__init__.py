@@ -1,0 +1,1 @@
+"""Earlier coding in, from spreadsheets and tags."""

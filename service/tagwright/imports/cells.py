@@ -1,0 +1,134 @@
+"""From the text of a cell to labels, and back."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tagwright.imports.layout import Target
+from tagwright.imports.mapping import Mapping
+from tagwright_core.names import fold, tidy
+from tagwright_core.scheme import NONE_APPLIES
+
+_QUOTED_OR_PLAIN = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*(?:;|$)|([^;]*)(?:;|$))')
+_NUMBERING = re.compile(r"^(?:[-–•\s]*+\d+[a-z]?[.)](?:\s+|$))+")
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
+_YES = {"yes", "y", "true", "x", "✓", "✔", "☑", "wahr", "vrai"}
+_NO = {"no", "n", "false", "-", "☐", "falsch", "faux"}
+# Each of these may mean unknown or none, so they do not become labels unasked.
+PLACEHOLDER = re.compile(r"n/?a|nan|null|none|[-–—?.]+|#(n/a|ref!|name\?|value!|div/0!)")
+_MOST_PIECES_IN_A_LABEL = 8
+
+
+@dataclass(frozen=True)
+class Parsed:
+    labels: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+
+
+def join_labels(labels: Iterable[str]) -> str:
+    quote = '"'
+    return "; ".join(
+        quote + label.replace(quote, 2 * quote) + quote if ";" in label or label.startswith(quote) else label
+        for label in labels
+    )
+
+
+def split_labels(text: str) -> list[str]:
+    parts = (quoted.replace('""', '"') or plain for quoted, plain in _QUOTED_OR_PLAIN.findall(text))
+    return [tidy(part) for part in parts if tidy(part)]
+
+
+def ticked(text: str) -> bool | None:
+    """None if the text is neither a yes nor a no. A count above zero is a yes."""
+    text = fold(text)
+    if re.fullmatch(r"\d+([.,]0+)?", text):
+        return bool(text.strip("0.,"))
+    return True if text in _YES else False if text in _NO else None
+
+
+def _squeezed(text: str) -> str:
+    """Without what typing and keyboards vary: spaces, a last full stop, wide letters, curly apostrophes."""
+    return fold(unicodedata.normalize("NFKC", text)).replace(" ", "").replace("’", "'").replace("–", "-").rstrip(".")
+
+
+class CellReader:
+    """Reads the cells of one field or record column."""
+
+    def __init__(self, target: Target, mapping: Mapping, exported: bool, one_a_cell: bool) -> None:
+        self._target, self._field, self._mapping = target, target.leaf, mapping
+        self._exported, self._one_a_cell = exported, one_a_cell
+        self._rules = mapping.rules(target.field, target.column)
+        self._ignored = [
+            re.compile(r"\s+".join(map(re.escape, text.split())), re.IGNORECASE) for text in mapping.ignore
+        ]
+        squeezed = [(_squeezed(label.name), label) for label in self._field.labels]
+        counts = Counter(key for key, _ in squeezed)
+        self._by_squeezed = {key: label for key, label in squeezed if counts[key] == 1}
+        self._read: dict[str, Parsed] = {}
+
+    def read(self, text: str) -> Parsed:
+        if text not in self._read:
+            self._read[text] = self._parse(text)
+        return self._read[text]
+
+    def _parse(self, text: str) -> Parsed:
+        if (whole := self._known(text)) is not None:
+            return Parsed(tuple(whole))
+        if self._exported:
+            return self._joined(self._piece(part) for part in ([text] if self._one_a_cell else split_labels(text)))
+        for ignored in self._ignored:
+            text = ignored.sub("", text).strip()
+        if self._target.column and not self._field.closed:
+            return self._piece(text)  # free text, whose punctuation separates nothing
+        if not self._field.closed and '"' in text:
+            return self._joined(map(self._piece, split_labels(text)))
+        commas = self._field.closed or self._mapping.commas
+        return self._pieces(re.split(r"([;|\n]|,(?![^(]*\)))" if commas else r"([;\n])", text))
+
+    def _pieces(self, parts: list[str]) -> Parsed:
+        """`parts` has pieces and separators in turn. A label may itself hold separators, so the longest wins."""
+        found, start = [], 0
+        while start < len(parts):
+            ends = range(min(len(parts), start + 2 * _MOST_PIECES_IN_A_LABEL - 1), start + 1, -2)
+            end = next((end for end in ends if self._known("".join(parts[start:end])) is not None), start + 1)
+            found.append(self._piece("".join(parts[start:end])))
+            start = end + 1
+        return self._joined(found)
+
+    def _piece(self, text: str) -> Parsed:
+        text = self._bare(text)
+        if not text:
+            return Parsed()
+        labels = self._known(text)
+        if labels is not None or (labels := self._rules.loose(text)) is not None:
+            return Parsed(tuple(labels))
+        vague = PLACEHOLDER.fullmatch(fold(text)) and not self._exported and not self._target.column
+        return Parsed(unknown=(text,)) if self._field.closed or vague else Parsed((text,))
+
+    def _known(self, text: str) -> list[str] | None:
+        if (labels := self._rules.exact(text)) is not None or (
+            labels := self._rules.exact(self._bare(text))
+        ) is not None:
+            return labels
+        text = self._bare(text)
+        if fold(text) == NONE_APPLIES:
+            return [NONE_APPLIES]
+        if self._field.verbatim:
+            return None
+        spellings = [text]
+        if self._field.closed:
+            # What a spreadsheet makes of 1, yes and no.
+            number = _WHOLE_NUMBER.fullmatch(text)
+            spellings.append(number[1] if number else {"true": "yes", "false": "no"}.get(fold(text), text))
+        found = (self._field.label(each) or self._by_squeezed.get(_squeezed(each)) for each in spellings)
+        return next(([label.name] for label in found if label), None)
+
+    def _bare(self, text: str) -> str:
+        return tidy(_NUMBERING.sub("", text) if self._mapping.numbering else text)
+
+    def _joined(self, pieces: Iterable[Parsed]) -> Parsed:
+        pieces = list(pieces)
+        labels = {fold(label): label for piece in pieces for label in piece.labels}
+        return Parsed(tuple(labels.values()), tuple(text for piece in pieces for text in piece.unknown))

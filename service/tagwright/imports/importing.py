@@ -1,0 +1,205 @@
+"""An import from start to end: read, match, preview, record."""
+
+import dataclasses
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, islice
+from pathlib import Path
+
+from tagwright.imports import report
+from tagwright.imports.front_pages import FrontPage, read_front_page
+from tagwright.imports.layout import KNOWN_HEADERS, Layout, find_layout
+from tagwright.imports.mapping import Mapping
+from tagwright.imports.matching import Identity, Matcher
+from tagwright.imports.mentions import Mentions, Source
+from tagwright.imports.recording import record
+from tagwright.imports.report import ImportReport
+from tagwright.imports.statements import Statement, gather
+from tagwright.store import mappings, papers
+from tagwright.store.database import Database
+from tagwright.store.reviews import Review
+from tagwright.sync.run import Progress
+from tagwright.sync.watch import main_attachment
+from tagwright.workspace import Workspace
+from tagwright_connector.errors import ZoteroError
+from tagwright_connector.items import Snapshot
+from tagwright_core.errors import TagwrightError
+from tagwright_core.names import nearest
+from tagwright_core.sheets import SheetError, Table, read_tables
+from tagwright_core.sheets.tables import header_key, select
+
+_PAPERS_A_TRANSACTION = 100  # so that a running service is not kept waiting
+_SAME_LAYOUT = 0.8
+_TAGS = "(tags)"  # in place of headers
+
+
+@dataclass(frozen=True)
+class Plan:
+    review: Review
+    statements: list[Statement]
+    report: ImportReport  # without the outcomes
+    mapping: Mapping | None  # to be remembered
+    headers: set[str]
+
+
+def plan_files(
+    workspace: Workspace,
+    review: Review,
+    files: Sequence[Path],
+    mapping: Mapping | None = None,
+    sheet: str | None = None,
+    coder: str = "",
+) -> Plan:
+    """Without a mapping, the one last given for a file with these headers is used."""
+    remembered = mappings.of_review(workspace.db, review.id)
+    mapped = mapping.headers if mapping else [name for _, body in remembered for name in _parsed(body).headers]
+    expected = [*KNOWN_HEADERS, *mapped, *(each.name for f in review.scheme.fields for each in (f, *f.fields))]
+    tables = {path: read_tables(path, expected) for path in files}
+    every = [table for found in tables.values() for table in found]
+    headers = {header_key(header) for table in every for header in table.headers if header}
+    earlier = None if mapping else _recall(review, remembered, headers, every)
+    used = mapping or earlier or Mapping()
+    tables = {path: select(found, sheet or used.sheet, path) for path, found in tables.items()}
+    _require_headers(used, [table for found in tables.values() for table in found])
+    mentions = Mentions(review, used, coder)
+    result = ImportReport(review.name, mapping="given" if mapping else "remembered" if earlier else None)
+    layouts = [find_layout(table, review.scheme, used, path.stem) for path, found in tables.items() for table in found]
+    for layout in layouts:
+        usable = layout.names_papers and layout.holds_coding
+        result.sheets.append(report.sheet_use(layout, usable))
+        if usable:
+            mentions.read_table(layout)
+    if not any(each.columns for each in result.sheets):
+        raise _nothing_to_import(layouts, review)
+    return Plan(review, _statements(workspace, review, mentions, used, result), result, mapping, headers)
+
+
+def plan_tags(workspace: Workspace, review: Review, mapping: Mapping | None = None, coder: str = "") -> Plan:
+    """From the tags that are on the papers, apart from the review's own."""
+    if review.library is None:
+        raise TagwrightError(f"'{review.name}' is a folder of PDFs, which have no tags; give a spreadsheet.")
+    earlier = None if mapping else _recall(review, mappings.of_review(workspace.db, review.id), {_TAGS}, [])
+    used = mapping or earlier or Mapping()
+    mentions = Mentions(review, used)
+    for item in workspace.snapshot(review).items.values():
+        source = Source(Identity(item.key), coder, "Zotero", 0)
+        mentions.read_tags(source, f"The tags of '{item.title}'", sorted(item.tags - review.convention.own(item.tags)))
+    result = ImportReport(review.name, mapping="given" if mapping else "remembered" if earlier else None)
+    return Plan(review, _statements(workspace, review, mentions, used, result), result, mapping, {_TAGS})
+
+
+def preview(workspace: Workspace, plan: Plan, progress: Progress = lambda done, total: None) -> ImportReport:
+    """What `carry_out` would do, found by doing it on a copy of the store."""
+    with tempfile.TemporaryDirectory(dir=workspace.home.folder, ignore_cleanup_errors=True) as folder:
+        copy = Path(folder) / "preview.sqlite"
+        workspace.db.copy_to(copy)
+        with Workspace(workspace.home, workspace.config, Database(copy), workspace.now) as trial:
+            return dataclasses.replace(carry_out(trial, plan, progress), preview=True)
+
+
+def carry_out(workspace: Workspace, plan: Plan, progress: Progress = lambda done, total: None) -> ImportReport:
+    """If it is cut short, the same import again does the rest."""
+    result = dataclasses.replace(plan.report, conflicts=[], problems=list(plan.report.problems))
+    counts: Counter[str] = Counter()
+    by_paper = (list(group) for _, group in groupby(plan.statements, key=lambda each: each.paper.id))
+    done = 0
+    while batch := list(islice(by_paper, _PAPERS_A_TRANSACTION)):
+        with workspace.db.transaction():
+            for statement in (statement for group in batch for statement in group):
+                try:
+                    outcome = record(workspace, plan.review, statement)
+                except TagwrightError as error:
+                    result.problems.append(f"{statement.place}: {error}")
+                    continue
+                counts[outcome.kind] += 1
+                if outcome.differs_from:
+                    result.conflicts.append(report.conflict(statement, outcome))
+        done += len(batch)
+        progress(done, result.papers)
+    if plan.mapping:
+        mappings.remember(workspace.db, plan.review.id, plan.headers, plan.mapping.model_dump_json())
+    result.recorded = counts["recorded"] + counts["replaced"] + counts["beside"]
+    result.unchanged = counts["unchanged"]
+    return result
+
+
+def _statements(
+    workspace: Workspace, review: Review, mentions: Mentions, mapping: Mapping, result: ImportReport
+) -> list[Statement]:
+    snapshots: list[Snapshot] = []
+
+    def front_page(paper: papers.PaperRecord) -> FrontPage:
+        if not snapshots:
+            snapshots.append(workspace.snapshot(review))
+        item = snapshots[0].items.get(paper.key)
+        attachment = main_attachment(item, paper.chosen_attachment) if item else None
+        try:
+            path = workspace.file(review, item, attachment) if item and attachment else None
+        except ZoteroError:
+            path = None
+        return read_front_page(path) if path else FrontPage()
+
+    matcher = Matcher(papers.of_review(workspace.db, review.id), review.library is None, front_page)
+    matches = matcher.match(mentions.papers, mapping.papers)
+    found = {identity: match.paper for identity, match in matches.items() if match.paper}
+    statements, problems = gather(mentions.found, found)
+    report.add_matches(result, matches, mentions.papers)
+    report.add_values(result, (each for each in mentions.found if each.source.paper in found), mentions.tags)
+    result.problems, result.warnings = [*mentions.problems, *problems], mentions.warnings
+    return statements
+
+
+def _parsed(body: str) -> Mapping:
+    return Mapping.model_validate_json(body)
+
+
+def _recall(
+    review: Review, remembered: list[tuple[set[str], str]], headers: set[str], tables: list[Table]
+) -> Mapping | None:
+    for then, body in remembered:
+        mapping = _parsed(body)
+        alike = len(then & headers) >= _SAME_LAYOUT * len(then) and (_TAGS in then) == (_TAGS in headers)
+        if alike and not (tables and _missing_headers(mapping, tables)):
+            try:
+                mapping.check(review.scheme)
+            except TagwrightError as error:
+                raise TagwrightError(f"The remembered mapping no longer fits: {error} Give a new --mapping.") from error
+            return mapping
+    return None
+
+
+def _missing_headers(mapping: Mapping, tables: list[Table]) -> list[str]:
+    long = any(
+        table.column(mapping.columns.get("field", "field"), "variable", "question") is not None for table in tables
+    )
+    # In a long table, [fields] names what stands in the field column.
+    names = filter(None, mapping.columns.values()) if long else mapping.headers
+    return [name for name in names if not any(table.columns(name) for table in tables)]
+
+
+def _require_headers(mapping: Mapping, tables: list[Table]) -> None:
+    if missing := _missing_headers(mapping, tables):
+        closest = nearest(missing[0], (header for table in tables for header in table.headers))
+        raise SheetError(
+            f"{tables[0].place} has no column '{missing[0]}', which the mapping names. Did you mean '{closest}'?"
+        )
+
+
+def _nothing_to_import(layouts: list[Layout], review: Review) -> SheetError:
+    layout = next((each for each in layouts if each.names_papers), layouts[0])
+    table = layout.table
+    headers = ", ".join(f"'{header[:30]}'" for header in table.headers[:8] if header)
+    if not table.rows:
+        return SheetError(f"{table.place} has no rows under its header, which begins {headers}.")
+    if not layout.names_papers:
+        return SheetError(
+            f"{table.place} has no filled column that names papers (key, DOI, URL or title); it begins {headers}. "
+            "Name one under [columns] in a --mapping. If it is a codebook, give it to `tagwright init --scheme`."
+        )
+    example = review.scheme.fields[0].name
+    return SheetError(
+        f"{table.place} has no column named after a field of '{review.name}'; it begins {headers}. Rename the "
+        f'columns, or give a --mapping file with the line [fields] and under it lines like "{example}" = "HEADER".'
+    )

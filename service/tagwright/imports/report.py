@@ -1,0 +1,126 @@
+"""What an import tells the user, before and after."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tagwright.imports.layout import Layout
+from tagwright.imports.matching import Identity, Match
+from tagwright.imports.mentions import Mention
+from tagwright.imports.recording import Outcome
+from tagwright.imports.statements import Statement
+from tagwright_core.names import fold, nearest
+
+
+@dataclass(frozen=True)
+class SheetUse:
+    place: str
+    columns: dict[str, str]  # what each header is taken for; empty if the sheet is passed over
+    unused: list[str]
+
+
+@dataclass(frozen=True)
+class Paper:
+    key: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Matched:
+    place: str
+    name: str
+    key: str
+    by: str
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    place: str
+    name: str
+    reason: str
+    candidates: list[Paper]
+
+
+@dataclass(frozen=True)
+class UnknownValue:
+    place: str  # the first
+    field: str
+    value: str
+    cells: int
+    nearest: str | None
+
+
+@dataclass(frozen=True)
+class TagUse:
+    tag: str
+    meaning: str  # empty if it is left alone
+    papers: int
+
+
+@dataclass(frozen=True)
+class Conflict:
+    place: str
+    key: str
+    title: str
+    field: str
+    coder: str
+    value: str
+    in_review: str
+    outcome: str  # beside, refused or replaced
+
+
+@dataclass
+class ImportReport:
+    review: str
+    mapping: Literal["given", "remembered"] | None
+    preview: bool = False
+    papers: int = 0
+    recorded: int = 0  # like `unchanged`, in values: one coder's word on one field of one paper
+    unchanged: int = 0
+    sheets: list[SheetUse] = field(default_factory=list)
+    tags: list[TagUse] = field(default_factory=list)
+    matched: list[Matched] = field(default_factory=list)
+    doubtful: list[Unmatched] = field(default_factory=list)
+    unmatched: list[Unmatched] = field(default_factory=list)
+    unknown_values: list[UnknownValue] = field(default_factory=list)
+    conflicts: list[Conflict] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def sheet_use(layout: Layout, used: bool) -> SheetUse:
+    headers, uses = layout.table.headers, layout.uses() if used else {}
+    unused = [header for column, header in enumerate(headers) if header and column not in uses]
+    columns = {headers[column]: ", ".join(names) for column, names in uses.items()}
+    return SheetUse(layout.table.place, columns, unused if used and not layout.exported else [])
+
+
+def add_matches(report: ImportReport, matches: Mapping[Identity, Match], places: Mapping[Identity, str]) -> None:
+    for identity, match in matches.items():
+        if match.paper:
+            report.matched.append(Matched(places[identity], identity.name, match.paper.key, match.by))
+        elif not match.left_out:
+            candidates = [Paper(paper.key, paper.title) for paper in match.candidates]
+            listed = report.doubtful if candidates else report.unmatched
+            listed.append(Unmatched(places[identity], identity.name, match.by, candidates))
+    report.papers = len({each.key for each in report.matched})
+
+
+def add_values(report: ImportReport, mentions: Iterable[Mention], tags: Counter[tuple[str, str]]) -> None:
+    found: dict[tuple[str, str], list[tuple[Mention, str]]] = {}
+    for mention in mentions:
+        for text in mention.parsed.unknown:
+            found.setdefault((mention.target.name, fold(text)), []).append((mention, text))
+    for (name, _), cells in sorted(found.items(), key=lambda entry: -len(entry[1])):
+        first, text = cells[0]
+        closest = nearest(text[:200], (label.name for label in first.target.leaf.labels), cutoff=0.6)
+        report.unknown_values.append(UnknownValue(first.place, name, text, len(cells), closest))
+    report.tags = [TagUse(tag, meaning, count) for (tag, meaning), count in tags.most_common()]
+
+
+def conflict(statement: Statement, outcome: Outcome) -> Conflict:
+    paper = statement.paper
+    value = f"not {statement.text}" if statement.status in ("rejected", "unchecked rejection") else statement.text
+    where = (statement.place, paper.key, paper.title, statement.field.name)
+    return Conflict(*where, statement.source.coder, value, outcome.differs_from, outcome.kind)

@@ -1,0 +1,108 @@
+"""A review's model versions: listing, promoting, rolling back and freezing."""
+
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from tagwright.errors import Conflict, NotFound
+from tagwright.store import models, trainings
+from tagwright.store.reviews import Review
+from tagwright.store.trainings import Training
+from tagwright.sync.code import queue_refresh
+from tagwright.workspace import Workspace
+from tagwright_core.gate import Decision
+from tagwright_training.adapters import Card, Version
+from tagwright_training.errors import AdapterError
+
+EngineName = Literal["llm", "quick"]
+
+
+class ModelVersion(BaseModel):
+    id: str
+    current: bool
+    card: Card | None = Field(description="Null if it is damaged.")
+    scores: Decision | None = Field(description="What the gate found when it last judged this version.")
+    problem: str = Field(description="Why it cannot be used; empty if it can.")
+
+
+class Models(BaseModel):
+    review: str
+    base_model: str
+    current: str | None = Field(description="The promoted version; null while there is none.")
+    frozen: bool
+    routes: dict[str, EngineName] = Field(description="The engine that answers each field.")
+    versions: list[ModelVersion] = Field(description="Newest first.")
+    last_training: Training | None
+    cannot_train: str = Field(description="Why training is not possible here; empty if it is.")
+
+
+def overview(workspace: Workspace, review: Review) -> Models:
+    standing, store = models.standing(workspace.db, review.id), workspace.engines.adapters(review)
+    base_model = workspace.config.training.resolved.base_model
+
+    def described(version_id: str) -> ModelVersion:
+        card, problem, scores = None, "", trainings.last_decision(workspace.db, review.id, version_id)
+        try:
+            card = (version := store.get(version_id)).card
+            scores = scores or version.scores
+            version.require_fit(base_model, review.scheme)
+        except AdapterError as error:
+            problem = str(error)
+        current = version_id == standing.current
+        return ModelVersion(id=version_id, current=current, card=card, scores=scores, problem=problem)
+
+    versions = map(described, sorted({*store.ids(), *standing.line[-1:]}))
+    return Models(
+        review=review.name,
+        base_model=base_model,
+        current=standing.current,
+        frozen=standing.frozen,
+        routes=routes(workspace, review),
+        versions=sorted(versions, key=lambda each: -each.card.created.timestamp() if each.card else 0),
+        last_training=trainings.latest(workspace.db, review.id),
+        cannot_train=workspace.engines.host.obstacle,
+    )
+
+
+def routes(workspace: Workspace, review: Review) -> dict[str, EngineName]:
+    quick_fields = workspace.engines.quick_fields(review)
+    return {field.name: "quick" if field.id in quick_fields else "llm" for field in review.scheme.fields}
+
+
+def find(workspace: Workspace, review: Review, name: str) -> Version:
+    """By its id or the start of it. Raises AdapterError unless it is whole and fits the review."""
+    store = workspace.engines.adapters(review)
+    matches = [version_id for version_id in store.ids() if name and version_id.startswith(name)]
+    if len(matches) != 1:
+        problem = "Several versions begin with" if matches else "There is no version"
+        raise NotFound(f"{problem} {name[:40]!r}; `tagwright models` lists them.")
+    version = store.get(matches[0])
+    version.require_fit(workspace.config.training.resolved.base_model, review.scheme)
+    version.verify()
+    return version
+
+
+def change(workspace: Workspace, review: Review, action: models.Action, name: str = "") -> int:
+    """A person's decision, which the gate is not asked about. Returns how many untouched papers it queued."""
+    db, moves = workspace.db, action in ("promote", "roll_back")
+    version_id = find(workspace, review, name).id if action == "promote" else ""
+    with db.transaction():
+        standing = models.standing(db, review.id)
+        if moves and standing.frozen:
+            raise Conflict("The model is frozen; `tagwright models unfreeze` lets it change again.")
+        if action == "roll_back" and standing.current is None:
+            raise Conflict("No version is promoted, so there is nothing to roll back.")
+        if version_id == standing.current:
+            return 0
+        models.record(db, review.id, action, version_id or standing.current or "", workspace.now())
+    return queue_refresh(workspace, review) if moves else 0
+
+
+def prune(workspace: Workspace, review: Review) -> None:
+    """Drops the oldest candidates. A version that was ever promoted has made suggestions, and stays."""
+    store, promoted = workspace.engines.adapters(review), models.standing(workspace.db, review.id).ever_promoted
+    with suppress(AdapterError, OSError):
+        candidates = sorted(set(store.ids()) - promoted, key=lambda version_id: store.get(version_id).card.created)
+        for version_id in candidates[: -workspace.config.training.kept_candidates]:
+            store.remove(version_id)

@@ -1,0 +1,71 @@
+"""One open field's names as the page, the API and the command line show them, and ruling on synonyms."""
+
+from collections import Counter
+
+from pydantic import BaseModel
+
+from tagwright.reviews.naming.facets import Facet
+from tagwright.reviews.naming.table import NameTable, Use, name_table
+from tagwright.store import synonyms
+from tagwright.store.database import Database
+from tagwright.store.reviews import Review
+from tagwright.workspace import Workspace
+from tagwright_core.errors import TagwrightError
+from tagwright_core.names import fold, tidy
+from tagwright_core.scheme import NONE_APPLIES
+from tagwright_core.synonyms import Ruling, spelling_key
+
+_MOST_CANDIDATES = 15
+_NAMES_COMPARED = 2000
+
+
+class Names(BaseModel):
+    field: str
+    people: NameTable
+    machine: NameTable  # suggested, or accepted in bulk without checking
+    candidates: list[tuple[str, str]]  # possible synonyms that nobody has ruled on
+
+
+def table_of(db: Database, review: Review, facet: Facet, uses: Counter[Use]) -> NameTable:
+    proposed = next((column for column in facet.field.fields if column.only_if), facet.column)
+    return name_table(*facet, uses, facet.synonyms(db, review), Facet(facet.field, proposed).synonyms(db, review))
+
+
+def names_in(db: Database, review: Review, facet: Facet) -> Names:
+    people: Counter[Use] = Counter()
+    machine: Counter[Use] = Counter()
+    for source, name, standard, proposal, count in db.execute(
+        """SELECT source, name, standard, proposal, count(*) FROM tallied_names WHERE review_id = ? AND facet = ?
+           GROUP BY source, name, standard, proposal""",
+        review.id,
+        facet.name,
+    ):
+        (people if source == "person" else machine)[Use(name, standard, proposal)] += count
+    tables = [table_of(db, review, facet, uses) for uses in (people, machine)]
+    known = facet.synonyms(db, review)
+    distinct: dict[str, str] = {}
+    for each in (each for table in tables for each in table.names):
+        distinct.setdefault(known.key(each.name), each.name)
+    candidates = known.candidates(list(distinct.values())[:_NAMES_COMPARED])[:_MOST_CANDIDATES]
+    return Names(field=facet.path, people=tables[0], machine=tables[1], candidates=candidates)
+
+
+def rule(workspace: Workspace, review: Review, facet: Facet, name: str, other: str, same: bool) -> None:
+    db, ruling = workspace.db, Ruling(tidy(name), tidy(other), same)
+    if {fold(name), fold(other)} & {"", NONE_APPLIES}:
+        raise TagwrightError(f"Give two names; neither can be empty or {NONE_APPLIES}.")
+    if not same and spelling_key(name) == spelling_key(other):
+        raise TagwrightError(f"'{ruling.name}' and '{ruling.other}' differ only in spelling, so they count as one.")
+    with db.transaction():
+        before = facet.synonyms(db, review)
+        synonyms.append(db, review.id, *facet, ruling, workspace.now())
+        # Touching a paper has it counted again.
+        db.execute(
+            """UPDATE papers SET present = present WHERE id IN (
+                   SELECT paper_id FROM tallied_labels WHERE review_id = ? AND facet = ? AND label IN (?, ?)
+               )""",
+            review.id,
+            facet.name,
+            before.key(name),
+            before.key(other),
+        )

@@ -1,0 +1,96 @@
+"""How many papers have each label, and each pair of labels. People's labels are never added to a machine's."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tagwright.reviews.naming.facets import facets, label_key
+from tagwright.reviews.views.tallies import MACHINE
+from tagwright.store.database import Database
+from tagwright.store.reviews import Review
+from tagwright_core.names import fold
+from tagwright_core.scheme import NONE_APPLIES
+
+_MOST_OPEN_LABELS = 30
+
+
+@dataclass
+class LabelCount:
+    name: str
+    people: int = 0
+    machine: int = 0  # suggested, or accepted in bulk without checking
+    inherited: int = 0
+
+
+@dataclass(frozen=True)
+class Distribution:
+    facet: str
+    labels: list[LabelCount]
+    left_out: int  # the rarer labels of an open vocabulary
+    unused: int  # the labels of a tree that no paper has, which are left out too
+
+
+@dataclass(frozen=True)
+class CrossTable:
+    rows: Distribution
+    columns: Distribution
+    # Both by the names of the two labels. A pair is the machine's if either label is.
+    people: Counter[tuple[str, str]] = field(default_factory=Counter)
+    machine: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+
+def distribution(db: Database, review: Review, facet: str) -> Distribution:
+    """A closed field's labels in the scheme's order; an open field's by how common they are."""
+    found = facets(review.scheme)[facet]
+    column = found.column
+    rows = db.execute(
+        f"""SELECT label, min(name), sum(source = 'person'), sum(source IN {MACHINE}), sum(source = 'inherited'),
+                   count(*) OVER () AS kinds
+            FROM tallied_labels WHERE review_id = ? AND facet = ? GROUP BY label
+            ORDER BY count(*) DESC, label LIMIT ?""",
+        review.id,
+        facet,
+        -1 if column.closed else _MOST_OPEN_LABELS,
+    ).fetchall()
+    counts = {fold(label.name): LabelCount(label.name) for label in column.labels if column.closed}
+    counts |= {row["label"]: LabelCount(*row[1:5]) for row in rows}
+    unused = {fold(label.name) for label in column.labels if label.node} - {row["label"] for row in rows}
+    labels = [count for key, count in counts.items() if key not in unused]
+    labels.sort(key=lambda count: count.name == NONE_APPLIES)
+    if not column.closed:
+        synonyms = found.synonyms(db, review)
+        for count in labels:
+            count.name = synonyms.preferred(count.name) or count.name
+    return Distribution(facet, labels, rows[0]["kinds"] - len(rows) if rows else 0, len(unused))
+
+
+def cross_table(db: Database, review: Review, row_facet: str, column_facet: str) -> CrossTable:
+    table = CrossTable(distribution(db, review, row_facet), distribution(db, review, column_facet))
+    across = _papers(db, review, table.columns)
+    for row, (row_people, row_all) in _papers(db, review, table.rows).items():
+        for column, (column_people, column_all) in across.items():
+            table.people[row, column] = len(row_people & column_people)
+            table.machine[row, column] = len(row_all & column_all) - table.people[row, column]
+    return table
+
+
+def _papers(db: Database, review: Review, side: Distribution) -> dict[str, tuple[set[int], set[int]]]:
+    """For each label, the papers that have it from people, and from people or a machine.
+
+    Intersecting these is several times quicker than a join.
+    """
+    sql = f"""SELECT json_group_array(paper_id) FILTER (WHERE source = 'person'),
+                     json_group_array(paper_id) FILTER (WHERE source IN {MACHINE})
+              FROM tallied_labels WHERE review_id = ? AND facet = ? AND label = ?"""
+    found, key = {}, label_key(db, review, side.facet)
+    for label in side.labels:
+        people, machine = map(json.loads, db.execute(sql, review.id, side.facet, key(label.name)).fetchone())
+        found[label.name] = set(people), {*people, *machine}
+    return found
+
+
+def label_names(db: Database, review: Review, facet: str) -> list[str]:
+    """What a filter offers."""
+    if (column := facets(review.scheme)[facet].column).closed:
+        return [*(label.name for label in column.labels), NONE_APPLIES]
+    return [count.name for count in distribution(db, review, facet).labels]

@@ -1,1 +1,0 @@
-"""Earlier coding in, from spreadsheets and tags; tables out."""

@@ -1,0 +1,1 @@
+"""Where a review's papers come from: a Zotero collection or a folder."""

@@ -1,0 +1,154 @@
+"""The steps of the loop, put together."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tagwright.store import queue, reviews
+from tagwright.store.database import Database
+from tagwright.store.reviews import Review
+from tagwright.sync.code import code_batch, queue_refresh
+from tagwright.sync.intake import take_in
+from tagwright.sync.write import PlannedWrite, preview, write_back
+from tagwright.wording import counted
+from tagwright.workspace import Workspace
+from tagwright_core.errors import TagwrightError
+
+_BATCH = 16
+Progress = Callable[[int, int], object]
+"""Called with the papers done and the papers in all."""
+
+
+@dataclass
+class Report:
+    review: str
+    papers: int = 0
+    verdicts: int = 0
+    held: int = 0
+    coded: int = 0
+    failed: int = 0
+    writes: int = 0
+    problem: str = ""
+    planned: list[PlannedWrite] = field(default_factory=list)
+
+    def summary(self) -> str:
+        parts = (
+            (self.verdicts, f"{counted(self.verdicts, 'verdict')} recorded"),
+            (self.held, f"changes on {counted(self.held, 'paper')} held (see `tagwright status`)"),
+            (self.coded, f"{counted(self.coded, 'paper')} coded"),
+            (self.failed, f"{self.failed} failed (see `tagwright status`)"),
+            (self.writes, f"{counted(self.writes, 'write')} to Zotero"),
+        )
+        return ", ".join(text for number, text in parts if number)
+
+
+def exchange(
+    workspace: Workspace, review_id: int, report: Report, write: bool = True, quiet_seconds: float = 0
+) -> None:
+    """Harvests what people changed, then writes what is owed."""
+    with workspace.exchange_lock, _recording(workspace, review_id, "problem"):
+        review = reviews.get(workspace.db, review_id)
+        if review.paused:
+            return
+        # The second look learns the library's version after our writes, by which a restored backup is noticed.
+        for _ in range(3):
+            snapshot = workspace.snapshot(review)
+            intake = take_in(workspace, review, snapshot)
+            report.papers = len(snapshot.items)
+            report.verdicts += intake.verdicts
+            report.held += intake.held
+            if not write or review.library is None:
+                return
+            writes = write_back(workspace, review, snapshot.items, quiet_seconds)
+            report.writes += writes
+            if not writes:
+                return
+
+
+def code_queue(
+    workspace: Workspace,
+    review_id: int,
+    report: Report,
+    after_batch: Callable[[], object] = lambda: None,
+    progress: Progress = lambda done, total: None,
+) -> None:
+    """Codes every paper that is due, trying each once."""
+    tried: set[int] = set()
+    done = 0
+    llm, cluster = workspace.config.llm, workspace.config.cluster
+    size = max(_BATCH, 2 * llm.concurrency if llm else 0, cluster.batch if cluster.scheduler else 0)
+
+    def advance() -> None:
+        nonlocal done
+        done += 1
+        progress(done, total)
+
+    with workspace.coding_lock:
+        while not (review := reviews.get(workspace.db, review_id)).paused:
+            jobs = queue.of_review(workspace.db, review_id)
+            due = [job for job in jobs if job.not_before <= workspace.now() and job.paper_id not in tried]
+            if not due:
+                return
+            total = done + len(due)
+            progress(done, total)
+            tried |= {job.paper_id for job in due[:size]}
+            with _recording(workspace, review_id, "engine_problem"):
+                batch = code_batch(workspace, review, due[:size], advance)
+            if batch.engine_problem:
+                workspace.db.update("reviews", review_id, engine_problem=batch.engine_problem)
+                report.problem = batch.engine_problem
+            report.coded += batch.coded
+            report.failed += batch.failed
+            after_batch()
+
+
+def sync(
+    workspace: Workspace,
+    review: Review,
+    refresh: bool = False,
+    progress: Progress = lambda done, total: None,
+    write: bool = True,
+) -> Report:
+    """One whole pass. A problem that stops it is in the report, and nothing is lost by it."""
+    report = Report(review.name)
+    if review.paused:
+        report.problem = f"The review '{review.name}' is paused; `tagwright resume` starts it again."
+        return report
+    try:
+        exchange(workspace, review.id, report, write)
+        if refresh:
+            queue_refresh(workspace, review)
+        code_queue(workspace, review.id, report, lambda: exchange(workspace, review.id, report, write), progress)
+    except TagwrightError as error:
+        report.problem = str(error)
+    return report
+
+
+def dry_run(
+    workspace: Workspace, review: Review, refresh: bool = False, progress: Progress = lambda done, total: None
+) -> Report:
+    """The same pass on a copy of the store, sending nothing."""
+    with tempfile.TemporaryDirectory(dir=workspace.home.folder, ignore_cleanup_errors=True) as folder:
+        copy = Path(folder) / "dry-run.sqlite"
+        workspace.db.copy_to(copy)
+        with Workspace(workspace.home, workspace.config, Database(copy), workspace.now) as trial:
+            trial.engines, trial.reader = workspace.engines, workspace.reader
+            report = sync(trial, review, refresh, progress, write=False)
+            if review.library is not None and report.papers:
+                snapshot = trial.snapshot(review)
+                take_in(trial, review, snapshot)
+                report.planned = preview(trial, review, snapshot.items)
+    return report
+
+
+@contextmanager
+def _recording(workspace: Workspace, review_id: int, column: str) -> Iterator[None]:
+    """Keeps what went wrong where `status` shows it, until the step next succeeds."""
+    try:
+        yield
+    except TagwrightError as error:
+        workspace.db.update("reviews", review_id, **{column: str(error)})
+        raise
+    workspace.db.update("reviews", review_id, **{column: ""})

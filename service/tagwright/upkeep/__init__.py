@@ -1,0 +1,1 @@
+"""Looking after the installation: backups, starting at login, and diagnosis."""

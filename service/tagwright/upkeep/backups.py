@@ -1,0 +1,139 @@
+"""The state as one zip file, and back. Secrets and caches stay out of it."""
+
+import shutil
+import sqlite3
+import tempfile
+import time
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from filelock import Timeout
+
+from tagwright.config import load_config
+from tagwright.errors import Conflict
+from tagwright.home import Home
+from tagwright.store import reviews
+from tagwright.store.database import Database
+from tagwright.sync.keepers import take_over
+from tagwright_core.errors import TagwrightError
+
+
+@dataclass(frozen=True)
+class Contents:
+    reviews: list[str]
+    verdicts: int
+
+
+@dataclass(frozen=True)
+class Restored(Contents):
+    earlier_state: Path | None
+    unused_config: Path | None
+
+
+def back_up(home: Home, target: Path) -> Contents:
+    """Safe while the service runs. The file appears only once it is whole."""
+    if not home.database.exists():
+        raise TagwrightError(f"There is nothing to back up in {home.folder}.")
+    if target.exists():
+        raise Conflict(f"{target} is there already; choose another name.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
+        copy, archive_path = Home(Path(folder)), Path(folder) / "backup.zip"
+        with closing(Database(home.database)) as db:
+            db.copy_to(copy.database)
+        with closing(Database(copy.database)) as db:
+            contents = _contents(db, home.database)
+        with zipfile.ZipFile(archive_path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            archive.write(copy.database, copy.database.name)
+            for path in (home.config, *sorted(home.models.rglob("*"))):
+                name = path.relative_to(home.folder)
+                if path.is_file() and not any(part.startswith(".") for part in name.parts):  # those are half written
+                    archive.write(path, name.as_posix())
+        archive_path.chmod(0o600)
+        archive_path.replace(target)
+    return contents
+
+
+def restore(home: Home, source: Path) -> Restored:
+    """Nothing moves until the backup has been opened and checked."""
+    with _alone(home), tempfile.TemporaryDirectory(dir=home.folder, prefix=".restore-") as folder:
+        unpacked = Home(Path(folder))
+        _unpack(source, unpacked)
+        try:
+            load_config(unpacked.config)
+            with closing(Database(unpacked.database)) as db:
+                contents = _contents(db, unpacked.database)
+                for review in reviews.every(db):
+                    if review.library:  # Zotero has moved on since, partly by our own writes
+                        take_over(db, review.id)
+        except TagwrightError as error:
+            raise TagwrightError(f"{source} cannot be restored: {str(error).replace(folder, '.')}") from error
+        aside, spare_config = _move_aside(home), _restore_config(unpacked.config, home)
+        for part in (unpacked.models, unpacked.database):
+            if part.exists():
+                part.replace(home.folder / part.name)
+    return Restored(contents.reviews, contents.verdicts, aside, spare_config)
+
+
+def _restore_config(saved: Path, home: Home) -> Path | None:
+    """A config that is there stays, since the stored keys belong to the addresses in it."""
+    if not saved.exists():
+        return None
+    if home.config.exists() and home.config.read_bytes() != saved.read_bytes():
+        return saved.replace(home.config.with_suffix(".from-backup.toml"))
+    saved.replace(home.config)
+    return None
+
+
+def _contents(db: Database, name: Path) -> Contents:
+    try:
+        if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(" ".join(verdict.split()))
+        verdicts = db.execute("SELECT count(*) FROM verdicts").fetchone()[0]
+        return Contents([review.name for review in reviews.every(db)], verdicts)
+    except sqlite3.DatabaseError as error:
+        raise TagwrightError(f"The database {name} is damaged ({error}).") from error
+
+
+def _unpack(source: Path, into: Home) -> None:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            if into.database.name not in archive.namelist():
+                raise TagwrightError(f"{source} is not a Tagwright backup: it holds no {into.database.name}.")
+            members = [each for each in archive.infolist() if _belongs(PurePosixPath(each.filename), into)]
+            if (needed := sum(each.file_size for each in members)) > shutil.disk_usage(into.folder).free:
+                raise TagwrightError(f"{source} needs {needed // 2**20} MB unpacked, and the disk has less free.")
+            archive.extractall(into.folder, members)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+        raise TagwrightError(f"{source} is damaged, or not a Tagwright backup ({error}).") from error
+
+
+def _belongs(name: PurePosixPath, home: Home) -> bool:
+    in_models = name.parts[:1] == (home.models.name,) and ".." not in name.parts
+    return in_models or str(name) in (home.database.name, home.config.name)
+
+
+def _move_aside(home: Home) -> Path | None:
+    """As files, so that a database which no longer opens is kept too."""
+    database = [home.database.with_name(home.database.name + suffix) for suffix in ("", "-wal", "-shm")]
+    if not (present := [path for path in (*database, home.models) if path.exists()]):
+        return None
+    aside = Path(tempfile.mkdtemp(dir=home.folder, prefix=time.strftime("before-restore-%Y-%m-%d-")))
+    for path in present:
+        path.replace(aside / path.name)
+    return aside
+
+
+@contextmanager
+def _alone(home: Home) -> Iterator[None]:
+    with ExitStack() as locks:
+        try:
+            for name in ("service", "exchange", "coding", "training"):
+                locks.enter_context(home.lock(name).acquire(timeout=0.5))
+        except Timeout:
+            raise Conflict(f"Tagwright is running on {home.folder}; stop it first.") from None
+        yield

@@ -1,0 +1,1 @@
+"""The running service: the HTTP API, the dashboard, the add-on's routes and the scheduler."""

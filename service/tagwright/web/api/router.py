@@ -1,0 +1,111 @@
+"""Routes as typed functions, from which both Flask's views and the OpenAPI description are made."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_type_hints
+
+from flask import Response, request
+from pydantic import BaseModel, ValidationError
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
+
+from tagwright.web.scheduler import Service
+from tagwright_core.errors import TagwrightError
+from tagwright_core.textfiles import explain
+
+PREFIX = "/api/v1"
+_PARAMETER = re.compile(r"\{(\w+)\}")
+_LARGEST_ID = 2**63 - 1
+Handler = TypeVar("Handler", bound=Callable[..., BaseModel])
+
+
+class Problem(BaseModel):
+    error: str
+
+
+@dataclass(frozen=True)
+class Route:
+    """The handler takes the service, the path's parameters, and `query` and `body` if it names them."""
+
+    method: str
+    path: str
+    handler: Callable[..., BaseModel]
+    hints: dict[str, Any]
+
+    @property
+    def flask_rule(self) -> str:
+        def converter(match: re.Match[str]) -> str:
+            return f"<int(max={_LARGEST_ID}):{match[1]}>" if self.hints[match[1]] is int else f"<{match[1]}>"
+
+        return PREFIX + _PARAMETER.sub(converter, self.path)
+
+    def answer(self, service: Service, **arguments: Any) -> Response:
+        try:
+            if "query" in self.hints:
+                arguments["query"] = self.hints["query"].model_validate(request.args.to_dict())
+            if "body" in self.hints:
+                arguments["body"] = self.hints["body"].model_validate_json(request.get_data() or b"{}")
+        except ValidationError as error:
+            raise TagwrightError(f"The request is not valid: {explain(error.errors()[0])}.") from error
+        return Response(self.handler(service, **arguments).model_dump_json(), mimetype="application/json")
+
+
+class Router:
+    def __init__(self) -> None:
+        self.routes: list[Route] = []
+
+    def route(self, method: str, path: str) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.routes.append(Route(method, path, handler, get_type_hints(handler)))
+            return handler
+
+        return register
+
+
+def describe(routes: list[Route]) -> dict[str, Any]:
+    """The OpenAPI description."""
+    models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(Problem, "serialization")]
+    models += [(route.hints["return"], "serialization") for route in routes]
+    models += [(route.hints["body"], "validation") for route in routes if "body" in route.hints]
+    references, definitions = models_json_schema(models, ref_template="#/components/schemas/{model}")
+
+    def content(model: type[BaseModel], mode: JsonSchemaMode) -> dict[str, Any]:
+        return {"content": {"application/json": {"schema": references[model, mode]}}}
+
+    paths: dict[str, dict[str, Any]] = {}
+    for route in routes:
+        operation = paths.setdefault(PREFIX + route.path, {})[route.method.lower()] = {
+            "operationId": route.handler.__name__,
+            "summary": " ".join((route.handler.__doc__ or "").split()),
+            "parameters": _parameters(route),
+            "responses": {
+                "200": {"description": "Done.", **content(route.hints["return"], "serialization")},
+                "default": {"description": "Refused; `error` says why.", **content(Problem, "serialization")},
+            },
+        }
+        if "body" in route.hints:
+            operation["requestBody"] = content(route.hints["body"], "validation")
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Tagwright", "version": "1"},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": definitions["$defs"],
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _parameters(route: Route) -> list[dict[str, Any]]:
+    in_path = [
+        {
+            "name": name,
+            "in": "path",
+            "required": True,
+            "schema": {"type": "integer" if route.hints[name] is int else "string"},
+        }
+        for name in _PARAMETER.findall(route.path)
+    ]
+    query = route.hints["query"].model_json_schema()["properties"] if "query" in route.hints else {}
+    return in_path + [{"name": name, "in": "query", "schema": schema} for name, schema in query.items()]

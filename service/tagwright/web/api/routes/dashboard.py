@@ -1,0 +1,78 @@
+"""Routes for the dashboard, and for whoever opens it."""
+
+from flask import current_app, request, url_for
+from pydantic import BaseModel, Field
+
+from tagwright.errors import NotFound
+from tagwright.reviews.views.paper import PaperView, paper_view
+from tagwright.store import codings, holds, papers, queue, reviews
+from tagwright.store.database import Database
+from tagwright.store.papers import PaperRecord
+from tagwright.web.api.router import Router
+from tagwright.web.scheduler import Service
+
+router = Router()
+
+
+class LinkRequest(BaseModel, extra="forbid"):
+    paper_id: int | None = Field(None, ge=1, lt=2**63, description="Open this paper instead of the overview.")
+
+
+class Link(BaseModel):
+    url: str
+
+
+class TextPart(BaseModel):
+    heading: str
+    text: str
+
+
+class PaperText(BaseModel):
+    parts: list[TextPart]
+
+
+@router.route("POST", "/reviews/{review_id}/dashboard")
+def open_dashboard(service: Service, review_id: int, body: LinkRequest) -> Link:
+    """A link that lets one browser into the dashboard. It works once, within five minutes."""
+    review = reviews.get(service.workspace.db, review_id)
+    if body.paper_id is None:
+        destination = url_for("dashboard.overview", review_id=review.id)
+    elif papers.get(service.workspace.db, body.paper_id).review_id == review.id:
+        destination = url_for("dashboard.check", review_id=review.id, paper=body.paper_id)
+    else:
+        raise NotFound(f"The review '{review.name}' has no paper {body.paper_id}.")
+    return Link(url=current_app.extensions["passes"].link(f"http://{request.host}", destination))
+
+
+@router.route("GET", "/papers/{paper_id}/text")
+def get_paper_text(service: Service, paper_id: int) -> PaperText:
+    """The text that the paper's quotes come from. It is empty until the paper has been read."""
+    text = codings.text(service.workspace.db, papers.get(service.workspace.db, paper_id).id)
+    parts = text.parts(appendices=True) if text else []
+    return PaperText(parts=[TextPart(heading=part.heading, text=part.text) for part in parts])
+
+
+@router.route("POST", "/papers/{paper_id}/refresh")
+def refresh_paper(service: Service, paper_id: int) -> PaperView:
+    """Queues new suggestions if nobody has begun the paper and its own are out of date; `queued` says so."""
+    db = service.workspace.db
+    paper = papers.get(db, paper_id)
+    review = reviews.get(db, paper.review_id)
+    stalled = review.paused or review.problem or review.engine_problem
+    if not (paper.begun or stalled or holds.holding(db, paper.id)) and _out_of_date(db, paper):
+        queue.put(db, paper.id, "refresh")
+        service.hurry(paper.review_id)
+    return paper_view(service.workspace, paper.id)
+
+
+def _out_of_date(db: Database, paper: PaperRecord) -> bool:
+    """Goes by time, since working out what an engine would learn from takes seconds in a big review."""
+    row = db.execute(
+        """SELECT created_at < (
+               SELECT at FROM verdicts CROSS JOIN papers ON papers.id = verdicts.paper_id
+               WHERE review_id = ?1 AND NOT unchecked AND NOT held_out ORDER BY verdicts.id DESC LIMIT 1
+           ) OR scheme_version != (SELECT scheme_version FROM reviews WHERE id = ?1) FROM codings WHERE id = ?2""",
+        paper.review_id,
+        paper.coding_id,
+    ).fetchone()
+    return bool(row and row[0])

@@ -1,0 +1,150 @@
+"""The running service: harvesting, coding and training go on side by side, so that nothing delays a verdict."""
+
+import logging
+import threading
+from collections.abc import Callable
+from functools import partial
+
+from apscheduler.executors.debug import DebugExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from tagwright.retraining.night import Night
+from tagwright.retraining.training import is_training
+from tagwright.store import queue, reviews
+from tagwright.store.reviews import Review
+from tagwright.sync.code import queue_refresh
+from tagwright.sync.run import Report, code_queue, exchange
+from tagwright.workspace import Workspace
+from tagwright_core.errors import TagwrightError
+
+logger = logging.getLogger(__name__)
+REST_AFTER = 300  # seconds without coding or training, after which the models leave memory
+
+
+class Worker:
+    """Runs a step in a thread whenever woken. A wake-up during a run causes one more."""
+
+    def __init__(self, name: str, step: Callable[[], None]) -> None:
+        self._step = step
+        self._woken = threading.Event()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self, patience: float) -> None:
+        self._stopping = True
+        self._woken.set()
+        self._thread.join(patience)
+
+    def _run(self) -> None:
+        while self._woken.wait() and not self._stopping:
+            self._woken.clear()
+            try:
+                self._step()
+            except Exception:
+                logger.exception("The %s step failed, and will be tried again.", self._thread.name)
+
+
+class Service:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._exchanger = Worker("exchange", self.exchange_all)
+        self._coder = Worker("coding", self.code_all)
+        self._night = Night(workspace)
+        self._trainer = Worker("training", self.train_all)
+        # Its jobs only wake the workers, so they run in the scheduler's own thread.
+        self._scheduler = BackgroundScheduler(executors={"default": DebugExecutor()})
+        self._refresh_asked: set[int] = set()
+        self._problems: dict[tuple[str, int], str] = {}
+        self._coding_failures: dict[int, tuple[int, float]] = {}
+        self._used_at: float | None = None
+
+    def start(self) -> None:
+        self._exchanger.start()
+        self._coder.start()
+        self._trainer.start()
+        seconds = self.workspace.config.service.poll_seconds
+        self._scheduler.add_job(self._exchanger.wake, "interval", seconds=seconds, misfire_grace_time=None)
+        self._scheduler.start()
+        self._exchanger.wake()
+
+    def stop(self) -> None:
+        """Work that does not end in time is left; the queue and the journal pick it up at the next start."""
+        self._scheduler.shutdown(wait=False)
+        self._night.stop.set()
+        self._exchanger.stop(patience=5)
+        self._coder.stop(patience=1)
+        self._trainer.stop(patience=2)
+
+    def hurry(self, review_id: int, refresh: bool = False) -> None:
+        if refresh:
+            self._refresh_asked.add(review_id)
+        self._coding_failures.pop(review_id, None)
+        self._night.hurry(review_id)
+        self._exchanger.wake()
+
+    def exchange_all(self) -> None:
+        for review in reviews.every(self.workspace.db):
+            if not review.paused:
+                self._attempt("exchange", review, partial(self._exchange, review))
+        self._coder.wake()
+        self._trainer.wake()
+
+    def _exchange(self, review: Review, report: Report) -> None:
+        asked = review.id in self._refresh_asked
+        exchange(self.workspace, review.id, report, quiet_seconds=self.workspace.config.service.quiet_seconds)
+        if asked:
+            self._refresh_asked.discard(review.id)
+            queue_refresh(self.workspace, review)
+        if self._night.has_passed(review) and self._night.only_refreshes(review):
+            self._night.end(review)
+
+    def train_all(self) -> None:
+        if self._night.work():
+            self._used_at = self.workspace.now()
+        self._coder.wake()
+
+    def code_all(self) -> None:
+        workspace = self.workspace
+        for review in reviews.every(workspace.db):
+            failures, retry_at = self._coding_failures.get(review.id, (0, 0.0))
+            due = any(job.not_before <= workspace.now() for job in queue.of_review(workspace.db, review.id))
+            if not due or review.paused or review.problem or retry_at > workspace.now():
+                continue
+            step = partial(code_queue, workspace, review.id, after_batch=self._exchanger.wake)
+            if self._attempt("coding", review, step):
+                self._coding_failures.pop(review.id, None)
+            else:
+                self._coding_failures[review.id] = failures + 1, workspace.now() + queue.back_off(min(failures, 4))
+            self._used_at = workspace.now()
+        idle = self._used_at is not None and workspace.now() - self._used_at > REST_AFTER
+        # Resting ends a host that this process started, and `tagwright train` may be using it.
+        if idle and not self._night.busy and not is_training(workspace):
+            self._used_at = None
+            with workspace.coding_lock:
+                workspace.rest()
+
+    def _attempt(self, step: str, review: Review, work: Callable[[Report], None]) -> bool:
+        """Logs what was done, and a problem once when it begins rather than at every pass."""
+        report, succeeded = Report(review.name), False
+        try:
+            work(report)
+            succeeded = True
+        except TagwrightError as error:
+            report.problem = str(error)
+        except Exception as error:
+            report.problem = f"The {step} step failed ({type(error).__name__}: {error}); tagwright.log has the details."
+            logger.exception("%s: the %s step failed.", review.name, step)
+            column = "problem" if step == "exchange" else "engine_problem"
+            self.workspace.db.update("reviews", review.id, **{column: report.problem})
+        if report.problem != self._problems.get((step, review.id), ""):
+            logger.warning("%s: %s", review.name, report.problem or "working again.")
+        self._problems[step, review.id] = report.problem
+        if summary := report.summary():
+            logger.info("%s: %s.", review.name, summary)
+        return succeeded
