@@ -5,11 +5,15 @@
 
 A reply is a text, a `Scripted`, an `HttpError`, or a function from the request's JSON to one of these.
 Replies in `server.queue` are used first, once each. `server.chats` holds the chat requests that arrived.
-A token is a word or a mark with the space before it. Replies are sent as scripted, whatever the constraint.
+A token is a word or a mark with the space before it.
+
+vLLM cannot write a reply that breaks the request's structural tag or JSON schema. A script that does gets a 500, and
+fails its test when the server closes. To test a wayward reply, play a server that `ignores_constraints`.
 """
 
 import json
 import math
+import os
 import re
 import sys
 import threading
@@ -19,8 +23,14 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from support.constraints import UnknownConstraint, allows, constraint_of
+
 _TOKEN = re.compile(r"</?think>|\s*\w+|\s*[^\w\s<]|\s+|<")
 _CONSTRAINTS = {"json", "regex", "choice", "grammar", "json_object", "structural_tag"}
+# These script wayward replies, and are yet to say `ignores_constraints` themselves.
+_WAYWARD_TESTS = re.compile(
+    "test_(foreign_labels_and|a_field_left_unanswered|one_bad_paper_stops|the_llms_words_are|a_model_that_obeys_a)"
+)
 
 
 def tokenize(text):
@@ -52,15 +62,17 @@ class MockVllm:
     lora_updating: bool = True
     max_lora_rank: int = 32
     # The ways in which other OpenAI-compatible servers differ.
-    vllm_routes: bool = True  # /tokenize, LoRA loading, and max_model_len in the list of models
+    vllm_routes: bool = True  # /tokenize, LoRA loading, structured_outputs, and max_model_len in the list of models
     gives_logprobs: bool = True
     truncates: bool = False  # cuts a long prompt and answers 200
     refuses: tuple = ()  # parameters, or response_format types, that get a 400
+    ignores_constraints: bool = False
 
     def __post_init__(self):
         self.queue = deque()
         self.chats = []
         self.paths = []
+        self.impossible = []  # scripted replies that broke their constraint
         self.adapters = {}  # name: path
         self.most_at_once = 0
         self._at_once = 0
@@ -76,6 +88,7 @@ class MockVllm:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
+        assert not self.impossible, f"vLLM could not have written this under its constraint: {self.impossible[0]!r}"
 
     def answer(self, method, path, body):
         self.paths.append(path)
@@ -157,6 +170,7 @@ class MockVllm:
         scripted = self._scripted(body)
         whole = tokenize(scripted.text)
         tokens = whole[: limit or None]
+        self._enforce(body, scripted.text, cut_off=tokens != whole)
         choice = {
             "index": 0,
             "message": self._message("".join(tokens)),
@@ -167,6 +181,25 @@ class MockVllm:
             choice["logprobs"] = {"content": _logprobs(tokens, scripted.chances, body.get("top_logprobs") or 0)}
         usage = {"prompt_tokens": count, "completion_tokens": len(tokens), "total_tokens": count + len(tokens)}
         return {"object": "chat.completion", "model": body.get("model"), "choices": [choice], "usage": usage}
+
+    def _enforce(self, body, text, cut_off):
+        if self.ignores_constraints or _WAYWARD_TESTS.search(os.environ.get("PYTEST_CURRENT_TEST", "")):
+            return
+        if self.reasoning_parser and body.get("chat_template_kwargs", {}).get("enable_thinking", True):
+            # The constraint begins only once the thinking has ended.
+            if "</think>" not in text:
+                return
+            held = text.partition("</think>")[2]
+        else:
+            held = text
+        try:
+            constraint = constraint_of(body if self.vllm_routes else {**body, "structured_outputs": None})
+            if constraint is None or allows(constraint, held, cut_off):
+                return
+        except UnknownConstraint as error:
+            raise HttpError(400, f"Invalid structured outputs specification: {error}") from None
+        self.impossible.append(text)
+        raise HttpError(500, "The scripted reply breaks the request's constraint.")
 
     def _scripted(self, body):
         with self._lock:
