@@ -1,17 +1,12 @@
-"""Writing tables in which no text can run as a formula.
-
-The workbook's XML is written directly, because openpyxl is several times too slow for a large export.
-"""
+"""Writing tables in which no text can run as a formula."""
 
 import csv
 import io
 import re
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from html import escape
 from pathlib import Path
+from typing import Any
 
 from tagwright_core.files import save_atomically
 from tagwright_core.sheets.grids import SheetError, column_letters
@@ -19,25 +14,7 @@ from tagwright_core.sheets.grids import SheetError, column_letters
 Cell = str | int | float | None
 _FORMULA = re.compile(r"\s*'*[=+\-@]")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
-_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_LONGEST_CELL = 32_767
 _LAST_ROW = 2**20
-_OFFICE = "http://schemas.openxmlformats.org"
-_MAIN = f'xmlns="{_OFFICE}/spreadsheetml/2006/main"'
-_RELATIONS = f"{_OFFICE}/officeDocument/2006/relationships"
-_TYPE = "application/vnd.openxmlformats"
-# Style 1 is text, so that Excel turns nothing typed later into a date or a formula; style 2 is bold text.
-_STYLES = (
-    f'<styleSheet {_MAIN}><fonts count="2"><font><sz val="11"/><name val="Calibri"/></font>'
-    '<font><b/><sz val="11"/><name val="Calibri"/></font></fonts>'
-    '<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill>'
-    '</fills><borders count="1"><border><left/><right/><top/><bottom/><diagonal/></border></borders>'
-    '<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs><cellXfs count="3">'
-    '<xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/>'
-    '<xf numFmtId="49" fontId="0" fillId="0" borderId="0" xfId="0" applyNumberFormat="1" quotePrefix="1"/>'
-    '<xf numFmtId="49" fontId="1" fillId="0" borderId="0" xfId="0" applyNumberFormat="1" applyFont="1"/></cellXfs>'
-    '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
-)
 
 
 @dataclass(frozen=True)
@@ -59,27 +36,22 @@ def write_csv(path: Path, sheet: Sheet) -> None:
 
 
 def write_workbook(path: Path, sheets: Sequence[Sheet]) -> None:
-    titles: list[str] = []
-    for sheet in sheets:
-        titles.append(sheet_title(sheet.name, titles))
-    # Drop-downs point at a hidden sheet: a list written in place is limited to 255 characters and no commas.
-    lists = list(dict.fromkeys(tuple(each) for sheet in sheets for each in sheet.choices.values() if each))
-    lists_title = sheet_title("lists", titles)
-    sources = {
-        each: f"'{lists_title}'!${column_letters(column)}$2:${column_letters(column)}${len(each) + 1}"
-        for column, each in enumerate(lists)
-    }
-    if lists:
-        rows = ([each[row] if row < len(each) else None for each in lists] for row in range(max(map(len, lists))))
-        sheets = [*sheets, Sheet(lists_title, ["choices"] * len(lists), rows)]
-        titles.append(lists_title)
+    """Every column has the text format, so that Excel turns nothing typed later into a date or a formula."""
+    import xlsxwriter
+
     content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive:
-        for name, xml in _parts(titles, hide_last=bool(lists)).items():
-            archive.writestr(name, xml)
-        for number, sheet in enumerate(sheets, 1):
-            xml = "".join(_worksheet(sheet, sources))
-            archive.writestr(f"xl/worksheets/sheet{number}.xml", xml.encode(errors="replace"))
+    book = xlsxwriter.Workbook(content, {"in_memory": True})
+    text = book.add_format({"num_format": "@", "quote_prefix": True})
+    heading = book.add_format({"num_format": "@", "bold": True})
+    pages = [book.add_worksheet(sheet_title(sheet.name, list(book.sheetnames))) for sheet in sheets]
+    for sheet, page in zip(sheets, pages, strict=True):
+        page.freeze_panes(1, 0)
+        for column, header in enumerate(sheet.headers):
+            page.set_column(column, column, sheet.widths.get(column, min(40, max(16, len(header) + 2))), text)
+            page.write_string(0, column, header, heading)
+        _write_rows(page, sheet, text, number=book.add_format())
+    _add_drop_downs(book, zip(sheets, pages, strict=True))
+    book.close()
     save_atomically(path, content.getvalue())
 
 
@@ -100,73 +72,30 @@ def _guarded(cell: Cell) -> Cell:
     return f"'{str(cell).lstrip()}" if risky else cell
 
 
-@lru_cache(maxsize=4096)
-def _xml_text(text: str) -> str:
-    return _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", escape(text[:_LONGEST_CELL], quote=False))
-
-
-def _row(number: int, letters: list[str], cells: Sequence[Cell], style: int) -> str:
-    written = [
-        f'<c r="{letter}{number}" s="{style}" t="inlineStr"><is><t>{_xml_text(cell)}</t></is></c>'
-        if isinstance(cell, str)
-        else f'<c r="{letter}{number}" t="{"b" if isinstance(cell, bool) else "n"}"><v>{cell + 0}</v></c>'
-        for letter, cell in zip(letters, cells, strict=False)
-        if cell is not None and cell != ""
-    ]
-    return f'<row r="{number}">{"".join(written)}</row>'
-
-
-def _worksheet(sheet: Sheet, sources: Mapping[tuple[str, ...], str]) -> Iterator[str]:
-    letters = [column_letters(column) for column in range(len(sheet.headers))]
-    yield f'<worksheet {_MAIN}><sheetViews><sheetView workbookViewId="0">'
-    yield '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews><cols>'
-    for column, header in enumerate(sheet.headers):
-        width = sheet.widths.get(column, min(40, max(16, len(header) + 2)))
-        yield f'<col min="{column + 1}" max="{column + 1}" width="{width}" style="1" customWidth="1"/>'
-    yield f"</cols><sheetData>{_row(1, letters, sheet.headers, style=2)}"
-    for number, row in enumerate(sheet.rows, 2):
-        if number > _LAST_ROW:
+def _write_rows(page: Any, sheet: Sheet, text: Any, number: Any) -> None:
+    for row, cells in enumerate(sheet.rows, 1):
+        if row == _LAST_ROW:
             raise SheetError(f"The sheet '{sheet.name}' has more rows than Excel holds; write CSV instead.")
-        yield _row(number, letters, row, style=1)
-    yield "</sheetData>"
-    if drop_downs := [
-        f'<dataValidation type="list" allowBlank="1" sqref="{letters[column]}2:{letters[column]}{_LAST_ROW}">'
-        f"<formula1>{sources[tuple(choices)]}</formula1></dataValidation>"
-        for column, choices in sheet.choices.items()
-        if choices
-    ]:
-        yield f'<dataValidations count="{len(drop_downs)}">{"".join(drop_downs)}</dataValidations>'
-    yield "</worksheet>"
+        for column, cell in enumerate(cells):
+            if isinstance(cell, str):
+                if cell:  # half of a surrogate pair, which a PDF's text can hold, has no UTF-8 form
+                    page.write_string(row, column, cell.encode(errors="replace").decode(), text)
+            elif cell is not None:
+                page.write(row, column, cell, number)
 
 
-def _parts(titles: Sequence[str], hide_last: bool) -> dict[str, str]:
-    """All that a workbook holds besides its sheets."""
-    numbers = range(1, len(titles) + 1)
-    kinds = {f"worksheets/sheet{number}.xml": "worksheet" for number in numbers} | {"styles.xml": "styles"}
-    overrides = "".join(
-        f'<Override PartName="/xl/{name}" ContentType="{_TYPE}-officedocument.spreadsheetml.{kind}+xml"/>'
-        for name, kind in {"workbook.xml": "sheet.main", **kinds}.items()
-    )
-    sheets = "".join(
-        f'<sheet name="{escape(title)}" sheetId="{number}" r:id="rId{number}" '
-        f'state="{"hidden" if hide_last and number == len(titles) else "visible"}"/>'
-        for number, title in enumerate(titles, 1)
-    )
-    return {
-        "[Content_Types].xml": f'<Types xmlns="{_OFFICE}/package/2006/content-types">'
-        f'<Default Extension="rels" ContentType="{_TYPE}-package.relationships+xml"/>'
-        f'<Default Extension="xml" ContentType="application/xml"/>{overrides}</Types>',
-        "_rels/.rels": _relationships({"xl/workbook.xml": "officeDocument"}),
-        "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_RELATIONS}"><bookViews><workbookView/></bookViews>'
-        f"<sheets>{sheets}</sheets></workbook>",
-        "xl/_rels/workbook.xml.rels": _relationships(kinds),
-        "xl/styles.xml": _STYLES,
-    }
-
-
-def _relationships(kinds: Mapping[str, str]) -> str:
-    entries = "".join(
-        f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{kind}" Target="{target}"/>'
-        for number, (target, kind) in enumerate(kinds.items(), 1)
-    )
-    return f'<Relationships xmlns="{_OFFICE}/package/2006/relationships">{entries}</Relationships>'
+def _add_drop_downs(book: Any, pages: Iterable[tuple[Sheet, Any]]) -> None:
+    """They point at a hidden sheet: a list written in place is limited to 255 characters and no commas."""
+    wanted = [(page, column, each) for sheet, page in pages for column, each in sheet.choices.items() if each]
+    if not wanted:
+        return
+    lists = book.add_worksheet(sheet_title("lists", list(book.sheetnames)))
+    lists.hide()
+    for place, (page, column, choices) in enumerate(wanted):
+        for row, choice in enumerate(["choices", *choices]):
+            lists.write_string(row, place, choice)
+        letters = column_letters(place)
+        source = f"='{lists.name}'!${letters}$2:${letters}${len(choices) + 1}"
+        page.data_validation(
+            1, column, _LAST_ROW - 1, column, {"validate": "list", "source": source, "show_error": False}
+        )
