@@ -1,5 +1,6 @@
 """How well answers agree with what people decided."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -143,3 +144,13 @@ def measure(sums: Floats, metric: Metric) -> Floats:
         f1 = 2 * hits / np.maximum(2 * hits + wrong, 1)
         return np.asarray(np.where(hits + wrong > 0, f1, exact / np.maximum(count, 1)))
     return np.asarray({"accuracy": accuracy, "exact_match": exact, "jaccard": jaccard}[metric] / np.maximum(count, 1))
+
+
+def wilson_interval(hits: float, count: int) -> tuple[float, float]:
+    """The 95% Wilson interval of a share. Partial credit is rounded outwards, to the whole hits on either side."""
+    from scipy.stats import binomtest
+
+    fewest, most = (
+        binomtest(whole(round(hits, 9)), count).proportion_ci(method="wilson") for whole in (math.floor, math.ceil)
+    )
+    return float(fewest.low), float(most.high)

@@ -5,7 +5,7 @@ from sklearn import metrics as reference
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from tagwright_core.engines.base import Coding, Failure, FieldResult, Judgement
-from tagwright_core.metrics import answers_of, compare, compare_answer, measure, totals
+from tagwright_core.metrics import answers_of, compare, compare_answer, measure, totals, wilson_interval
 from tagwright_core.scheme import Field
 
 LABELS = [{"name": name} for name in "abcd"]
@@ -59,3 +59,11 @@ def test_records_are_multisets_of_their_closed_columns():
 def test_answers_of_tells_a_failure_from_none_applies():
     fields = {"said": FieldResult(answer=("a",)), "none": FieldResult(none_score=0.8), "failed": FieldResult()}
     assert answers_of([Coding("p", "m", fields), Failure("q", "no")]) == {"p": {"said": ["a"], "none": []}}
+
+
+@pytest.mark.parametrize(
+    ("hits", "count", "expected"),
+    [(81, 263, (0.2553, 0.3662)), (0, 20, (0, 0.1611)), (0.1 * 3 * 10, 3, (0.4385, 1)), (7.4, 10, (0.3968, 0.9433))],
+)
+def test_wilson_intervals(hits, count, expected):
+    assert wilson_interval(hits, count) == pytest.approx(expected, abs=1e-4)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tagwright.cli.common import json_option, open_workspace, print_json, review_option, say
+from tagwright.cli.tables import table_lines
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold
@@ -100,9 +101,7 @@ def agreement(pairs: bool, review_name: str | None, as_json: bool) -> None:
             table.append([f"  {' and '.join(pair.coders)}", str(pair.papers), "", *figures])
     if found.fields:
         say(f"Coders: {', '.join(found.coders)}")
-        width = max(len(row[0]) for row in table)
-        for name, *cells in table:
-            say(name.ljust(width) + "".join(cell.rjust(9) for cell in cells))
+        say("\n".join(table_lines(table, figures_right=True)))
     else:
         say("No field has been settled by two coders yet; `tagwright second-coder` writes a workbook for one.")
     for conflict in found.conflicts:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
+from tagwright.cli.tables import table_lines
 from tagwright.wording import counted
 
 if TYPE_CHECKING:
@@ -36,10 +37,8 @@ def score_lines(cards: Mapping[_Name, tuple["Scorecard", ...]]) -> Iterator[str]
             if field:
                 for part in first[place].parts.get(field, ()):
                     rows += [_row(f"  {part}", name, own[place].parts[field][part]) for name, own in cards.items()]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         yield f"\n{_SETTINGS[place]} ({counted(pooled.papers if pooled else 0, 'paper')}; 95% intervals)"
-        for row in rows:
-            yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        yield from (f"  {line}" for line in table_lines(rows))
     if filled:
         yield ""
 

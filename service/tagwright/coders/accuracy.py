@@ -1,9 +1,7 @@
 """How well the stored suggestions match what people decided, kept apart by what those people had seen."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Literal
 
 from pydantic import BaseModel
@@ -18,7 +16,7 @@ from tagwright_core import gate
 from tagwright_core.engines.base import Example, Judgement
 from tagwright_core.engines.llm.answers import Answer
 from tagwright_core.gate import Interval
-from tagwright_core.metrics import answers_of, compare_answer
+from tagwright_core.metrics import answers_of, compare_answer, wilson_interval
 from tagwright_core.paper import Paper
 from tagwright_core.scheme import Field
 
@@ -107,7 +105,5 @@ class Scoring:
 
 def wilson(hits: int, count: int) -> Interval:
     """The 95% score interval of a proportion."""
-    z = NormalDist().inv_cdf(0.975)
-    centre = (hits + z * z / 2) / (count + z * z)
-    half = z * math.sqrt(hits * (count - hits) / count + z * z / 4) / (count + z * z)
-    return Interval(value=hits / count, low=max(0.0, centre - half), high=min(1.0, centre + half))
+    low, high = wilson_interval(hits, count)
+    return Interval(value=hits / count, low=low, high=high)

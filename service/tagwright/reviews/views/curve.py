@@ -5,7 +5,6 @@ had learnt from what it is scored against.
 """
 
 import json
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,11 +14,10 @@ from tagwright.domain.ledger import Ledger
 from tagwright.store import codings
 from tagwright.store.database import Database
 from tagwright.store.verdicts import RECOVERY, Verdict
-from tagwright_core.metrics import answers_of, compare_answer
+from tagwright_core.metrics import answers_of, compare_answer, wilson_interval
 
 SMALLEST_GROUP = 10
 _MOST_GROUPS = 10
-_Z = 1.96
 
 
 class ScoredAnswer(NamedTuple):
@@ -116,7 +114,4 @@ def _points(scores: list[tuple[int, float]]) -> list[Point]:
 
 def wilson(share: float, papers: int) -> tuple[float, float]:
     """A 95% interval. A paper counts once however many fields it has, since its fields go right or wrong together."""
-    pull = _Z**2 / papers
-    middle = (share + pull / 2) / (1 + pull)
-    half = _Z * math.sqrt(share * (1 - share) / papers + pull / (4 * papers)) / (1 + pull)
-    return max(0.0, middle - half), min(1.0, middle + half)
+    return wilson_interval(share * papers, papers)
