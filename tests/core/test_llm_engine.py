@@ -79,6 +79,7 @@ def test_vllm_gets_one_request_with_the_sampling_settings_and_a_constraint(serve
 
 
 def test_foreign_labels_and_invented_quotes_are_dropped_and_counted(server):
+    server.ignores_constraints = True
     reasoning = evidence_line("design", "RCT", "a coin was tossed for every patient")
     server.reply = render_completion(reasoning, ANSWER | {"outcomes": ["sleep", "cost"]})
     [coding] = code(server)
@@ -110,6 +111,7 @@ def test_reasoning_that_runs_out_is_followed_by_a_request_for_the_answer(server)
 
 
 def test_a_field_left_unanswered_is_unknown(server):
+    server.ignores_constraints = True
     server.reply = render_completion("", ANSWER | {"outcomes": ["cost"]})
     [coding] = code(server)
     outcomes = coding.fields["outcomes"]
@@ -223,6 +225,7 @@ def test_requests_run_together_up_to_the_limit(server):
 
 @pytest.mark.parametrize("bad", [HttpError(500), HttpError(400, "content filtered"), "I cannot help with that."])
 def test_one_bad_paper_stops_no_other_and_costs_them_no_option(server, bad):
+    server.ignores_constraints = True
     server.reply = lambda chat: bad if "Paper 1" in prompt(chat) else COMPLETION
     results = code(server, [Paper("empty", ""), *copies(3)], concurrency=1)
     assert [type(each) for each in results] == [Failure, Coding, Failure, Coding]

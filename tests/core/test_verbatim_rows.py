@@ -49,7 +49,7 @@ def test_the_llms_words_are_checked_and_its_levels_follow_from_the_criterion():
         {"name": "METEOR", "definition": "It matches stems.", "criterion": OVERLAP, "location": "Table 2"},
         {"name": "zest", "criterion": "not found", "proposed name": "Liveliness", "aspect": "form"},
     ]
-    with MockVllm(reply=render_completion("", {"measures": rows})) as server:
+    with MockVllm(ignores_constraints=True, reply=render_completion("", {"measures": rows})) as server:
         engine = LlmEngine(LlmSettings(url=server.url))
         [coding] = engine.code([PAPER], QCET)
         engine.release()

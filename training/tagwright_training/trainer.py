@@ -146,6 +146,9 @@ class Trainer:
             except AdapterError:  # absent there, or damaged
                 self._send(version)
         changes: dict[str, Any] = {"backend": "vllm", "url": self.url, "model": status.base_model}
+        changes["probabilities"] = (
+            False  # the base model gets its adapters' prompt, so the gate compares like with like
+        )
         if status.server == "transformers":
             changes["concurrency"] = 1  # more would only queue there, and time out
         adapter = Adapter(version.id) if version else None

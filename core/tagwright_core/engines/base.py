@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from tagwright_core.paper import Evidence, Paper
 from tagwright_core.scheme import Field, Scheme
 
 Row = dict[str, str | list[str] | None]
 """One record. A single column holds a label, a multi column a list, and an open column its text."""
+
+Measure = Literal["stated", "logprobs", "agreement", "unmeasured", ""]
+"""Where a language model's scores come from. Empty for other engines, and for a field without an answer."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class FieldResult:
     rows: tuple[Row, ...] = ()
     evidence: tuple[Evidence, ...] = ()  # the best passages for the field, best first
     remark: str = ""  # a limit of this answer that the user should know
+    measure: Measure = ""
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,14 @@ class Coding:
     shortened: str = ""  # how the paper was cut to fit; empty if it was read whole
     dropped_labels: int = 0  # not in a closed list
     dropped_quotes: int = 0  # not in the paper
+    notice: str = ""  # such as that this engine stood in for another
 
 
 @dataclass(frozen=True)
 class Failure:
     paper_id: str
     message: str
+    lasting: bool = False  # asking again would most likely fail again
 
 
 class Engine(Protocol):
@@ -75,10 +81,4 @@ class Engine(Protocol):
         examples: Sequence[Example] = (),
     ) -> Iterator[Coding | Failure]:
         """Yields one result per paper, in any order. Raises EngineError when no paper can be coded."""
-        ...
-
-
-class Learner(Protocol):
-    def fit(self, scheme: Scheme, examples: Sequence[Example]) -> None:
-        """Learns from the examples; does nothing if they are the ones it last learnt from."""
         ...

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from tagwright_core.engines.llm.prompt import Message
+from tagwright_core.engines.llm.spending import Usage
 from tagwright_core.errors import TagwrightError
 
 TOP_TOKENS = 5  # alternatives asked for at each token; some hosted servers give no more
@@ -12,6 +13,10 @@ TOP_TOKENS = 5  # alternatives asked for at each token; some hosted servers give
 
 class ReplyError(TagwrightError):
     """One request failed; others may still work."""
+
+
+class UnusableReplyError(ReplyError):
+    """The model replied, but gave no answer. Asking again would cost as much, and most likely end the same way."""
 
 
 class PromptTooLongError(ReplyError):
@@ -31,6 +36,7 @@ class Request:
     schema: dict[str, Any] | None = None  # of the answer; None leaves the reply free
     answer_only: bool = False  # bare JSON, with no reasoning
     logprobs: bool = False
+    evidence: bool = False  # the prompt asks for an evidence block, so the quotes do not depend on the thinking
 
 
 @dataclass(frozen=True)
@@ -44,14 +50,20 @@ class Reply:
     text: str  # with the think block, even where a server returned it apart
     cut_off: bool = False
     tokens: tuple[Token, ...] = ()
+    usage: Usage | None = None  # None if the server does not count
+    thought: bool = False  # thinking apart from the reply took some of its tokens
 
 
 class Backend(Protocol):
     context_size: int  # known after `connect`
     concurrency: int
+    free: bool  # whether a further request is known to cost no money
 
     def connect(self) -> None:
         """Makes the model and its adapter ready, or raises EngineError."""
+
+    def check(self) -> None:
+        """After `connect`, raises EngineError unless the model would answer."""
 
     def count(self, messages: Sequence[Message]) -> int: ...
 

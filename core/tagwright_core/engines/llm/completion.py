@@ -1,10 +1,10 @@
-"""Writing and reading `<think>…</think><answer>{json}</answer>`."""
+"""Writing and reading `<think>…</think><answer>{json}</answer>`, and reading an `<evidence>` block between the two."""
 
 import ast
 import json
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from tagwright_core.engines.llm.answers import Answer, AnswerReader, has_answer_shape, known_label, loose
@@ -15,6 +15,11 @@ _TAG = re.compile(r"<(\s{0,3}/?\s{0,3}(?:think|answer)\s{0,3})>", re.IGNORECASE)
 _STRICT_FORM = re.compile(r"\s*<think>.*</think>\s*<answer>(.*)</answer>\s*", re.DOTALL)
 _QUOTE = re.compile(r'"([^"\n]*)"|“([^“”\n]*)”')
 _MARK_FIRST = re.compile(r"[\s*#>\d.-]*\[(.*?)\](?=[\s*:\"“]|$)[\s*:]*(.*)")
+_EVIDENCE = re.compile(r"<evidence>(.*?)(?:</evidence>|\Z)", re.DOTALL | re.IGNORECASE)
+# The first branch steps over quotes, in which (p = 0.03) is the paper's p-value.
+_PROBABILITY = re.compile(
+    rf"{_QUOTE.pattern}|\s*\(\s*p\s*[=:≈]\s*(?P<number>\d{{0,3}}[.,]?\d+)\s*(?P<percent>%?)\s*\)", re.IGNORECASE
+)
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _MOST_OBJECTS_TRIED = 20
 _MOST_BRACKETS_TRIED = 8
@@ -28,6 +33,7 @@ class Citation:
     label: str
     quotes: tuple[str, ...]  # not yet checked against the paper
     comment: str
+    probability: float | None = None  # as the model states it
 
 
 @dataclass(frozen=True)
@@ -76,15 +82,47 @@ def parse_completion(text: str, fields: Sequence[Field]) -> Parsed:
     offset, data = _find_answer(body, fields)
     reader = AnswerReader()
     answer = reader.read(data, fields)
-    reasoning = _TAG.sub("", text[:start] if start else body[:offset]).strip()
+    reasoning = _reasoning(text[: start + offset], text[:start] if start else body[:offset], fields)
+    lines = [_without_probability(line) for line in reasoning.split("\n")]
     return Parsed(
-        reasoning=reasoning,
+        reasoning="\n".join(line for line, _ in lines),
         answer=answer,
-        citations=_citations(reasoning, fields),
+        citations=_citations(lines, fields),
         form_valid=len(_TAG.findall(text)) == 4 and _STRICT_FORM.fullmatch(text) is not None,
         json_valid=text[:start].endswith("<answer>") and has_answer_shape(_strict_json(body), fields),
         dropped_labels=reader.dropped,
     )
+
+
+def lines_about_others(reasoning: str, names: Collection[str]) -> str:
+    """The reasoning without its lines on the fields of these names."""
+    unwanted = set(map(loose, names))
+    return "\n".join(
+        line
+        for line in reasoning.splitlines()
+        if not any(loose(mark.partition(":")[0]) in unwanted for mark, _ in _possible_marks(line))
+    )
+
+
+def _reasoning(before_answer: str, thinking: str, fields: Sequence[Field]) -> str:
+    """The evidence block, or other marked lines between the thinking and the answer; failing those, the thinking."""
+    visible = re.split("</think>", before_answer, flags=re.IGNORECASE)[-1]
+    for part in (visible, before_answer):
+        if (blocks := _EVIDENCE.findall(part)) and (block := _TAG.sub("", blocks[-1]).strip()):
+            return str(block)
+    marked = any(each.field for each in _citations([(line, None) for line in visible.splitlines()], fields))
+    return _TAG.sub("", visible if marked else thinking).strip()
+
+
+def _without_probability(line: str) -> tuple[str, float | None]:
+    """A line's probability leaves its text, since recalibration may show another figure beside it."""
+    stated = [found for found in _PROBABILITY.finditer(line) if found["number"]]
+    if not stated:
+        return line, None
+    last = stated[-1]
+    rest = line[: last.start()] + line[last.end() :]
+    probability = float(last["number"].replace(",", ".")) / (100 if last["percent"] else 1)
+    return (rest, probability) if probability <= 1 and any(_possible_marks(rest)) else (line, None)
 
 
 def _strict_json(text: str) -> object:
@@ -130,10 +168,10 @@ def _lenient_json(text: str) -> object:
         return None
 
 
-def _citations(reasoning: str, fields: Sequence[Field]) -> tuple[Citation, ...]:
+def _citations(lines: Sequence[tuple[str, float | None]], fields: Sequence[Field]) -> tuple[Citation, ...]:
     by_name = {loose(field.name): field for field in fields}
     citations = []
-    for line in reasoning.splitlines():
+    for line, probability in lines:
         field, label, rest = None, "", line
         for mark, others in _possible_marks(line):
             name, _, label = mark.partition(":")
@@ -143,7 +181,7 @@ def _citations(reasoning: str, fields: Sequence[Field]) -> tuple[Citation, ...]:
         quotes = tuple(filter(None, (straight or curly for straight, curly in _QUOTE.findall(rest))))
         if field:
             label = known_label(field, label) or ("" if tidy(label) == NONE_APPLIES else tidy(label))
-            citations.append(Citation(field.name, label, quotes, _comment(rest)))
+            citations.append(Citation(field.name, label, quotes, _comment(rest), probability))
         elif quotes:
             citations.append(Citation("", "", quotes, tidy(_QUOTE.sub("", rest))))
     return tuple(citations)

@@ -1,4 +1,4 @@
-"""How likely each label is: from the log-probabilities of an answer, or from agreement between answers."""
+"""How likely each label is: as the model states it, from log-probabilities, or from agreement between answers."""
 
 import json
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tagwright_core.engines.llm.answers import Value, labels_of, loose
 from tagwright_core.engines.llm.backend import Token
-from tagwright_core.engines.llm.completion import answer_start
+from tagwright_core.engines.llm.completion import Citation, answer_start
 from tagwright_core.names import fold
 from tagwright_core.scheme import Field
 
@@ -17,6 +17,19 @@ NONE = ""
 Scores = dict[str, float]
 
 _DECODER = json.JSONDecoder(strict=False)
+
+
+def as_stated(field: Field, value: Value, citations: Sequence[Citation]) -> Scores:
+    """The highest probability that the field's lines give each label, whether it was chosen or only weighed."""
+    spelling = {loose(label): label for label in labels_of(value)}
+    scores: Scores = {}
+    for line in citations:
+        if line.field != field.name or line.probability is None or (value and not line.label):
+            continue
+        label = spelling.get(loose(line.label), line.label)
+        if label == NONE or not field.closed or field.label(label):
+            scores[label] = max(scores.get(label, 0.0), line.probability)
+    return scores
 
 
 def by_agreement(field: Field, values: Sequence[Value]) -> Scores:

@@ -33,6 +33,7 @@ _JSON_STYLE = {"whitespace_flexible": False, "item_separator": ", ", "key_separa
 
 class LocalBackend:
     concurrency = 1
+    free = True
 
     def __init__(self, settings: LlmSettings, adapter: Adapter | None) -> None:
         self.context_size = settings.context_size or 4096
@@ -71,6 +72,9 @@ class LocalBackend:
             sizes = (self._settings.context_size, getattr(model.config, "max_position_embeddings", None))
             self.context_size = min(filter(None, sizes), default=self.context_size)
             self._model = (_with_adapter(model, self._adapter) if self._adapter else model).eval()
+
+    def check(self) -> None:
+        """A model that has loaded answers."""
 
     def release(self) -> None:
         with self._lock:

@@ -1,8 +1,6 @@
 """Which passages bear on a field, by their words: for cutting a paper, for evidence and for examples."""
 
-import math
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby, zip_longest
@@ -25,24 +23,19 @@ _EXCERPT = 600  # characters of an example
 
 class _Bm25:
     def __init__(self, texts: Sequence[str]) -> None:
-        counts = [Counter(_terms(text)) for text in texts]
-        usual = sum(each.total() for each in counts) / max(1, len(counts)) or 1.0
-        self._size = len(texts)
-        self._postings: dict[str, list[tuple[int, float]]] = defaultdict(list)
-        for index, each in enumerate(counts):
-            damping = 1.2 * (0.25 + 0.75 * each.total() / usual)
-            for term, count in each.items():
-                self._postings[term].append((index, count / (count + damping)))
+        import bm25s
+
+        terms = list(map(_terms, texts))
+        self._index = bm25s.BM25(k1=1.2, b=0.75, method="lucene", dtype="float64") if any(terms) else None
+        if self._index:
+            self._index.index(terms, show_progress=False)
 
     def best(self, query: str) -> list[int]:
         """The texts that share a word with the query, best first."""
-        scores: dict[int, float] = defaultdict(float)
-        for term in dict.fromkeys(_terms(query)):
-            found = self._postings.get(term, [])
-            rarity = math.log(1 + (self._size - len(found) + 0.5) / (len(found) + 0.5))
-            for index, weight in found:
-                scores[index] += rarity * weight
-        return sorted(scores, key=lambda index: (-scores[index], index))
+        if not (self._index and (terms := list(dict.fromkeys(_terms(query))))):
+            return []
+        scores = self._index.get_scores(terms)
+        return [int(at) for at in (-scores).argsort(kind="stable") if scores[at] > 0]
 
 
 def _terms(text: str) -> list[str]:

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tagwright_core.engines.base import Coding, FieldResult, LabelScore
+from tagwright_core.engines.base import Coding, FieldResult, LabelScore, Measure
 from tagwright_core.engines.llm.answers import loose
-from tagwright_core.engines.llm.confidence import NONE, Scores, by_agreement
+from tagwright_core.engines.llm.confidence import NONE, Scores, as_stated, by_agreement
 from tagwright_core.engines.llm.prompt import Answer, Citation, labels_of
 from tagwright_core.engines.llm.relevance import PassageIndex
 from tagwright_core.names import fold
 from tagwright_core.paper import Evidence, Paper
 from tagwright_core.quotes import find_quote
-from tagwright_core.scheme import Field, Scheme
+from tagwright_core.scheme import NONE_APPLIES, Field, Scheme
 from tagwright_core.verbatim import CheckedRows, check_rows
 
 _ELLIPSIS = re.compile(r"\[?(?:…|\.\.\.)\]?")
@@ -31,6 +31,11 @@ class Sample:
     scores: Mapping[str, Scores]  # by field, where log-probabilities gave them
     dropped_labels: int
     cut_off: bool
+
+    def has_confidence(self, field: Field) -> bool:
+        """Whether this reply alone says how sure its answer to the field is."""
+        stated = as_stated(field, self.answer[field.name], self.citations)
+        return field.name in self.scores or stated.keys() >= set(labels_of(self.answer[field.name]) or [NONE])
 
 
 def to_coding(
@@ -109,7 +114,7 @@ def _field_result(
     field: Field, shown: Sample, others: Sequence[Sample], quotes: _Quotes, checked: CheckedRows
 ) -> FieldResult:
     answer = tuple(labels_of(shown.answer.get(field.name)))
-    chances, remarks = _chances(field, shown, others)
+    chances, measure, remarks = _chances(field, shown, others)
     scores = []
     for label in dict.fromkeys([*answer, *(each.name for each in field.labels), *chances]):
         if label in answer or (field.label(label) if field.closed else label and chances.get(label, 0.0) >= 0.01):
@@ -126,20 +131,25 @@ def _field_result(
     if shown.cut_off:
         remarks.append("The model's reply was cut off at its length limit.")
     none_score = chances.get(NONE, 0.0) if field.none_applies else 0.0
-    return FieldResult(tuple(scores), answer, none_score, checked.rows, evidence, " ".join(remarks))
+    return FieldResult(tuple(scores), answer, none_score, checked.rows, evidence, " ".join(remarks), measure)
 
 
-def _chances(field: Field, shown: Sample, others: Sequence[Sample]) -> tuple[Scores, list[str]]:
+def _chances(field: Field, shown: Sample, others: Sequence[Sample]) -> tuple[Scores, Measure, list[str]]:
+    """The scores by the best measure that covers the answer, that measure, and what the user should know of it."""
     if field.name not in shown.answer:
-        return {}, ["The model gave no usable answer."]
-    if field.name in shown.scores:
-        return shown.scores[field.name], []
+        return {}, "", ["The model gave no usable answer."]
     values = [each.answer[field.name] for each in (shown, *others) if field.name in each.answer]
-    if field.kind == "records" and values[0]:
-        return {}, ["Rows have no confidence."]
     if field.kind == "records":
-        values = [["rows"] if value else [] for value in values]
-        return {NONE: by_agreement(field, values)[NONE]}, ["Rows have no confidence."]
-    if len(values) == 1:
-        return by_agreement(field, values), ["No confidence was measured: the score only marks the model's one answer."]
-    return by_agreement(field, values), [f"Confidence is the agreement between {len(values)} replies."]
+        none = {} if values[0] else by_agreement(field, [["rows"] if value else [] for value in values])
+        return {NONE: none.get(NONE, 0.0)}, "", ["Rows have no confidence."]
+    stated = as_stated(field, values[0], shown.citations)
+    unstated = [label for label in labels_of(values[0]) or [NONE] if label not in stated]
+    if not unstated:
+        return stated, "stated", []
+    if field.name in shown.scores:
+        return shown.scores[field.name], "logprobs", []
+    if len(values) > 1:
+        return by_agreement(field, values), "agreement", [f"Confidence is the agreement between {len(values)} replies."]
+    which = f" for {', '.join(label or NONE_APPLIES for label in unstated)}" if stated else ""
+    remark = f"No confidence was measured{which}: the score only marks the model's one answer."
+    return by_agreement(field, values) | stated, "unmeasured", [remark]
