@@ -69,7 +69,7 @@ class OllamaBackend(ServerBackend):
         sampling |= {"temperature": request.temperature, "num_predict": limit, "num_ctx": self.context_size}
         if request.seed is not None:
             sampling["seed"] = request.seed
-        body = {"model": self._model, "messages": list(request.messages), "options": sampling}
+        body: dict[str, Any] = {"model": self._model, "messages": list(request.messages), "options": sampling}
         body |= {"stream": False, "truncate": False}
         body |= {key: value for part in options.values() for key, value in part.items()}
         data = self._client.post(f"{self._client.root}/api/chat", body)
