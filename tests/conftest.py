@@ -7,6 +7,10 @@ from hypothesis import settings
 pytest_plugins = ["support.zotero_fixtures"]
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# No test sees the user's keyring or keys.
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+for name in [name for name in os.environ if name.endswith("_API_KEY") or name == "TAGWRIGHT_LLM_KEY"]:
+    del os.environ[name]
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 

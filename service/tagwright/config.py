@@ -1,5 +1,6 @@
 """config.toml: every setting and its default."""
 
+import logging
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -18,6 +19,8 @@ from tagwright_core.reading import ReadingSettings
 from tagwright_core.textfiles import explain, read_text, read_toml
 from tagwright_training.host.settings import HostSettings
 from tagwright_training.recipe import Recipe, resolve_recipe
+
+logger = logging.getLogger(__name__)
 
 
 def _checked_cron(schedule: str) -> str:
@@ -106,8 +109,13 @@ class Config(_Table):
     @property
     def llm_server(self) -> LlmSettings | None:
         """[llm], unless it names no server and so only says how to sample on the host."""
-        names_a_server = self.llm is not None and {"url", "backend"} & self.llm.model_fields_set
+        names_a_server = self.llm is not None and {"url", "backend", "provider"} & self.llm.model_fields_set
         return self.llm if names_a_server or not self.training.host else None
+
+    @property
+    def host_sampling(self) -> LlmSettings | None:
+        """[llm] as far as it applies on the host: not at all once it describes another provider's model."""
+        return None if self.llm and self.llm.backend == "openai" else self.llm
 
     @property
     def host_settings(self) -> HostSettings:
@@ -127,13 +135,40 @@ def load_config(path: Path) -> Config:
         raise TagwrightError(f"{path}:{table} {explain(problem)}.") from error
 
 
+class ConfigFile:
+    """Notices when the file has been saved."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._seen = self._stamp()
+
+    def reread(self, forced: bool = False) -> Config | None:
+        """None if it is as it was, or if it cannot be used, as when someone is halfway through an edit."""
+        seen, self._seen = self._seen, self._stamp()
+        try:
+            return load_config(self._path) if forced or seen != self._seen else None
+        except TagwrightError as error:
+            logger.warning("%s The settings from before stay in use.", error)
+            return None
+
+    def _stamp(self) -> tuple[int, int] | None:
+        return ((stat := self._path.stat()).st_mtime_ns, stat.st_ino) if self._path.exists() else None
+
+
 def save_table(path: Path, name: str, settings: BaseModel, only: set[str] | None = None) -> None:
     """Replaces one table's values, and keeps the rest of the file and its comments."""
+    save_values(path, name, settings.model_dump(mode="json", include=only))
+
+
+def save_values(path: Path, name: str, values: dict[str, Any]) -> None:
+    """The same for plain values. None removes a key, and a table that is left empty goes too."""
     document = tomlkit.parse(read_text(path)) if path.exists() else tomlkit.document()
     table = document.setdefault(name, tomlkit.table())
-    for key, value in settings.model_dump(mode="json", include=only).items():
+    for key, value in values.items():
         if value is None:
             table.pop(key, None)
         else:
             table[key] = value
+    if not table:
+        del document[name]
     save_atomically(path, tomlkit.dumps(document).encode())

@@ -45,6 +45,14 @@ class Home:
         return self.folder / "host"
 
     @property
+    def llm_log(self) -> Path:
+        return self.folder / "llm.sqlite"
+
+    @property
+    def secrets_file(self) -> Path:
+        return self.folder / "secrets.json"
+
+    @property
     def log(self) -> Path:
         return self.folder / "tagwright.log"
 
@@ -66,8 +74,11 @@ class Home:
         return os.environ.get(f"TAGWRIGHT_{name.upper()}", "").strip() or self._secrets().get(name)
 
     def save_secret(self, name: str, value: str) -> None:
+        self.save_secrets(**{name: value})
+
+    def save_secrets(self, **values: str) -> None:
         with self.lock("secrets"):
-            self._save_secrets({**self._secrets(), name: value})
+            self._save_secrets({**self._secrets(), **values})
 
     def token(self) -> str:
         """The HTTP API's token, made on first use."""
@@ -78,10 +89,10 @@ class Home:
             return token
 
     def _save_secrets(self, stored: dict[str, str]) -> None:
-        save_atomically(self.folder / "secrets.json", json.dumps(stored, indent=1).encode())
+        save_atomically(self.secrets_file, json.dumps(stored, indent=1).encode())
 
     def _secrets(self) -> dict[str, str]:
-        path = self.folder / "secrets.json"
+        path = self.secrets_file
         if not path.exists():
             return {}
         try:

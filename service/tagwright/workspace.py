@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from tagwright.config import Config, load_config
+from tagwright.config import Config, ConfigFile, load_config
 from tagwright.engines.choice import Engines
 from tagwright.home import Home
 from tagwright.sources.folder import folder_item, folder_snapshot
@@ -31,6 +31,7 @@ class Workspace:
         home.create()
         self.home = home
         self.config = config or load_config(home.config)
+        self._config_file = ConfigFile(home.config)
         self.db = db or Database(home.database)
         self.now = now
         self.engines = Engines(home, self.config)
@@ -84,6 +85,15 @@ class Workspace:
         if isinstance(review.source, FolderSource):
             return review.source.path / item.key
         return self.client(review).fetch_file(attachment, self.home.cache)
+
+    def take_up_config(self, forced: bool = False) -> bool:
+        """Takes up a language model or host that was connected since the start. True if there was a change."""
+        if (stored := self._config_file.reread(forced)) is None:
+            return False
+        config = self.config.model_copy(update={"llm": stored.llm, "training": stored.training})
+        self.config = config
+        self.engines.language.reconfigure(config)
+        return True
 
     def rest(self) -> None:
         """Frees the reader's workers and the models until they are next needed."""

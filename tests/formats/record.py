@@ -69,7 +69,7 @@ def work_on(lab, folder):
 
 
 def promote_adapter(lab):
-    store, scheme = lab.workspace.engines.adapters(lab.review), lab.review.scheme
+    store, scheme = lab.workspace.engines.language.adapters(lab.review), lab.review.scheme
     with store.staging() as staged:
         for name in WEIGHTS:
             (staged / name).write_text("stands in for weights")

@@ -49,8 +49,10 @@ def test_the_export_holds_all_that_it_did(stored, tmp_path):
 def test_the_scheme_file_and_the_adapter_still_fit_the_review(stored, home):
     with Workspace(Home(home)) as workspace:
         (review,) = reviews.every(workspace.db)
-        workspace.engines.adapter(review).verify()
-        workspace.engines.adapter(review).require_fit("Qwen/Qwen3-8B", load_scheme(str(stored / "scheme.toml")))
+        workspace.engines.language.adapter(review).verify()
+        workspace.engines.language.adapter(review).require_fit(
+            "Qwen/Qwen3-8B", load_scheme(str(stored / "scheme.toml"))
+        )
 
 
 def test_the_review_goes_on_from_its_tags_and_notes(stored, stand_in):

@@ -240,7 +240,7 @@ def test_a_failure_is_retried_a_held_change_confirmed_and_a_conflict_resolved(la
 
 def stored_version(lab, day):
     """With stub weights, and the gate's real decision on twenty papers that only the candidate gets right."""
-    store, scheme = lab.workspace.engines.adapters(lab.review), lab.review.scheme
+    store, scheme = lab.workspace.engines.language.adapters(lab.review), lab.review.scheme
     with store.staging() as folder:
         for name in WEIGHTS:
             (folder / name).write_text("stub")

@@ -3,7 +3,7 @@
 import pytest
 
 from support.lab import ATTENTION, CHECKED, SUGGESTED, WAITING
-from tagwright.engines.choice import Choice
+from tagwright.engines.base import Choice
 from tagwright.reviews import manage
 from tagwright.reviews.views.status import review_status
 from tagwright.store import queue

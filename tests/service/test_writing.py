@@ -9,7 +9,7 @@ from support.pdfs import write_pdf
 from tagwright.reviews.undo import resume, undo
 from tagwright.reviews.views.status import review_status
 from tagwright.sync import run
-from tagwright.sync.code import queue_refresh
+from tagwright.sync.refresh import queue_refresh
 
 OTHER_SCORES = {"design": {"cohort": 0.9}, "outcome": {"pain": 0.8, "mood": 0.6}, "country": {"Peru": 0.7}}
 OTHER_TAGS = {"? design: cohort", "? outcome: pain", "? outcome: mood", "? country: Peru"}

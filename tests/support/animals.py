@@ -47,7 +47,7 @@ class AnimalLab(Lab):
     def restart(self):
         super().restart()
         self.workspace.engines = Engines(self.home, self.config)
-        self.workspace.engines.quick = lambda review: self.quick
+        self.workspace.engines.quick.engine = lambda review: self.quick
         self.service = Service(self.workspace)
 
     def configure(self, text="", afresh=False):

@@ -3,7 +3,8 @@
 import itertools
 
 from tagwright.config import Config, ReviewSettings, save_table
-from tagwright.engines.choice import Choice, Engines
+from tagwright.engines.base import Choice
+from tagwright.engines.choice import Engines
 from tagwright.home import Home
 from tagwright.reviews import manage
 from tagwright.store import holds, papers, reviews, verdicts

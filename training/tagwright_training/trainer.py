@@ -145,14 +145,15 @@ class Trainer:
                 self._ask(Card, "GET", f"/adapters/{version.id}")
             except AdapterError:  # absent there, or damaged
                 self._send(version)
+        return LlmEngine(self.llm_settings(status, settings), self._token, Adapter(version.id) if version else None)
+
+    def llm_settings(self, status: HostStatus, settings: LlmSettings | None = None) -> LlmSettings:
+        """These settings, pointed at the host. The base model gets its adapters' prompt, for a fair gate."""
         changes: dict[str, Any] = {"backend": "vllm", "url": self.url, "model": status.base_model}
-        changes["probabilities"] = (
-            False  # the base model gets its adapters' prompt, so the gate compares like with like
-        )
+        changes |= {"probabilities": False, "spending_cap": None}
         if status.server == "transformers":
             changes["concurrency"] = 1  # more would only queue there, and time out
-        adapter = Adapter(version.id) if version else None
-        return LlmEngine((settings or LlmSettings()).model_copy(update=changes), self._token, adapter)
+        return (settings or LlmSettings()).model_copy(update=changes)
 
     def read(self, path: Path) -> Paper:
         """As `Reader.read`, with the host's docling and cache."""

@@ -63,6 +63,7 @@ class Coding:
     dropped_labels: int = 0  # not in a closed list
     dropped_quotes: int = 0  # not in the paper
     notice: str = ""  # such as that this engine stood in for another
+    mixed: bool = False  # other engines answered some fields, so the reasoning does not cover them all
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from tagwright.workspace import Workspace
 from tagwright_core.citations.drafting import Drafter, Source, stray_citation
 from tagwright_core.citations.tagging import CitationType
 from tagwright_core.citations.works import Work
-from tagwright_core.engines.llm import LlmEngine
 from tagwright_core.errors import TagwrightError
 from tagwright_core.reading.vocabulary import role_of
 from tagwright_core.scheme import Field
@@ -117,11 +116,9 @@ def _drafter(workspace: Workspace, review: Review, file: DraftFile) -> Iterator[
         raise TagwrightError(f"The model needs your introduction: set `introduction` in {file.path} to its file.")
     introduction = read_introduction(workspace, file.path.parent / file.draft.introduction)
     # The base model: a review's adapter has learnt to answer with labels.
-    if settings := workspace.config.llm_server:
-        engine = LlmEngine(settings, workspace.home.secret("llm_key"))
-    else:
-        workspace.engines.host.require_free()
-        engine = workspace.engines.host.trainer().engine(review.scheme, None, workspace.config.llm)
+    if (engine := workspace.engines.language.connected()) is None:
+        workspace.engines.language.host.require_free()
+        engine = workspace.engines.language.host.trainer().engine(review.scheme, None, workspace.config.host_sampling)
     file.draft.written_by = engine.settings.model
     try:
         yield Drafter(engine, introduction)

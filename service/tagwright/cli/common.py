@@ -19,6 +19,7 @@ logger = logging.getLogger("tagwright")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 review_option = click.option("--review", "review_name", metavar="NAME", help="The review, if there are several.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
+_PACKAGES = ("tagwright", "tagwright_connector", "tagwright_core", "tagwright_training")
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -49,6 +50,14 @@ def go_ahead(question: str, yes: bool) -> None:
             raise TagwrightError("There was no answer, so nothing was done; --yes goes ahead without asking.") from None
         if not agreed:
             raise TagwrightError("Nothing was done.")
+
+
+def ask(question: str, instead: str, **options: Any) -> str:
+    """`instead` is how a script would give the answer."""
+    try:
+        return str(click.prompt(question, err=True, **options))
+    except click.Abort:
+        raise TagwrightError(f"There was no answer; give it with {instead}.") from None
 
 
 @contextmanager
@@ -88,9 +97,10 @@ class _Terminal(logging.Handler):
 def start_logging(to_terminal: bool = False) -> None:
     log_file = _LogFile()
     log_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    logger.handlers = [log_file, _Terminal()] if to_terminal else [log_file]
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
+    for package in map(logging.getLogger, _PACKAGES):
+        package.handlers = [log_file, _Terminal()] if to_terminal else [log_file]
+        package.setLevel(logging.INFO)
+        package.propagate = False
 
 
 def explain_failure(error: Exception) -> str:

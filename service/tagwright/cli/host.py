@@ -62,7 +62,7 @@ def connect(url: str, as_json: bool) -> None:
     save_table(home.config, "training", TrainingSettings(host=trainer.url), only={"host"})
     _show(trainer.url, found, as_json)
     if not as_json:
-        say("Saved. A running service takes it up at its next start.")
+        say("Saved.")
 
 
 @host.command()

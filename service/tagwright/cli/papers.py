@@ -102,16 +102,17 @@ def code(
 
 
 def _coder(workspace: "Workspace", review: "Review | None", wanted: str | None) -> "Engine":
+    from tagwright.engines.keys import llm_key
     from tagwright_core.engines.llm import LlmEngine, LlmSettings
     from tagwright_core.engines.quick import QuickEngine
 
     engines = workspace.engines
     if review and not wanted:
         return engines.choices(review)[0].engine
-    if wanted != "quick" and (llm := engines.llm(review) if review else engines.configured_llm()):
+    if wanted != "quick" and (llm := engines.language.of_review(review) if review else engines.language.configured()):
         return llm.engine
     if wanted == "llm":
-        return LlmEngine(LlmSettings(), workspace.home.secret("llm_key"))
+        return LlmEngine(settings := LlmSettings(), llm_key(workspace.home, settings.url))
     return QuickEngine(workspace.home.cache, workspace.config.quick)
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from tagwright.cli.common import go_ahead, json_option, open_workspace, print_json, say, yes_option
+from tagwright.cli.common import ask, go_ahead, json_option, open_workspace, print_json, say, yes_option
+from tagwright.cli.llm import connect_step
 from tagwright.cli.scheme import taxonomy_option
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
@@ -16,7 +17,7 @@ from tagwright_core.names import fold, nearest
 
 if TYPE_CHECKING:
     from tagwright.reviews.manage import Preview
-    from tagwright.store.reviews import CollectionSource
+    from tagwright.store.reviews import CollectionSource, Review
     from tagwright.workspace import Workspace
     from tagwright_connector.client import ZoteroClient
     from tagwright_connector.items import Library
@@ -71,7 +72,7 @@ def init(
     else:
         source = _choose_collection(workspace, _settings(workspace, web, url), library, collection, subcollections)
     question = f"Scheme ({', '.join(shipped_schemes())}, or the path of your own)"
-    scheme = scheme or load_scheme(_ask(question, "--scheme").strip("\"' "), taxonomy)
+    scheme = scheme or load_scheme(ask(question, "--scheme").strip("\"' "), taxonomy)
     default_name = source.path.name if isinstance(source.path, Path) else source.path.rpartition("/")[2]
     draft = manage.draft_review(workspace, name or default_name, source, scheme, prefix)
     preview = manage.preview_review(workspace, draft)
@@ -81,6 +82,7 @@ def init(
     if as_json:
         print_json({"id": review.id, **vars(preview)})
     else:
+        _offer_language_model(workspace, review, yes)
         say(f"Started '{review.name}'. `tagwright serve` codes it and keeps watching.")
         say("`tagwright sync --dry-run` first shows every tag that would be written.")
         say("For an unbiased accuracy figure, draw a blind sample now, before any suggestion: `tagwright blind`.")
@@ -103,6 +105,29 @@ def connect(web: bool | None, url: str | None) -> None:
         client.libraries()
     _remember(workspace, settings, key)
     say("Connected to Zotero.", err=True)
+
+
+def _offer_language_model(workspace: "Workspace", review: "Review", yes: bool) -> None:
+    """The review is stored by now, and stays whatever becomes of this step."""
+    from tagwright.language_models.overview import llm_status
+
+    if (status := llm_status(workspace.db, workspace.config, workspace.engines.language.log)).connected:
+        say(" ".join(status.summary), err=True)
+        return
+    say(
+        "A strong language model suggests well from the first paper. Without one the quick engine answers, "
+        "which needs nothing but has to learn from the papers that you check.",
+        err=True,
+    )
+    try:
+        if not yes and click.confirm("Connect a language model now?", default=True, err=True):
+            connect_step(workspace, review, {})
+            return
+    except click.Abort:
+        say(err=True)
+    except TagwrightError as error:
+        say(str(error), err=True)
+    say("The quick engine answers for now; `tagwright llm connect` connects a model at any time.", err=True)
 
 
 def _settings(workspace: "Workspace", web: bool | None, url: str | None) -> "ZoteroSettings":
@@ -131,7 +156,7 @@ def _new_key(workspace: "Workspace", settings: "ZoteroSettings") -> str:
         return given
     if settings.api == "web":
         question = "A key with write access, from zotero.org/settings/keys"
-        return _ask(question, "the variable TAGWRIGHT_ZOTERO_KEY", hide_input=True).strip()
+        return ask(question, "the variable TAGWRIGHT_ZOTERO_KEY", hide_input=True).strip()
     with closing(_client(settings, None)) as client:
         if not (server := client.probe()).writable:
             say(f"To install the add-on:\n{_offer_addon(workspace)}", err=True)
@@ -208,7 +233,7 @@ def _choose(what: str, wanted: str | None, options: Sequence[tuple[T, str, *tupl
     if wanted is None:
         for number, option in enumerate(options, start=1):
             say(f"{number:>3}  {option[1]}", err=True)
-        return options[int(_ask(f"Which {what}", f"--{what}", type=click.IntRange(1, len(options)))) - 1][0]
+        return options[int(ask(f"Which {what}", f"--{what}", type=click.IntRange(1, len(options)))) - 1][0]
     matches = [option for option in options if fold(option[1]) == fold(wanted)]
     matches = matches or [option for option in options if fold(wanted) in map(fold, option[1:])]
     if len(matches) > 1:
@@ -218,13 +243,6 @@ def _choose(what: str, wanted: str | None, options: Sequence[tuple[T, str, *tupl
         closest = nearest(wanted, (option[1] for option in options))
         raise TagwrightError(f"Zotero has no {what} '{wanted}'. Did you mean '{closest}'?")
     return matches[0][0]
-
-
-def _ask(question: str, instead: str, **options: Any) -> str:
-    try:
-        return str(click.prompt(question, err=True, **options))
-    except click.Abort:
-        raise TagwrightError(f"There was no answer; give it with {instead}.") from None
 
 
 def _show_preview(preview: "Preview", source: str, scheme_name: str) -> None:

@@ -47,6 +47,8 @@ def _lines(review: "ReviewStatus") -> list[str]:
     ]
     if review.model:
         lines.append(f"Latest suggestions by {review.model}")
+    if review.stood_in:
+        lines.append(f"The quick engine stood in for the language model on {counted(review.stood_in, 'paper')}.")
     if review.adapter or review.frozen:
         promoted = f"Version {review.adapter}" if review.adapter else "No version"
         lines.append(f"{promoted} is promoted{', and the model is frozen' if review.frozen else ''}.")

@@ -60,7 +60,7 @@ def train(
     if cancel:
         result = training.cancel(workspace, review)
         return print_json(result) if as_json else say(account(result))
-    if obstacle := workspace.engines.host.obstacle:
+    if obstacle := workspace.engines.language.host.obstacle:
         raise TagwrightError(obstacle)
     with _progress() as report:
         result = training.train(workspace, review, "request", report, patience=_PATIENCE)

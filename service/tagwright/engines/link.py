@@ -24,7 +24,11 @@ class HostLink:
         self.config = config
         self._home = home
         self._lock = threading.Lock()
-        self._trainers: dict[str, Trainer] = {}  # by token; this machine's own host has none
+        self._trainers: dict[str, Trainer] = {}  # by url and token; this machine's own host has neither
+
+    def reconfigure(self, config: Config) -> None:
+        self.config = config
+        self.__dict__.pop("obstacle", None)
 
     @cached_property
     def obstacle(self) -> str:
@@ -59,9 +63,9 @@ class HostLink:
         # Looked up each time, so that a running service takes up a corrected token.
         if not (token := self._home.secret("host_token")):
             raise HostError(f"There is no token for the host: give it to `tagwright host connect {url}`.")
-        if token not in self._trainers:
-            self._trainers[token] = Trainer(url, token)
-        return self._trainers[token]
+        if (address := f"{url} {token}") not in self._trainers:
+            self._trainers[address] = Trainer(url, token)
+        return self._trainers[address]
 
     def _local(self) -> Trainer:
         if trainer := self._trainers.get(""):
@@ -90,7 +94,7 @@ class HostedEngine:
     ) -> Iterator[Coding | Failure]:
         try:
             self._link.config.training.require_base_model(self._link.require_free().base_model)
-            engine = self._link.trainer().engine(scheme, self._version, self._link.config.llm)
+            engine = self._link.trainer().engine(scheme, self._version, self._link.config.host_sampling)
         except EngineError:
             raise
         except TagwrightError as error:  # such as an adapter that does not fit, which is no paper's fault

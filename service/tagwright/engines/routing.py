@@ -1,21 +1,18 @@
-"""Two engines as one: the llm, but for the fields on which held-out papers score the quick engine higher."""
+"""Several engines as one, each answering the fields that are routed to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tagwright_core.engines.base import Coding, Engine, Example, Failure
+from tagwright_core.engines.llm.completion import lines_about_others
 from tagwright_core.paper import Paper
 from tagwright_core.scheme import Field, Scheme
-from tagwright_training.traces import reasoning_about
-
-_JOINT = ", with "
 
 
 @dataclass(frozen=True)
 class RoutedEngine:
-    llm: Engine
-    quick: Engine
-    quick_fields: frozenset[str]  # ids
+    engines: Mapping[str, Engine]  # by name; the first is asked every field, as it was when it was scored
+    routes: Mapping[str, str]  # by field id, an engine's name
 
     def code(
         self,
@@ -24,26 +21,22 @@ class RoutedEngine:
         fields: Sequence[Field] | None = None,
         examples: Sequence[Example] = (),
     ) -> Iterator[Coding | Failure]:
-        asked = scheme.fields if fields is None else fields
-        quick_fields = [field for field in asked if field.id in self.quick_fields]
-        llm_fields = [field for field in asked if field.id not in self.quick_fields]
+        first, *others = self.engines
         by_id = {paper.id: paper for paper in papers}
-        # The llm is asked every field, as it was when it was scored.
-        for coding in self.llm.code(papers, scheme, fields, examples):
-            if isinstance(coding, Failure):
-                yield coding
-                continue
-            (quick,) = self.quick.code([by_id[coding.paper_id]], scheme, quick_fields, examples)
-            if isinstance(quick, Failure):
-                yield quick
-                continue
-            yield replace(
-                coding,
-                model=f"{coding.model}{_JOINT}{quick.model} for {', '.join(field.name for field in quick_fields)}",
-                fields={**coding.fields, **{field.name: quick.fields[field.name] for field in quick_fields}},
-                reasoning=reasoning_about(coding.reasoning, scheme, llm_fields),
-            )
+        for result in self.engines[first].code(papers, scheme, fields, examples):
+            for name in others:
+                own = [each for each in (scheme.fields if fields is None else fields) if self.routes[each.id] == name]
+                if own and isinstance(result, Coding):
+                    (part,) = self.engines[name].code([by_id[result.paper_id]], scheme, own, examples)
+                    result = part if isinstance(part, Failure) else _with(result, part, [each.name for each in own])
+            yield result
 
 
-def is_routed(coding: Coding) -> bool:
-    return _JOINT in coding.model
+def _with(coding: Coding, part: Coding, names: list[str]) -> Coding:
+    return replace(
+        coding,
+        model=f"{coding.model}, with {part.model} for {', '.join(names)}",
+        fields={**coding.fields, **{name: part.fields[name] for name in names}},
+        reasoning=lines_about_others(coding.reasoning, names),
+        mixed=True,
+    )

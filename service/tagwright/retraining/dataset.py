@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tagwright.domain import judgements
-from tagwright.engines.routing import is_routed
 from tagwright.store import codings, models, papers, verdicts
 from tagwright.store.codings import CodingRecord
 from tagwright.store.reviews import Review
@@ -90,7 +89,7 @@ def _evidence(coding: Coding) -> dict[str, dict[str, list[str]]]:
 def _accepted_unchanged(review: Review, example: Example, record: CodingRecord, history: Sequence[Verdict]) -> bool:
     """Reasoning that invented a quote has a gap in its place, which must not be learnt."""
     coding, fields = record.coding, settled_fields(review.scheme, example)
-    if not fields or coding.dropped_quotes or is_routed(coding):
+    if not fields or coding.dropped_quotes or coding.mixed:
         return False
     answer = answers_of([coding])[coding.paper_id]
     in_view = {verdict.field_id for verdict in history if verdict.coding_id == record.id}

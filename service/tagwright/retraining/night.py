@@ -11,7 +11,7 @@ from tagwright.retraining import scoring
 from tagwright.retraining.training import Stopping, train
 from tagwright.store import reviews, trainings
 from tagwright.store.reviews import Review
-from tagwright.sync.code import queue_refresh
+from tagwright.sync.refresh import queue_refresh
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 
@@ -44,7 +44,7 @@ class Night:
         sql = "SELECT 1 FROM verdicts JOIN papers ON papers.id = paper_id WHERE review_id = ? LIMIT 1"
         if not db.execute(sql, review.id).fetchone():
             return True
-        return engines.llm(review) is None and bool(engines.host.obstacle)
+        return engines.language.of_review(review) is None and bool(engines.language.host.obstacle)
 
     def end(self, review: Review) -> None:
         queue_refresh(self.workspace, review)
@@ -79,7 +79,7 @@ class Night:
 
     def _work_on(self, review: Review, night: bool, unfinished: bool) -> None:
         workspace = self.workspace
-        if unfinished or not workspace.engines.host.obstacle:
+        if unfinished or not workspace.engines.language.host.obstacle:
             training = train(workspace, review, "night", stop=self.stop)
             if self._logged.get(review.id) != (training.id, training.state):
                 level = logging.WARNING if training.state in ("failed", "waiting") else logging.INFO

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
-from tagwright.engines.choice import LanguageModel
+from tagwright.engines.language import LanguageModel
 from tagwright.retraining import dataset, versions
 from tagwright.retraining.dataset import Dataset
 from tagwright.store import models
@@ -80,11 +80,14 @@ class _Exam:
 def judge(workspace: Workspace, review: Review, version: Version, progress: Progress) -> tuple[Decision, LanguageModel]:
     """The gate's decision, and the model that the candidate was set against. Also routes the fields of both."""
     engines, data = workspace.engines, dataset.take(workspace, review)
-    candidate, current = engines.hosted(version), engines.llm(review) or engines.hosted(None)
+    candidate, current = (
+        engines.language.hosted(version),
+        engines.language.of_review(review) or engines.language.hosted(None),
+    )
     exam = _Exam(workspace, review, data, data.held_out(version, current.version), 3, progress)
-    quick, new, old = map(exam.answers, (engines.quick(review), candidate.engine, current.engine))
+    quick, new, old = map(exam.answers, (engines.quick.engine(review), candidate.engine, current.engine))
     if len(new) < len(exam.papers) or len(old) < len(exam.papers):
-        engines.host.require_free()  # answers lost with the host would count against a model
+        engines.language.host.require_free()  # answers lost with the host would count against a model
     exam.route(candidate, new, quick)
     if not models.standing(workspace.db, review.id).frozen:
         exam.route(current, old, quick)
@@ -96,9 +99,9 @@ def evaluate(
 ) -> Evaluation:
     """Scores the quick engine and the llm in use, or else `version`, and routes that model's fields by the result."""
     engines, data = workspace.engines, dataset.take(workspace, review)
-    llm = engines.hosted(version) if version else engines.llm(review)
+    llm = engines.language.hosted(version) if version else engines.language.of_review(review)
     exam = _Exam(workspace, review, data, data.held_out(llm.version if llm else None), 2 if llm else 1, progress)
-    quick = exam.answers(engines.quick(review))
+    quick = exam.answers(engines.quick.engine(review))
     scores: dict[versions.EngineName, EngineScores] = {"quick": exam.scores(workspace.config.quick.model, quick)}
     problem = ""
     if llm:
@@ -123,7 +126,7 @@ def evaluate(
 
 def reroute(workspace: Workspace, review: Review, progress: Progress) -> None:
     """For nights without a gate. The llm is asked only once enough more held-out papers have been checked."""
-    settings, llm = workspace.config.training, workspace.engines.llm(review)
+    settings, llm = workspace.config.training, workspace.engines.language.of_review(review)
     if llm is None or models.standing(workspace.db, review.id).frozen:
         return
     papers = len(dataset.take(workspace, review).held_out(llm.version))

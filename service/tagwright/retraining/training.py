@@ -17,7 +17,7 @@ from tagwright.store import models, reviews, trainings
 from tagwright.store.reviews import Review
 from tagwright.store.trainings import Cause, Outcome, Training
 from tagwright.sync import learn
-from tagwright.sync.code import queue_refresh
+from tagwright.sync.refresh import queue_refresh
 from tagwright.sync.watch import digest
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
@@ -42,7 +42,7 @@ class _Cancelled(Exception):
 
 def request(workspace: Workspace, review: Review) -> Training:
     """Leaves it to the running service."""
-    if obstacle := workspace.engines.host.obstacle:
+    if obstacle := workspace.engines.language.host.obstacle:
         raise Conflict(obstacle)
     return trainings.begin(workspace.db, review.id, "request", workspace.now())
 
@@ -120,7 +120,7 @@ class _Run:
         return trainings.get(self.workspace.db, self.id)
 
     def go(self) -> None:
-        if obstacle := self.workspace.engines.host.obstacle:
+        if obstacle := self.workspace.engines.language.host.obstacle:
             raise TrainingError(obstacle)
         self.set_state("running", "")
         if not self.training.version_id and not self._host_has_job():
@@ -159,7 +159,7 @@ class _Run:
         if not (job_id := self.training.job_id) or self.training.version_id:
             return
         try:
-            trainer, deadline = self.workspace.engines.host.trainer(), time.monotonic() + _CANCEL_SECONDS
+            trainer, deadline = self.workspace.engines.language.host.trainer(), time.monotonic() + _CANCEL_SECONDS
             # A host of our own that closed any sooner would take the job up again at its next start.
             while not trainer.cancel(job_id).over and time.monotonic() < deadline:
                 time.sleep(_POLL_SECONDS)
@@ -169,7 +169,7 @@ class _Run:
     def _host_has_job(self) -> bool:
         with suppress(TrainingError):  # its folder was deleted, or it is another host
             if job_id := self.training.job_id:
-                self.workspace.engines.host.trainer().job(job_id)
+                self.workspace.engines.language.host.trainer().job(job_id)
                 return True
         return False
 
@@ -195,7 +195,7 @@ class _Run:
         require_data(data.snapshot, settings.resolved)
         key = workspace.home.secret("teacher_key")
         teacher = TeacherServer(llm=settings.teacher, api_key=key) if settings.teacher else None
-        job = workspace.engines.host.trainer().submit(data.snapshot, settings.resolved, teacher)
+        job = workspace.engines.language.host.trainer().submit(data.snapshot, settings.resolved, teacher)
         return self.note(job_id=job.id, learnt=json.dumps(learnt))
 
     def _usable(self, version_id: str) -> Version | None:
@@ -218,10 +218,10 @@ class _Run:
         while True:
             self.heed()
             try:
-                trainer = self.workspace.engines.host.trainer()
+                trainer = self.workspace.engines.language.host.trainer()
                 job = trainer.job(job_id)
                 if job.state == "finished":
-                    return trainer.fetch(job.version_id, self.workspace.engines.adapters(self.review))
+                    return trainer.fetch(job.version_id, self.workspace.engines.language.adapters(self.review))
                 if job.over:
                     raise TrainingError(job.message or "The training was cancelled on the host.")
                 self.note(**job.progress.model_dump())

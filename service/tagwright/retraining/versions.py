@@ -1,7 +1,6 @@
 """A review's model versions: listing, promoting, rolling back and freezing."""
 
 from contextlib import suppress
-from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -9,13 +8,14 @@ from tagwright.errors import Conflict, NotFound
 from tagwright.store import models, trainings
 from tagwright.store.reviews import Review
 from tagwright.store.trainings import Training
-from tagwright.sync.code import queue_refresh
+from tagwright.sync.refresh import queue_refresh
 from tagwright.workspace import Workspace
 from tagwright_core.gate import Decision
 from tagwright_training.adapters import Card, Version
 from tagwright_training.errors import AdapterError
 
-EngineName = Literal["llm", "quick"]
+EngineName = str
+"""A key of `engines.choice.REGISTRY`: llm or quick."""
 
 
 class ModelVersion(BaseModel):
@@ -38,7 +38,7 @@ class Models(BaseModel):
 
 
 def overview(workspace: Workspace, review: Review) -> Models:
-    standing, store = models.standing(workspace.db, review.id), workspace.engines.adapters(review)
+    standing, store = models.standing(workspace.db, review.id), workspace.engines.language.adapters(review)
     base_model = workspace.config.training.resolved.base_model
 
     def described(version_id: str) -> ModelVersion:
@@ -61,18 +61,18 @@ def overview(workspace: Workspace, review: Review) -> Models:
         routes=routes(workspace, review),
         versions=sorted(versions, key=lambda each: -each.card.created.timestamp() if each.card else 0),
         last_training=trainings.latest(workspace.db, review.id),
-        cannot_train=workspace.engines.host.obstacle,
+        cannot_train=workspace.engines.language.host.obstacle,
     )
 
 
 def routes(workspace: Workspace, review: Review) -> dict[str, EngineName]:
-    quick_fields = workspace.engines.quick_fields(review)
-    return {field.name: "quick" if field.id in quick_fields else "llm" for field in review.scheme.fields}
+    by_id = workspace.engines.routes(review)
+    return {field.name: by_id[field.id] for field in review.scheme.fields}
 
 
 def find(workspace: Workspace, review: Review, name: str) -> Version:
     """By its id or the start of it. Raises AdapterError unless it is whole and fits the review."""
-    store = workspace.engines.adapters(review)
+    store = workspace.engines.language.adapters(review)
     matches = [version_id for version_id in store.ids() if name and version_id.startswith(name)]
     if len(matches) != 1:
         problem = "Several versions begin with" if matches else "There is no version"
@@ -101,7 +101,10 @@ def change(workspace: Workspace, review: Review, action: models.Action, name: st
 
 def prune(workspace: Workspace, review: Review) -> None:
     """Drops the oldest candidates. A version that was ever promoted has made suggestions, and stays."""
-    store, promoted = workspace.engines.adapters(review), models.standing(workspace.db, review.id).ever_promoted
+    store, promoted = (
+        workspace.engines.language.adapters(review),
+        models.standing(workspace.db, review.id).ever_promoted,
+    )
     with suppress(AdapterError, OSError):
         candidates = sorted(set(store.ids()) - promoted, key=lambda version_id: store.get(version_id).card.created)
         for version_id in candidates[: -workspace.config.training.kept_candidates]:

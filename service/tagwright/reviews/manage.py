@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tagwright.domain import decisions
 from tagwright.domain.ledger import Ledger, Origin
 from tagwright.errors import Conflict, NotFound
-from tagwright.store import codings, holds, papers, queue, reviews
+from tagwright.store import codings, freshness, holds, papers, queue, reviews
 from tagwright.store.reviews import Review, Source
 from tagwright.store.verdicts import RECOVERY
 from tagwright.sync.editing import editing, load
@@ -108,7 +108,11 @@ def adopt(workspace: Workspace, review: Review) -> int:
 def retry(workspace: Workspace, review: Review) -> int:
     """Tries at once whatever failed: codings, writes, and files that could not be read."""
     db, count = workspace.db, 0
+    workspace.engines.language.log.forget_failures()
     with db.transaction():
+        for paper_id in freshness.made_by(db, review.id, "failed"):
+            count += 1
+            queue.put(db, paper_id, "refresh")
         for paper in papers.of_review(db, review.id):
             job = queue.get(db, paper.id)
             unreadable = paper.coding_id is not None and codings.reading(db, paper.coding_id).error

@@ -32,7 +32,7 @@ class Backlog:
 
     def embed(self, papers: Sequence[Paper]) -> None:
         appendices, settings = self._review.scheme.appendices, self._workspace.config.quick
-        if self.on_cluster and self._workspace.engines.quick_fields(self._review):
+        if self.on_cluster and "quick" in self._workspace.engines.routes(self._review).values():
             self._attempt(lambda cluster: cluster.embed(papers, appendices, settings))
 
     def _attempt(self, work: Callable[[Cluster], object]) -> None:

@@ -2,104 +2,135 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tagwright.domain import suggest
-from tagwright.engines.choice import Choice
-from tagwright.store import codings, papers, queue, reviews
+from tagwright.engines.base import Choice
+from tagwright.store import codings, freshness, papers, queue, reviews
+from tagwright.store.freshness import Basis
 from tagwright.store.queue import Job
 from tagwright.store.reviews import Review
 from tagwright.sync import learn
 from tagwright.sync.backlog import Backlog
 from tagwright.sync.editing import editing, refresh_status
 from tagwright.sync.read import Text, read
-from tagwright.sync.watch import digest
+from tagwright.sync.refresh import basis_of
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Coding, Example, Failure
 from tagwright_core.errors import EngineError
-from tagwright_training.errors import HostAwayError
 
 logger = logging.getLogger(__name__)
+_AWAY = "It stood in for the language model, which codes this paper when it is back, unless you have begun it by then."
+_FAILED = "It stood in for the language model, which failed on this paper: {}"
 
 
 @dataclass
 class Batch:
     coded: int = 0
     failed: int = 0
-    engine_problem: str = ""
+    engine_problem: str = ""  # why the first engine is away, so that the second stands in
+    first_answered: bool = False
 
 
-def queue_refresh(workspace: Workspace, review: Review) -> int:
-    """Queues the untouched papers whose suggestions predate what has been learnt."""
-    basis = _basis(workspace, review, workspace.engines.choices(review)[0], learn.examples(workspace, review))
-    with workspace.db.transaction():
-        rows = workspace.db.execute(
-            """SELECT papers.id FROM papers JOIN codings ON codings.id = coding_id
-               WHERE review_id = ? AND present AND NOT begun AND basis != ?""",
-            review.id,
-            basis,
-        ).fetchall()
-        stale = [row["id"] for row in rows]
-        for paper_id in stale:
-            queue.put(workspace.db, paper_id, "refresh")
-        workspace.db.update("reviews", review.id, refreshed_at=workspace.now())
-    return len(stale)
+def code_batch(
+    workspace: Workspace, review: Review, jobs: Sequence[Job], advance: Callable[[], object], engine_problem: str = ""
+) -> Batch:
+    """Raises EngineError, leaving the jobs queued, if no engine can work. The caller holds the coding lock.
+
+    With an `engine_problem` from the batch before, the first engine is not waited for again.
+    """
+    coder = _Coder(workspace, review, jobs, Batch(engine_problem=engine_problem))
+    coder.read(advance)
+    coder.code()
+    return coder.batch
 
 
-def code_batch(workspace: Workspace, review: Review, jobs: Sequence[Job], advance: Callable[[], object]) -> Batch:
-    """Raises EngineError, leaving the jobs queued, if no engine can work. The caller holds the coding lock."""
-    batch = Batch()
-    inputs = {job.paper_id: papers.get(workspace.db, job.paper_id).input_digest for job in jobs}
-    by_id = {job.paper_id: job for job in jobs}
-    texts: dict[str, Text] = {}
+class _Coder:
+    def __init__(self, workspace: Workspace, review: Review, jobs: Sequence[Job], batch: Batch) -> None:
+        self.batch = batch
+        self._workspace, self._review, self._db = workspace, review, workspace.db
+        self._jobs = {str(job.paper_id): job for job in jobs}
+        self._inputs = {job.paper_id: papers.get(self._db, job.paper_id).input_digest for job in jobs}
+        self._texts: dict[str, Text] = {}  # read, and still to be coded
 
-    def fail(paper_id: str, message: str) -> None:
-        with workspace.db.transaction():
-            queue.postpone(workspace.db, by_id[int(paper_id)], message, workspace.now())
-            refresh_status(workspace, review, int(paper_id))
-        batch.failed += 1
-        texts.pop(paper_id, None)
+    def read(self, advance: Callable[[], object]) -> None:
+        workspace, review, jobs = self._workspace, self._review, list(self._jobs.values())
+        backlog = Backlog(workspace, review, jobs)
+        for text in read(workspace, review, jobs, backlog):
+            if isinstance(text, Failure):
+                self._fail(text)
+            elif _nothing_to_do(workspace, review, text):
+                _finish(workspace, text, self._inputs[text.job.paper_id])
+            else:
+                self._texts[text.paper.id] = text
+                if not backlog.on_cluster:
+                    _prepare(workspace, review, text)
+            advance()
+        backlog.embed([text.paper for text in self._texts.values()])
 
-    backlog = Backlog(workspace, review, jobs)
-    for text in read(workspace, review, jobs, backlog):
-        if isinstance(text, Failure):
-            fail(text.paper_id, text.message)
-        elif _nothing_new(workspace, review, text):
-            _finish(workspace, text, inputs[text.job.paper_id])
+    def code(self) -> None:
+        if not self._texts:
+            return
+        examples = learn.examples(self._workspace, self._review)
+        first, *stand_in = self._workspace.engines.choices(self._review)
+        failures: dict[str, Failure] = {}
+        if not (stand_in and self.batch.engine_problem):
+            self.batch.engine_problem, basis = "", self._basis(first, examples)
+            try:
+                for result in _answers(first, self._review, list(self._texts.values()), examples):
+                    if isinstance(result, Failure):
+                        failures[result.paper_id] = result
+                    else:
+                        self.batch.first_answered = True
+                        self._keep(result, basis)
+            except EngineError as error:
+                if not stand_in:
+                    for failure in failures.values():
+                        self._fail(failure)
+                    raise
+                self.batch.engine_problem = f"{error} The quick engine answers meanwhile."
+        if stand_in:
+            self._stand_in(stand_in[0], examples, failures)
         else:
-            texts[text.paper.id] = text
-            if not backlog.on_cluster:
-                _prepare(workspace, review, text)
-        advance()
-    backlog.embed([text.paper for text in texts.values()])
-    examples = learn.examples(workspace, review) if texts else []
-    choices = workspace.engines.choices(review)
-    for choice in choices:
-        basis = _basis(workspace, review, choice, examples)
-        try:
-            for result in _answers(choice, review, list(texts.values()), examples):
-                if isinstance(result, Failure):
-                    fail(result.paper_id, result.message)
-                else:
-                    text = texts.pop(result.paper_id)
-                    batch.coded += _store(workspace, review, text, result, basis, inputs[text.job.paper_id])
-        except EngineError as error:
-            if choice is choices[-1]:
-                raise
-            batch.engine_problem = f"{error} The quick engine answers meanwhile."
-            # A stand-in's answer is better than none, but no reason to replace the suggestions that are there.
-            for paper_id in [paper_id for paper_id, text in texts.items() if text.job.reason == "refresh"]:
-                if isinstance(error, HostAwayError):  # as it is every night, so no paper is in trouble for it
-                    queue.postpone(workspace.db, texts.pop(paper_id).job, "", workspace.now())
-                else:
-                    fail(paper_id, str(error))
-    return batch
+            for failure in failures.values():
+                self._fail(failure)
 
+    def _stand_in(self, choice: Choice, examples: Sequence[Example], failures: dict[str, Failure]) -> None:
+        """The second engine's answer is better than none, but no reason to replace the first one's."""
+        own = self._basis(choice, examples)
+        bases = {paper_id: replace(own, maker="failed" if paper_id in failures else "away") for paper_id in self._texts}
+        for paper_id, text in list(self._texts.items()):
+            before = freshness.of_paper(self._db, text.job.paper_id)
+            if text.job.reason != "refresh" or before is None:
+                continue
+            if before == bases[paper_id]:
+                _finish(self._workspace, self._texts.pop(paper_id), self._inputs[text.job.paper_id])
+            elif not before.by_quick_engine and paper_id in failures:
+                self._fail(failures[paper_id])
+            elif not before.by_quick_engine:  # the review shows the problem, so the paper is in no trouble
+                queue.postpone(self._db, self._texts.pop(paper_id).job, "", self._workspace.now())
+        for result in _answers(choice, self._review, list(self._texts.values()), examples):
+            if isinstance(result, Failure):
+                self._fail(result)
+            else:
+                failure = failures.get(result.paper_id)
+                notice = _FAILED.format(failure.message) if failure else _AWAY
+                self._keep(replace(result, notice=notice), bases[result.paper_id])
 
-def _basis(workspace: Workspace, review: Review, choice: Choice, examples: Sequence[Example]) -> str:
-    threshold = workspace.config.reviews.threshold
-    learnt = learn.examples_digest(examples if choice.uses_examples else ())
-    return digest(review.scheme.version, choice.identity, threshold, learnt)
+    def _basis(self, choice: Choice, examples: Sequence[Example]) -> Basis:
+        return basis_of(self._review, choice, examples, self._workspace.config.reviews.threshold)
+
+    def _keep(self, coding: Coding, basis: Basis) -> None:
+        text = self._texts.pop(coding.paper_id)
+        digest = self._inputs[text.job.paper_id]
+        self.batch.coded += _store(self._workspace, self._review, text, coding, str(basis), digest)
+
+    def _fail(self, failure: Failure) -> None:
+        with self._db.transaction():
+            queue.postpone(self._db, self._jobs[failure.paper_id], failure.message, self._workspace.now())
+            refresh_status(self._workspace, self._review, int(failure.paper_id))
+        self.batch.failed += 1
+        self._texts.pop(failure.paper_id, None)
 
 
 def _prepare(workspace: Workspace, review: Review, text: Text) -> None:
@@ -133,12 +164,14 @@ def _answers(
                 yield from _answers(choice, review, [text], examples)
 
 
-def _nothing_new(workspace: Workspace, review: Review, text: Text) -> bool:
-    """The file's bytes changed and its text did not, as when it is annotated in another program."""
-    coding_id = papers.get(workspace.db, text.job.paper_id).coding_id
-    if text.job.reason != "changed" or coding_id is None:
+def _nothing_to_do(workspace: Workspace, review: Review, text: Text) -> bool:
+    """Someone has begun a paper that was to be refreshed, or a file's bytes changed and its text did not."""
+    paper = papers.get(workspace.db, text.job.paper_id)
+    if text.job.reason == "refresh":
+        return bool(paper.begun)
+    if text.job.reason != "changed" or paper.coding_id is None:
         return False
-    record = codings.get(workspace.db, review, coding_id)
+    record = codings.get(workspace.db, review, paper.coding_id)
     return (record.text_version, record.reading) == (text.paper.text_version, text.reading)
 
 

@@ -44,7 +44,8 @@ def about(record: CodingRecord) -> list[tuple[str, str]]:
         read = "Title and abstract only."
     else:
         read = "Title and abstract only. Unsettled fields are coded again when a PDF arrives."
-    lines = [("Read", " ".join([read, *reading.warnings, coding.shortened]).strip()), ("Model", coding.model)]
+    model = f"{coding.model.rstrip('.')}. {coding.notice}" if coding.notice else coding.model
+    lines = [("Read", " ".join([read, *reading.warnings, coding.shortened]).strip()), ("Model", model)]
     if coding.dropped_labels or coding.dropped_quotes:
         dropped = (
             f"labels outside the scheme: {coding.dropped_labels}; quotes not in the paper: {coding.dropped_quotes}"

@@ -32,7 +32,7 @@ def read_files(workspace: Workspace, paths: Sequence[Path]) -> Iterator[tuple[Pa
         if not host_answers or (known and not known.warnings):
             return known
         try:
-            paper = workspace.engines.host.trainer().read(path)
+            paper = workspace.engines.language.host.trainer().read(path)
         except ReadError:
             raise
         except TagwrightError as error:

@@ -9,8 +9,9 @@ from pathlib import Path
 from tagwright.store import queue, reviews
 from tagwright.store.database import Database
 from tagwright.store.reviews import Review
-from tagwright.sync.code import code_batch, queue_refresh
+from tagwright.sync.code import code_batch
 from tagwright.sync.intake import take_in
+from tagwright.sync.refresh import model_is_back, queue_refresh, try_model_again
 from tagwright.sync.write import PlannedWrite, preview, write_back
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
@@ -85,7 +86,9 @@ def code_queue(
         done += 1
         progress(done, total)
 
+    engine_problem = ""
     with workspace.coding_lock:
+        try_model_again(workspace.db, review_id)
         while not (review := reviews.get(workspace.db, review_id)).paused:
             jobs = queue.of_review(workspace.db, review_id)
             due = [job for job in jobs if job.not_before <= workspace.now() and job.paper_id not in tried]
@@ -95,10 +98,12 @@ def code_queue(
             progress(done, total)
             tried |= {job.paper_id for job in due[:size]}
             with _recording(workspace, review_id, "engine_problem"):
-                batch = code_batch(workspace, review, due[:size], advance)
-            if batch.engine_problem:
-                workspace.db.update("reviews", review_id, engine_problem=batch.engine_problem)
-                report.problem = batch.engine_problem
+                batch = code_batch(workspace, review, due[:size], advance, engine_problem)
+            if engine_problem := batch.engine_problem:
+                workspace.db.update("reviews", review_id, engine_problem=engine_problem)
+                report.problem = engine_problem
+            elif batch.first_answered:
+                model_is_back(workspace.db, review_id)
             report.coded += batch.coded
             report.failed += batch.failed
             after_batch()

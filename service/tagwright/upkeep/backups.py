@@ -18,6 +18,7 @@ from tagwright.errors import Conflict
 from tagwright.home import Home
 from tagwright.store import reviews
 from tagwright.store.database import Database
+from tagwright.store.llm_log import LlmLog
 from tagwright.sync.keepers import take_over
 from tagwright_core.errors import TagwrightError
 
@@ -49,6 +50,9 @@ def back_up(home: Home, target: Path) -> Contents:
             contents = _contents(db, home.database)
         with zipfile.ZipFile(archive_path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.write(copy.database, copy.database.name)
+            if home.llm_log.exists():
+                LlmLog(copy.llm_log).merge(LlmLog(home.llm_log))
+                archive.write(copy.llm_log, copy.llm_log.name)
             for path in (home.config, *sorted(home.models.rglob("*"))):
                 name = path.relative_to(home.folder)
                 if path.is_file() and not any(part.startswith(".") for part in name.parts):  # those are half written
@@ -70,6 +74,7 @@ def restore(home: Home, source: Path) -> Restored:
                 for review in reviews.every(db):
                     if review.library:  # Zotero has moved on since, partly by our own writes
                         take_over(db, review.id)
+            LlmLog(home.llm_log).merge(LlmLog(unpacked.llm_log))  # what was paid for since stays paid for
         except TagwrightError as error:
             raise TagwrightError(f"{source} cannot be restored: {str(error).replace(folder, '.')}") from error
         aside, spare_config = _move_aside(home), _restore_config(unpacked.config, home)
@@ -114,7 +119,7 @@ def _unpack(source: Path, into: Home) -> None:
 
 def _belongs(name: PurePosixPath, home: Home) -> bool:
     in_models = name.parts[:1] == (home.models.name,) and ".." not in name.parts
-    return in_models or str(name) in (home.database.name, home.config.name)
+    return in_models or str(name) in (home.database.name, home.config.name, home.llm_log.name)
 
 
 def _move_aside(home: Home) -> Path | None:

@@ -14,7 +14,7 @@ from tagwright.workspace import Workspace
 from tagwright_connector.addon import AddonClient
 from tagwright_connector.items import Library
 from tagwright_core.cluster import Cluster
-from tagwright_core.engines.llm import LlmEngine, LlmSettings
+from tagwright_core.engines.llm import LlmEngine
 from tagwright_core.engines.quick import QuickEngine
 from tagwright_core.errors import TagwrightError
 from tagwright_core.paper import Paper
@@ -47,8 +47,8 @@ def diagnose(home: Home) -> Iterator[Finding]:
         yield _check("Quick engine", partial(_quick, workspace))
         if workspace.config.cluster.scheduler:
             yield _check("Cluster", partial(_cluster, workspace))
-        if settings := workspace.config.llm_server:
-            yield _check("llm engine", partial(_llm, workspace, settings))
+        if engine := workspace.engines.language.connected():
+            yield _check("llm engine", partial(_llm, engine))
         yield _check("Training", partial(_training, workspace))
         for review in every:
             if models.standing(workspace.db, review.id).current:
@@ -109,7 +109,7 @@ def _cluster(workspace: Workspace) -> str:
 
 
 def _training(workspace: Workspace) -> str:
-    settings, link = workspace.config.training, workspace.engines.host
+    settings, link = workspace.config.training, workspace.engines.language.host
     if obstacle := link.obstacle:
         return f"off, and the quick engine learns without it. {obstacle}"
     if not settings.host:
@@ -120,14 +120,12 @@ def _training(workspace: Workspace) -> str:
 
 
 def _adapter(workspace: Workspace, review: Review) -> str:
-    if (version := workspace.engines.adapter(review)) is None:
+    if (version := workspace.engines.language.adapter(review)) is None:
         return "none is promoted"
     version.verify()
     return f"{version.id} is whole, and fits the scheme"
 
 
-def _llm(workspace: Workspace, settings: LlmSettings) -> str:
-    engine = LlmEngine(settings, workspace.home.secret("llm_key"))
+def _llm(engine: LlmEngine) -> str:
     engine.check()
-    engine.release()
-    return f"{settings.model} is there"
+    return f"{engine.settings.model} answers"

@@ -12,7 +12,7 @@ from tagwright.retraining.night import Night
 from tagwright.retraining.training import is_training
 from tagwright.store import queue, reviews
 from tagwright.store.reviews import Review
-from tagwright.sync.code import queue_refresh
+from tagwright.sync.refresh import awaiting_model, queue_refresh
 from tagwright.sync.run import Report, code_queue, exchange
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
@@ -62,6 +62,7 @@ class Service:
         self._refresh_asked: set[int] = set()
         self._problems: dict[tuple[str, int], str] = {}
         self._coding_failures: dict[int, tuple[int, float]] = {}
+        self._model_away: dict[int, tuple[int, float]] = {}  # how often it was, and when to try it again
         self._used_at: float | None = None
 
     def start(self) -> None:
@@ -85,10 +86,13 @@ class Service:
         if refresh:
             self._refresh_asked.add(review_id)
         self._coding_failures.pop(review_id, None)
+        self._model_away.pop(review_id, None)
         self._night.hurry(review_id)
         self._exchanger.wake()
 
     def exchange_all(self) -> None:
+        if self.workspace.take_up_config():
+            self._model_away.clear()
         for review in reviews.every(self.workspace.db):
             if not review.paused:
                 self._attempt("exchange", review, partial(self._exchange, review))
@@ -114,6 +118,8 @@ class Service:
         for review in reviews.every(workspace.db):
             failures, retry_at = self._coding_failures.get(review.id, (0, 0.0))
             due = any(job.not_before <= workspace.now() for job in queue.of_review(workspace.db, review.id))
+            times_away, try_model_at = self._model_away.get(review.id, (0, 0.0))
+            due = due or (try_model_at <= workspace.now() and bool(awaiting_model(workspace.db, review.id)))
             if not due or review.paused or review.problem or retry_at > workspace.now():
                 continue
             step = partial(code_queue, workspace, review.id, after_batch=self._exchanger.wake)
@@ -121,6 +127,10 @@ class Service:
                 self._coding_failures.pop(review.id, None)
             else:
                 self._coding_failures[review.id] = failures + 1, workspace.now() + queue.back_off(min(failures, 4))
+            if awaiting_model(workspace.db, review.id):
+                self._model_away[review.id] = times_away + 1, workspace.now() + queue.back_off(min(times_away, 4))
+            else:
+                self._model_away.pop(review.id, None)
             self._used_at = workspace.now()
         idle = self._used_at is not None and workspace.now() - self._used_at > REST_AFTER
         # Resting ends a host that this process started, and `tagwright train` may be using it.

@@ -26,7 +26,7 @@ class LlmEngine:
     def __init__(
         self,
         settings: LlmSettings,
-        api_key: str | None = None,
+        api_key: str | Callable[[], str | None] | None = None,
         adapter: Adapter | None = None,
         *,
         log: UsageLog | None = None,
@@ -140,7 +140,8 @@ class LlmEngine:
             from tagwright_core.engines.llm.local import LocalBackend
 
             return LocalBackend(self.settings, self.adapter)
-        return server_backend(self.settings, self._api_key, self.adapter, self.meter)
+        key = self._api_key() if callable(self._api_key) else self._api_key  # a keyring may ask before it gives one
+        return server_backend(self.settings, key, self.adapter, self.meter)
 
 
 def _together(

@@ -68,6 +68,7 @@ PROVIDERS: dict[ProviderName, Provider] = {
         "openrouter",
     ),
 }
+LOCAL = [each for each in PROVIDERS.values() if not each.hosted]
 
 
 def provider_at(url: str) -> ProviderName | None:

@@ -92,10 +92,17 @@ class Meter:
         self._log = log
         self._under_way: list[float] = []
         self._changed = threading.Condition()
+        self._stopped = ""
+
+    def stop(self, reason: str) -> None:
+        """Lets no further request go."""
+        self._stopped = reason
 
     @contextmanager
     def allowing(self, input_tokens: int, most_output: int) -> Iterator[None]:
         """Waits while requests under way might use up the rest. Raises SpendingCapError once nothing else can."""
+        if self._stopped:
+            raise EngineError(self._stopped)
         if (cap := self._settings.spending_cap) is None:
             yield
             return

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from tagwright.store import holds, models, queue, trainings
+from tagwright.store import freshness, holds, models, queue, trainings
 from tagwright.store.reviews import Review, Source
 from tagwright.store.trainings import Training
 from tagwright.sync.editing import load
@@ -46,6 +46,7 @@ class ReviewStatus(BaseModel):
     adoptable: int
     verdicts: int
     model: str  # that made the latest suggestions
+    stood_in: int  # untouched papers that the quick engine coded in the language model's place
     adapter: str | None  # the promoted version
     frozen: bool
     training: Training | None  # the latest
@@ -81,6 +82,7 @@ def review_status(workspace: Workspace, review: Review) -> ReviewStatus:
         queued=len(queue.of_review(db, review.id)),
         verdicts=verdicts,
         model=latest["model"] if latest else "",
+        stood_in=freshness.stood_in(db, review.id),
         adapter=standing.current,
         frozen=standing.frozen,
         training=trainings.latest(db, review.id),
@@ -96,9 +98,9 @@ def review_status(workspace: Workspace, review: Review) -> ReviewStatus:
 
 def _adapter_problem(workspace: Workspace, review: Review) -> str:
     try:
-        workspace.engines.adapter(review)
+        workspace.engines.language.adapter(review)
     except AdapterError as error:
-        stand_in = "configured llm" if workspace.engines.configured_llm() else "quick engine"
+        stand_in = "configured llm" if workspace.engines.language.configured() else "quick engine"
         return f"{str(error).removesuffix(STAYS)} The {stand_in} answers meanwhile."
     return ""
 

@@ -6,12 +6,16 @@ from typing import Any
 
 from flask import Blueprint, current_app, g, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from markupsafe import Markup
 from pydantic import ValidationError
 from werkzeug.exceptions import Unauthorized
 from werkzeug.utils import send_from_directory
 
 from tagwright.coders.agreement import review_agreement
 from tagwright.errors import NotFound
+from tagwright.language_models.connecting import OFFERS, example_url
+from tagwright.language_models.overview import llm_status
+from tagwright.language_models.second_look import second_look as contradicted
 from tagwright.retraining import versions
 from tagwright.reviews.naming.facets import Facet, facets, open_facet, open_facets
 from tagwright.reviews.naming.overview import names_in
@@ -25,6 +29,7 @@ from tagwright.web.api.guards import cookie_name
 from tagwright.web.dashboard.passes import ENTRANCE
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
+from tagwright_core.engines.llm.spending import dollars
 from tagwright_core.errors import TagwrightError
 from tagwright_core.textfiles import explain
 
@@ -35,6 +40,7 @@ _MOST_NAMES = 500
 # Windows takes these from its registry, where a script may be listed as plain text.
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 pages.add_app_template_filter(counted)
+pages.add_app_template_filter(dollars)
 
 
 def _workspace() -> Workspace:
@@ -62,6 +68,13 @@ def when(time: float | None) -> str:
 @pages.app_template_filter()
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
+
+
+@pages.app_template_filter()
+def with_code(message: str) -> Markup:
+    """A message with its `commands` set as code."""
+    parts = message.split("`")
+    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))
 
 
 @pages.app_template_filter()
@@ -186,4 +199,15 @@ def coders() -> str:
 
 @pages.get(f"{_REVIEW}/models")
 def models() -> str:
-    return _page("models.html", models=versions.overview(_workspace(), g.review))
+    workspace = _workspace()
+    return _page(
+        "models.html",
+        models=versions.overview(workspace, g.review),
+        llm=llm_status(workspace.db, workspace.config, workspace.engines.language.log),
+        offers={name: (offer, example_url(name)) for name, offer in OFFERS.items()},
+    )
+
+
+@pages.get(f"{_REVIEW}/second-look")
+def second_look() -> str:
+    return _page("second_look.html", found=contradicted(_workspace(), g.review))

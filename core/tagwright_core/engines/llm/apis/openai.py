@@ -58,6 +58,7 @@ class OpenAiBackend(ServerBackend):
         try:
             cards = self._client.get(f"{self._client.api}/models")["data"] or ()
             self._provider = self._provider or next((_OWNERS.get(card.get("owned_by")) for card in cards), None)
+            cards = sorted(cards, key=lambda card: -(card.get("created") or 0)) if self._hosted else cards
             return [
                 ServedModel(str(card["id"]).removeprefix("models/"), _size(card, "max_model_len", "context_length"))
                 for card in cards

@@ -1,0 +1,54 @@
+"""Which untouched papers are due for new suggestions."""
+
+from collections.abc import Iterable, Sequence
+
+from tagwright.engines.base import Choice
+from tagwright.store import freshness, queue
+from tagwright.store.database import Database
+from tagwright.store.freshness import Basis
+from tagwright.store.reviews import Review
+from tagwright.sync import learn
+from tagwright.sync.watch import digest
+from tagwright.workspace import Workspace
+from tagwright_core.engines.base import Example
+
+
+def basis_of(review: Review, choice: Choice, examples: Sequence[Example], threshold: float) -> Basis:
+    return Basis(
+        choice.maker, digest(review.scheme.version, choice.identity, threshold, learn.examples_digest(examples))
+    )
+
+
+def queue_refresh(workspace: Workspace, review: Review) -> int:
+    """Queues the untouched papers whose suggestions predate what has been learnt. Returns their number."""
+    db, choice = workspace.db, workspace.engines.choices(review)[0]
+    now = basis_of(review, choice, learn.examples(workspace, review), workspace.config.reviews.threshold)
+    # What a model since disconnected suggested was paid for, and is likely better than the quick engine's.
+    kept = () if workspace.engines.language.of_review(review) else ("connected",)
+    with db.transaction():
+        bases = freshness.untouched(db, review.id).items()
+        stale = [paper_id for paper_id, then in bases if then.digest != now.digest and then.maker not in kept]
+        _queue(db, stale)
+        db.update("reviews", review.id, refreshed_at=workspace.now())
+    return len(stale)
+
+
+def awaiting_model(db: Database, review_id: int) -> list[int]:
+    """The untouched papers that the quick engine coded while the language model was away."""
+    return freshness.made_by(db, review_id, "away")
+
+
+def try_model_again(db: Database, review_id: int) -> None:
+    """Queues one of them, so that finding the model still away costs little."""
+    _queue(db, awaiting_model(db, review_id)[:1])
+
+
+def model_is_back(db: Database, review_id: int) -> None:
+    with db.transaction():
+        _queue(db, awaiting_model(db, review_id))
+        freshness.queue_now(db, review_id)
+
+
+def _queue(db: Database, paper_ids: Iterable[int]) -> None:
+    for paper_id in paper_ids:
+        queue.put(db, paper_id, "refresh")
