@@ -11,7 +11,7 @@ import torch
 from peft import PeftModel
 
 from tagwright_core.engines.llm.prompt import Message
-from tagwright_training.models import chat_ids, load_base, load_tokenizer, on_gpu
+from tagwright_training.models import chat_ids, load_base, load_tokenizer, on_gpu, opening
 from tagwright_training.recipe import Recipe
 from tagwright_training.sampling import Sampling, sample
 
@@ -35,7 +35,7 @@ class Coder:
         self._sampling = Sampling(limit, temperature, 0.95, 20, lambda: _Form(self), seed)
 
     def prompt(self, messages: Sequence[Message]) -> list[int]:
-        return chat_ids(self.tokenizer, messages) + self.encode(_OPENING)
+        return chat_ids(self.tokenizer, messages) + self.encode(_OPENING.removeprefix(opening(self.tokenizer)))
 
     def encode(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False))

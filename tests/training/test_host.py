@@ -24,6 +24,7 @@ from tagwright_core.reading import Reader, ReadingSettings
 from tagwright_training.adapters import FILES, AdapterStore
 from tagwright_training.cards import publish
 from tagwright_training.errors import AdapterError, HostAwayError, HostError, TrainingError
+from tagwright_training.host import jobs
 from tagwright_training.host.app import create_app
 from tagwright_training.host.messages import TeacherServer
 from tagwright_training.host.service import Host
@@ -186,6 +187,7 @@ def test_the_base_model_teaches_unless_a_teacher_is_named(trainer, training, tin
     traces = {"attempts": 1, "max_tokens": 500}
     card = trainer.wait(submit(trainer, tiny, traces=traces).id, store).card
     assert (card.teacher, list(card.traces.values())) == (str(tiny), ["teacher", "evidence", "evidence"])
+    assert "2 of the 3 papers" in card.teacher_warning and "the answer is wrong (2)" in card.teacher_warning
     with MockVllm(api_key="teacher-secret") as other:
         teacher = TeacherServer(llm=LlmSettings(url=other.url), api_key="teacher-secret")
         trainer.wait(submit(trainer, tiny, teacher=teacher, traces=traces).id, store)
@@ -229,6 +231,19 @@ def test_jobs_that_cannot_work_are_refused_at_once(trainer, tiny, http):
     order = {"scheme": SCHEME.model_dump(), "recipe": tiny_model.recipe(tiny).plan(), "jsonl": "[1]"}
     assert [http.post("/jobs", json=body).status_code for body in ({}, order)] == [400, 422]
     assert not trainer.status().jobs
+
+
+def test_a_card_that_torch_cannot_use_is_not_passed_over_in_silence(trainer, tiny, monkeypatch):
+    monkeypatch.setattr(jobs, "unusable_gpu", lambda: "torch cannot use the card.")
+    with pytest.raises(TrainingError, match="cannot use the card"):
+        submit(trainer, tiny)
+
+
+def test_vllm_gets_the_users_options_and_still_listens_where_the_host_says(folder, settings):
+    options = ("--enforce-eager", "--port", "1")
+    with Trainer.local(folder, settings.model_copy(update={"vllm_options": options})) as trainer:
+        server = psutil.Process(ask(trainer)[1])
+        assert "--enforce-eager" in server.cmdline() and server.environ()["VLLM_USE_FLASHINFER_SAMPLER"] == "0"
 
 
 def test_a_full_disk_on_the_host_is_said_and_serving_goes_on(trainer, tiny, version, store, monkeypatch):

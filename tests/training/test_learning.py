@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -22,6 +23,7 @@ from tagwright_training.snapshot import Entry, Snapshot
 pytest.importorskip("trl", reason="the [train] extra is not installed")
 
 import torch
+import trl
 from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 
@@ -135,7 +137,7 @@ def test_rl_goes_on_from_the_sft_adapter_and_can_change_it(tiny, learnt, tmp_pat
     trainer = rl_trainer(prepared(tmp_path, tiny, after=learnt))
     trainable = torch.cat([each.flatten() for each in trainer.model.parameters() if each.requires_grad])
     assert torch.equal(trainable.sort().values, weights(learnt, "sft").sort().values)
-    assert trainer.loss_type == "dapo"
+    assert trainer.loss_type == "dapo" and trainer.vllm_importance_sampling_mode == "token_truncate"
 
 
 def test_sft_keeps_long_papers_and_scores_only_the_completion(tiny, tmp_path):
@@ -210,15 +212,41 @@ def test_divergence_is_an_error_and_not_an_adapter(tiny, tmp_path):
     assert not run.finished("sft")
 
 
-def test_batched_sampling_agrees_with_transformers(tiny):
+@pytest.mark.parametrize("extra", [[], [[9, 8, 7]]], ids=["a shared opening", "none"])
+def test_batched_sampling_agrees_with_transformers(tiny, extra):
     model = models.load_base(str(tiny))
-    prompts = [[5, 6, 7, 8, 9, 10], [5, 6, 30], [5, 6, 7, 8, 9, 10], [5, 6, 40, 41, 42]]
+    prompts = [[5, 6, 7, 8, 9, 10], [5, 6, 30], [5, 6, 7, 8, 9, 10], [5, 6, 40, 41, 42], *extra]
     stop = int(model.generate(torch.tensor([prompts[1]]), max_new_tokens=3, do_sample=False)[0, -1])
     expected = [
         model.generate(torch.tensor([each]), max_new_tokens=8, do_sample=False, eos_token_id=stop)[0, len(each) :]
         for each in prompts
     ]
     assert [each.ids for each in sample(model, [stop], prompts, Sampling(8))] == [each.tolist() for each in expected]
+
+
+def test_answers_to_one_prompt_share_its_cache(tiny):
+    model, prompt, held = models.load_base(str(tiny)), [5, 6, 7] * 100, []
+
+    def measure(_module, _args, kwargs, _output):
+        held.append(sum(len(layer.keys) * layer.keys.shape[2] for layer in kwargs["past_key_values"].layers))
+
+    expected = model.generate(torch.tensor([prompt]), max_new_tokens=4, do_sample=False)[0, 300:].tolist()
+    model.register_forward_hook(measure, with_kwargs=True)
+    assert [each.ids for each in sample(model, [], [prompt] * 8, Sampling(4))] == [expected] * 8
+    assert held == [2 * 299, *(2 * 8 * written for written in (1, 2, 3, 4))]  # positions, in two layers
+
+
+def test_a_template_that_opens_the_think_block_is_taught_and_rewarded_for_the_rest(tiny, tmp_path):
+    opening = shutil.copytree(tiny, tmp_path / "model")
+    shutil.copy(Path(trl.__file__).parent / "chat_templates" / "qwen3_6.jinja", opening / "chat_template.jinja")
+    run = prepared(tmp_path / "sft", opening, tiny_model.snapshot(1))
+    trainer, (lesson,) = sft_trainer(run), run.lessons()
+    (row,), tokenizer = trainer.train_dataset, trainer.processing_class
+    chat = [*lesson.sft_prompt, {"role": "assistant", "content": lesson.completion}]
+    assert tokenizer.decode(row["input_ids"]) + "\n" == tokenizer.apply_chat_template(chat, tokenize=False)
+    taught = [token for token in row["labels"] if token != -100]
+    rewards = rl_trainer(prepared(tmp_path / "rl", opening, tiny_model.snapshot(1), mode="rl")).reward_funcs
+    assert [each(paper=[lesson.paper_id], completion_ids=[taught]) for each in rewards[:3]] == [[1]] * 3
 
 
 @pytest.mark.parametrize(("allowed", "supported"), [(True, True), (True, False), (False, True)])

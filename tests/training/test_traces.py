@@ -72,6 +72,45 @@ def test_failed_requests_are_not_cached(server, teacher, tmp_path):
     assert [make_trace(ENTRY, SCHEME, Traces(), teacher, tmp_path).kind for _ in range(2)] == ["evidence", "teacher"]
 
 
+@pytest.mark.parametrize(
+    ("reply", "parser"),
+    [
+        (f"<think>I was told the answer.</think>\n\n{GOOD}", True),
+        (f"I was told the answer.</think>\n\n{GOOD}", False),
+        (f"<think>\n{GOOD}", False),
+        (GOOD.removeprefix("<think>"), False),
+    ],
+    ids=["thinks apart first", "opened by the template, then again", "opened twice", "opened by the template"],
+)
+def test_a_reasoning_teachers_own_think_tags_do_not_spoil_its_trace(server, teacher, reply, parser):
+    server.reply, server.reasoning_parser = reply, parser
+    trace = make_trace(ENTRY, SCHEME, Traces(), teacher)
+    assert (trace.kind, len(server.chats)) == ("teacher", 1)
+    assert "says so" in trace.completion and "told" not in trace.completion
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (BAD["a quote is not in the paper"], "a quote is not in the paper"),
+        ("<think>" + "Hm. " * 2000, "traces.max_tokens"),
+        (HttpError(400, "content filtered"), "content filtered"),
+    ],
+    ids=["invents", "never ends", "fails"],
+)
+def test_a_refused_teacher_leaves_the_reason_even_from_the_cache(server, teacher, tmp_path, reply, reason):
+    server.reply = reply
+    assert all(reason in make_trace(ENTRY, SCHEME, Traces(attempts=2), teacher, tmp_path).refusal for _ in range(2))
+
+
+def test_a_refusal_cached_without_its_reason_is_tried_again(server, teacher, tmp_path):
+    make_trace(ENTRY, SCHEME, Traces(attempts=1), teacher, tmp_path)
+    (refused,) = tmp_path.glob("*.refused")
+    refused.rename(refused.with_suffix(".txt")).write_text("")
+    server.reply = GOOD
+    assert make_trace(ENTRY, SCHEME, Traces(attempts=1), teacher, tmp_path).kind == "teacher"
+
+
 def test_a_teacher_that_refuses_everything_stops_the_run(server, teacher):
     server.api_key = "another"
     with pytest.raises(TrainingError, match=r"teacher 'teacher' cannot write traces.*API key"):

@@ -20,6 +20,7 @@ parser.add_argument("--max-lora-rank", type=int, default=16)
 parser.add_argument("--max-loras", type=int)
 parser.add_argument("--max-model-len", type=int, required=True)
 parser.add_argument("--gpu-memory-utilization", type=float)
+parser.add_argument("--enforce-eager", action="store_true")
 args = parser.parse_args()
 
 

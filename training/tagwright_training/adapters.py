@@ -40,6 +40,7 @@ class Card(BaseModel):
     shortened_papers: int
     traces: dict[str, str]  # the kind of each paper's trace, by its id
     teacher: str | None
+    teacher_warning: str = ""  # on how many papers its traces were refused, and why
     training: dict[str, float]  # loss and reward, early and late
     libraries: dict[str, str]
     seen: tuple[str, ...]  # fingerprints of the papers learnt from, for `Snapshot.gate_examples`

@@ -9,6 +9,7 @@ from statistics import fmean
 from tagwright_core.engines.llm.prompt import PROMPT_VERSION
 from tagwright_core.files import file_hash
 from tagwright_training.adapters import WEIGHTS, AdapterStore, Card, Version, outline
+from tagwright_training.lessons import teacher_warning
 from tagwright_training.run import Run
 
 
@@ -30,6 +31,7 @@ def publish(run: Run, store: AdapterStore, teacher: str | None = None) -> Versio
             shortened_papers=sum(lesson.shortened for lesson in lessons),
             traces={lesson.paper_id: lesson.kind for lesson in lessons if lesson.kind},
             teacher=teacher if any(lesson.kind == "teacher" for lesson in lessons) else None,
+            teacher_warning=teacher_warning(lessons),
             training=curves(run),
             libraries={name: installed(name) for name in ("torch", "transformers", "peft", "trl")},
             seen=tuple(

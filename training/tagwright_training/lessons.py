@@ -1,6 +1,7 @@
 """From a snapshot to prompts and targets that fit the model. Needs no torch, and so no GPU."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +31,19 @@ class Lesson(BaseModel):
     completion: str = ""  # empty where nothing is settled
     kind: TraceKind | None = None
     shortened: bool = False
+    refusal: str = ""  # why none of the teacher's traces was used
+
+
+def teacher_warning(lessons: Sequence[Lesson]) -> str:
+    """Says on how many papers the teacher failed, and the commonest reasons; empty if on none."""
+    if not (reasons := Counter(lesson.refusal for lesson in lessons if lesson.refusal)):
+        return ""
+    asked = reasons.total() + sum(lesson.kind == "teacher" for lesson in lessons)
+    why = "; ".join(f"{reason} ({count})" for reason, count in reasons.most_common(3))
+    return (
+        f"The teacher wrote no usable trace for {reasons.total()} of the {asked} papers put to it, "
+        f"so theirs were built from evidence: {why}."
+    )
 
 
 def require_data(snapshot: Snapshot, recipe: Recipe) -> None:
@@ -72,11 +86,8 @@ def make_lessons(
             trace = make_trace(
                 entry, scheme, recipe.traces, teacher, cache, lambda text: count(text) <= recipe.traces.max_tokens
             )
-            made.sft_prompt, made.completion, made.kind = (
-                build_messages(paper, scheme, fields),
-                trace.completion,
-                trace.kind,
-            )
+            made.sft_prompt = build_messages(paper, scheme, fields)
+            made.completion, made.kind, made.refusal = trace.completion, trace.kind, trace.refusal
         return made
 
     entries = snapshot.entries("train", "validation")

@@ -1,5 +1,6 @@
 """Loading a base model and its adapter."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,13 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
 
 from tagwright_training.errors import TrainingError
+from tagwright_training.hardware import gpu_count
 from tagwright_training.hub import loading
 from tagwright_training.recipe import Recipe
 
 
 def on_gpu() -> bool:
-    return bool(torch.cuda.is_available())
+    return gpu_count() > 0
 
 
 def in_bf16() -> bool:
@@ -86,3 +88,9 @@ def chat_ids(tokenizer: Any, messages: Any) -> list[int]:
     """The tokens of a prompt, up to where the model's answer begins."""
     text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
     return list(tokenizer.encode(text, add_special_tokens=False))
+
+
+def opening(tokenizer: Any) -> str:
+    """How much of an answer the chat template writes itself: Qwen3.5's, for one, opens the think block."""
+    text = tokenizer.apply_chat_template([{"role": "user", "content": "."}], add_generation_prompt=True, tokenize=False)
+    return opened[0] if (opened := re.search(r"<think>\n?\Z", text)) else ""

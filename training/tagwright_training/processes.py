@@ -27,7 +27,9 @@ class Child:
         # torch and vLLM open sockets of their own, by default on a public interface.
         private = {"GLOO_SOCKET_IFNAME": _loopback(), "NCCL_SOCKET_IFNAME": _loopback(), "VLLM_HOST_IP": "127.0.0.1"}
         quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1"}
-        variables = {**private, **os.environ, **quiet, _PARENT: str(os.getpid()), **(environment or {})}
+        # FlashInfer's sampler is compiled at first use, with an nvcc and a ninja that most machines lack.
+        portable = {"VLLM_USE_FLASHINFER_SAMPLER": "0"}
+        variables = {**private, **portable, **os.environ, **quiet, _PARENT: str(os.getpid()), **(environment or {})}
         with log.open("wb") as output:
             self._process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=variables)
         try:

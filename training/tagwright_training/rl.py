@@ -11,7 +11,7 @@ from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
 from tagwright_training.hardware import has_vllm
-from tagwright_training.models import chat_ids, load_tokenizer, load_trainable, on_gpu
+from tagwright_training.models import chat_ids, load_tokenizer, load_trainable, on_gpu, opening
 from tagwright_training.recipe import Rl
 from tagwright_training.rewards import Earned, earned, overlong_penalty
 from tagwright_training.run import Log, Run
@@ -32,11 +32,12 @@ def rl_trainer(run: Run) -> Any:
     tokenizer, fields = load_tokenizer(recipe.base_model), run.snapshot.scheme.fields
     judgements = {entry.example.paper.id: entry.example.fields for entry in run.snapshot.entries("train")}
     lessons = [lesson for lesson in run.lessons() if lesson.part == "train"]
+    opened = opening(tokenizer)
 
     def judge(paper: str, ids: Sequence[int]) -> Earned:
         # From the tokens, since trl takes the think block out of the text it passes for some models.
         words = [token for token in ids if token != tokenizer.eos_token_id]
-        return earned(tokenizer.decode(words), fields, judgements[paper], weights)
+        return earned(opened + tokenizer.decode(words), fields, judgements[paper], weights)
 
     def reward(name: str, of: Callable[[str, Sequence[int]], float]) -> Callable[..., list[float]]:
         def rewards(paper: list[str], completion_ids: list[list[int]], **_: Any) -> list[float]:
@@ -69,6 +70,8 @@ def rl_trainer(run: Run) -> Any:
         reward_weights=[weights.correct, weights.format, weights.valid_json, 1.0],
         use_vllm=rl.vllm_memory > 0 and has_vllm(),
         vllm_mode="colocate",
+        # By default trl weights whole answers by how far vLLM's arithmetic strayed, and so drops the long ones.
+        vllm_importance_sampling_mode="token_truncate",
         vllm_gpu_memory_utilization=rl.vllm_memory,
         vllm_max_model_length=max(map(len, prompts.values())) + rl.max_completion_tokens,
     )

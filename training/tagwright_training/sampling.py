@@ -1,4 +1,4 @@
-"""Generating with transformers, in batches. What the prompts share is computed once, as vLLM does."""
+"""Generating with transformers, in batches. What the prompts share is computed and kept once, as vLLM does."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any, Protocol
 
 import torch
-from transformers import DynamicCache
+from transformers import Cache, DynamicCache, DynamicLayer
 
 
 class Constraint(Protocol):
@@ -80,37 +80,58 @@ def _decode(model: Any, stops: Sequence[int], prompts: Sequence[Sequence[int]], 
 
 
 def _prefill(model: Any, prompts: Sequence[Sequence[int]]) -> tuple[Any, Any]:
-    """Reads each distinct prompt alone, so that no work goes on padding, and joins the caches padded on the left."""
+    """The cache and its mask: what the prompts share, then padding, then the rest of each.
 
-    def read(ids: Sequence[int], before: Sequence[tuple[Any, Any]]) -> Sequence[tuple[Any, Any]]:
-        if not ids:
-            return before
-        cache = _cache(before)
-        model(
-            input_ids=torch.tensor([ids], device=model.device), past_key_values=cache, use_cache=True, logits_to_keep=1
-        )
-        return [(layer.keys, layer.values) for layer in cache.layers]
+    Each distinct rest is read alone, so that no work goes on padding.
+    """
+    shared = [column[0] for column in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*prompts, strict=False))]
+    rests = [tuple(prompt[len(shared) :]) for prompt in prompts]
+    longest = max(map(len, rests))
 
-    distinct = list(dict.fromkeys(map(tuple, prompts)))
-    shared = [column[0] for column in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*distinct, strict=False))]
-    opening = read(shared, [])
-    states = {prompt: read(prompt[len(shared) :], opening) for prompt in distinct}
-    longest = max(map(len, prompts))
+    def read(ids: Sequence[int], cache: Any) -> Any:
+        if ids:
+            tokens = torch.tensor([ids], device=model.device)
+            model(input_ids=tokens, past_key_values=cache, use_cache=True, logits_to_keep=1)
+        return cache
 
-    def joined(layer: int, side: int) -> Any:
-        pad = torch.nn.functional.pad
-        return torch.cat([pad(states[tuple(each)][layer][side], (0, 0, longest - len(each), 0)) for each in prompts])
+    opening = read(shared, DynamicCache())
 
-    layers = range(len(states[distinct[0]]))
-    mask = torch.tensor([[0] * (longest - len(each)) + [1] * len(each) for each in prompts], device=model.device)
-    return _cache([(joined(layer, 0), joined(layer, 1)) for layer in layers]), mask
+    def after_opening() -> Any:
+        return Cache(layers=[_SharingLayer(each) for each in opening.layers]) if shared else DynamicCache()
+
+    cache = after_opening()
+    if longest:
+        states = {rest: read(rest, after_opening()) for rest in dict.fromkeys(rests) if rest}
+        for index, layer in enumerate(next(iter(states.values())).layers):
+            sides = []
+            for side in ("keys", "values"):
+                like = getattr(layer, side)
+                sides.append(joined := like.new_zeros(len(rests), like.shape[1], longest, like.shape[3]))
+                for row, rest in enumerate(rests):
+                    if rest:
+                        joined[row, :, -len(rest) :] = getattr(states[rest].layers[index], side)[0]
+            cache.update(*sides, index)
+    mask = [[1] * len(shared) + [0] * (longest - len(rest)) + [1] * len(rest) for rest in rests]
+    return cache, torch.tensor(mask, dtype=torch.long, device=model.device)
 
 
-def _cache(layers: Sequence[tuple[Any, Any]]) -> Any:
-    cache = DynamicCache()
-    for index, (keys, values) in enumerate(layers):
-        cache.update(keys, values, index)
-    return cache
+class _SharingLayer(DynamicLayer):  # type: ignore[misc]
+    """One layer's cache, whose rows all begin with the one row of `opening`.
+
+    That is spread over the rows only while the layer attends. Kept so in every layer, eight answers to 24,000 tokens
+    would take 28 GB in Qwen3-8B, and not 3.5.
+    """
+
+    def __init__(self, opening: Any) -> None:
+        super().__init__()
+        self._opening = opening
+
+    def update(self, *states: Any, **options: Any) -> tuple[Any, ...]:
+        pairs = zip((self._opening.keys, self._opening.values), super().update(*states, **options), strict=True)
+        return tuple(torch.cat([shared.expand(len(own), -1, -1, -1), own], dim=-2) for shared, own in pairs)
+
+    def get_seq_length(self) -> int:
+        return int(self._opening.get_seq_length() + super().get_seq_length())
 
 
 def _choose(logits: Any, settings: Sampling, generator: Any) -> Any:

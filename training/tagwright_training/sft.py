@@ -9,7 +9,7 @@ from datasets import Dataset
 from trl import SFTConfig, SFTTrainer
 
 from tagwright_training.lessons import Lesson
-from tagwright_training.models import chat_ids, cpu_has_bf16, load_tokenizer, load_trainable, on_gpu
+from tagwright_training.models import chat_ids, cpu_has_bf16, load_tokenizer, load_trainable, on_gpu, opening
 from tagwright_training.run import Log, Run
 from tagwright_training.stage import Report, common_settings, train
 
@@ -56,10 +56,11 @@ def sft_trainer(run: Run) -> Any:
 
 def _dataset(tokenizer: Any, lessons: Sequence[Lesson]) -> Any:
     """Completions bypass the chat template, since Qwen3's rewrites them and can lose part of the reasoning."""
-    rows = []
+    rows, opened = [], opening(tokenizer)
     for lesson in lessons:
         prompt = chat_ids(tokenizer, lesson.sft_prompt)
-        completion = [*tokenizer.encode(lesson.completion, add_special_tokens=False), tokenizer.eos_token_id]
+        rest = lesson.completion.removeprefix(opened)
+        completion = [*tokenizer.encode(rest, add_special_tokens=False), tokenizer.eos_token_id]
         mask = [0] * len(prompt) + [1] * len(completion)
         rows.append({"input_ids": [*prompt, *completion], "completion_mask": mask})
     return Dataset.from_list(rows)

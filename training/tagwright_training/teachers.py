@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from tagwright_core.engines.llm import LlmEngine
-from tagwright_core.engines.llm.backend import ReplyError
 from tagwright_core.engines.llm.prompt import Message
 from tagwright_core.errors import EngineError
 from tagwright_training.errors import TrainingError
@@ -18,11 +17,9 @@ class EngineTeacher:
     name: str
     engine: Callable[[], AbstractContextManager[LlmEngine]]  # not called while every trace is cached
 
-    def explain(self, messages: Sequence[Message], max_tokens: int) -> str | None:
+    def explain(self, messages: Sequence[Message], max_tokens: int) -> str:
         try:
             with self.engine() as engine:
                 return engine.complete(messages, max_tokens, _TEMPERATURE)
-        except ReplyError:
-            return None
         except EngineError as error:
             raise TrainingError(f"The teacher '{self.name}' cannot write traces. {error}") from None

@@ -3,11 +3,13 @@
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from tagwright_core.engines.llm.backend import ReplyError
 from tagwright_core.engines.llm.completion import render_answer
 from tagwright_core.engines.llm.prompt import (
     Answer,
@@ -34,14 +36,15 @@ A researcher has already coded this paper, and their answer is right:
 {answer}
 Work out from the paper why, as if you had not been told. Use the form above, copy quotes exactly, \
 and finish with that answer."""
+_UNFINISHED = "the reply has no answer block, as when traces.max_tokens cuts it off"
 
 
 class Teacher(Protocol):
     @property
     def name(self) -> str: ...
 
-    def explain(self, messages: Sequence[Message], max_tokens: int) -> str | None:
-        """A fresh sample, or None if the request failed. Raises TrainingError if every request would."""
+    def explain(self, messages: Sequence[Message], max_tokens: int) -> str:
+        """A fresh sample. Raises ReplyError if this request failed, and TrainingError if every request would."""
         ...
 
 
@@ -49,6 +52,7 @@ class Teacher(Protocol):
 class Trace:
     kind: TraceKind
     completion: str
+    refusal: str = ""  # why the teacher's traces were not used, if it was asked
 
 
 def make_trace(
@@ -63,20 +67,23 @@ def make_trace(
     paper, fields = entry.example.paper, settled_fields(scheme, entry.example)
     answer = answer_for(entry.example.fields, fields)
 
-    def usable(completion: str) -> bool:
-        return fits(completion) and not flaw(completion, entry, fields)
+    def fault(completion: str) -> str:
+        return flaw(completion, entry, fields) if fits(completion) else "the trace is longer than traces.max_tokens"
 
+    refusal = ""
     if entry.accepted_reasoning:
         reused = render_completion(reasoning_about(entry.accepted_reasoning, scheme, fields), answer)
-        if usable(reused):
+        if not fault(reused):
             return Trace("accepted", reused)
     if teacher and settings.attempts:
         system, user = build_messages(paper, scheme, fields)
         request = _REQUEST.format(answer=render_answer(answer))
         messages = [system, {**user, "content": f"{user['content']}\n\n{request}"}]
-        if taught := _ask(teacher, messages, settings, usable, cache):
+        taught, refusal = _ask(teacher, messages, settings, fault, cache)
+        if taught:
             return Trace("teacher", render_completion(parse_completion(taught, fields).reasoning, answer))
-    return Trace("evidence", render_completion(_from_evidence(entry, fields, answer, settings.quote_words), answer))
+    reasoning = _from_evidence(entry, fields, answer, settings.quote_words)
+    return Trace("evidence", render_completion(reasoning, answer), refusal)
 
 
 def flaw(completion: str, entry: Entry, fields: Sequence[Field]) -> str:
@@ -116,25 +123,42 @@ def reasoning_about(reasoning: str, scheme: Scheme, asked: Sequence[Field]) -> s
 
 
 def _ask(
-    teacher: Teacher, messages: list[Message], settings: Traces, usable: Callable[[str], bool], cache: Path | None
-) -> str:
-    """That the teacher never got it right is cached too, or every night would repeat the attempts."""
+    teacher: Teacher, messages: list[Message], settings: Traces, fault: Callable[[str], str], cache: Path | None
+) -> tuple[str, str]:
+    """A valid trace, or else the commonest fault. That is cached too, or every night would repeat the attempts."""
     key = json.dumps([teacher.name, messages, settings.attempts, settings.max_tokens])
     path = cache / f"{hashlib.sha256(key.encode()).hexdigest()}.txt" if cache else None
-    if path and path.exists():
-        cached = path.read_bytes().decode(errors="replace")
-        if not cached or usable(cached):
-            return cached
-    found, answered = "", False
+    if path and path.exists() and not fault(cached := path.read_bytes().decode(errors="replace")):
+        return cached, ""
+    if path and path.with_suffix(".refused").exists():
+        return "", path.with_suffix(".refused").read_text(encoding="utf-8")
+    faults: Counter[str] = Counter()
+    failure = ""
     for _ in range(settings.attempts):
-        reply = teacher.explain(messages, settings.max_tokens)
-        answered |= reply is not None
-        if reply and usable(reply):
-            found = reply
-            break
-    if path and answered:
-        save_atomically(path, found.encode(errors="replace"))
-    return found
+        try:
+            reply = _last_think_block(teacher.explain(messages, settings.max_tokens))
+        except ReplyError as error:
+            failure = str(error).rstrip(".")
+            continue
+        if not (problem := fault(reply)):
+            if path:
+                save_atomically(path, reply.encode(errors="replace"))
+            return reply, ""
+        faults[problem if "</answer>" in reply else _UNFINISHED] += 1
+    if not faults:  # a request that failed may work tomorrow
+        return "", failure
+    ((commonest, _),) = faults.most_common(1)
+    if path:
+        save_atomically(path.with_suffix(".refused"), commonest.encode())
+    return "", commonest
+
+
+def _last_think_block(reply: str) -> str:
+    """The reply from its last `<think>`, which is added if the chat template had written it.
+
+    A reasoning model thinks in a block of its own before it writes the one that was asked for.
+    """
+    return "<think>" + reply.rpartition("<think>")[2]
 
 
 def _from_evidence(entry: Entry, fields: Sequence[Field], answer: Answer, most_words: int) -> str:

@@ -8,7 +8,7 @@ from typing import cast
 
 from tagwright_core.files import save_atomically
 from tagwright_training.errors import explain
-from tagwright_training.hardware import has_vllm
+from tagwright_training.hardware import gpu_count, has_vllm
 from tagwright_training.processes import exit_with_parent
 from tagwright_training.run import Progress, Run, Stage
 
@@ -37,7 +37,7 @@ def _train(run: Run, stages: list[Stage]) -> None:
     processes = int(os.environ.get("WORLD_SIZE", "1"))
     if processes > 1 or has_vllm():
         # The processes meet through a file. Left to accelerate or vLLM, torch would listen on every interface.
-        rank, backend = int(os.environ.get("RANK", "0")), "nccl" if torch.cuda.is_available() else "gloo"
+        rank, backend = int(os.environ.get("RANK", "0")), "nccl" if gpu_count() else "gloo"
         if backend == "nccl":
             torch.cuda.set_device(rank)
         meeting = (run.folder / "rendezvous").as_uri()

@@ -16,10 +16,11 @@ from tagwright_core.reading import Reader
 from tagwright_training.adapters import AdapterStore
 from tagwright_training.cards import publish
 from tagwright_training.errors import TrainingError, explain
-from tagwright_training.hardware import require_training_libraries
+from tagwright_training.hardware import require_training_libraries, unusable_gpu
 from tagwright_training.host.messages import Job, Order, TeacherServer
 from tagwright_training.host.serving import ModelServer
-from tagwright_training.lessons import require_data
+from tagwright_training.lessons import require_data, teacher_warning
+from tagwright_training.recipe import PRESETS
 from tagwright_training.run import Run, run_id
 from tagwright_training.snapshot import Snapshot
 from tagwright_training.teachers import EngineTeacher
@@ -57,6 +58,8 @@ class Jobs:
                 f"The host could not serve an adapter of rank {recipe.lora.r}: raise max_lora_rank under [host]."
             )
         require_training_libraries()
+        if recipe.base_model != PRESETS["cpu"]["base_model"] and (problem := unusable_gpu()):
+            raise TrainingError(f"On the host, {problem} To train on its CPU, start it with CUDA_VISIBLE_DEVICES=-1.")
         try:
             require_data(snapshot, recipe)
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -143,6 +146,8 @@ class Jobs:
                 engine.release()
         else:
             run.prepare(EngineTeacher(job.teacher, self._server.base_engine), self._folder / "traces", self._stop)
+        if warning := teacher_warning(run.lessons()):
+            _log.warning("%s", warning)  # now, since the training may take hours
         with self._server.lent():
             self._reader.close()  # docling's models hold GPU memory too
             run.train(stop=self._stop)

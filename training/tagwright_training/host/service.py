@@ -15,6 +15,7 @@ from tagwright_core.files import save_atomically
 from tagwright_core.reading import Reader, ReadingSettings
 from tagwright_training.adapters import AdapterStore
 from tagwright_training.errors import HostError, reporting_full_disk
+from tagwright_training.hardware import unusable_gpu
 from tagwright_training.host.access import host_token
 from tagwright_training.host.app import LARGEST_UPLOAD, create_app
 from tagwright_training.host.jobs import Jobs
@@ -64,6 +65,8 @@ class Host:
     def serve_forever(self) -> None:
         """Starts the model server ahead of the first request, and waits until interrupted."""
         with self:
+            if problem := unusable_gpu():
+                _log.warning("%s", problem)
             try:
                 self._server.start()
             except TagwrightError as error:

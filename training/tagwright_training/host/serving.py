@@ -164,6 +164,7 @@ class ModelServer:
         return [
             *(settings.vllm_command or (sys.executable, "-m", "vllm.entrypoints.cli.main")),
             *("serve", settings.base_model),
+            *settings.vllm_options,  # of an option given twice vLLM takes the last, so the host's own hold
             *("--host", "127.0.0.1", "--port", str(port)),  # without --host, vLLM listens on every interface
             *("--enable-lora", "--max-loras", "2", "--max-lora-rank", str(settings.max_lora_rank)),
             *("--max-model-len", str(self.context_size), "--gpu-memory-utilization", str(settings.gpu_memory)),

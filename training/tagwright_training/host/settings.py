@@ -19,5 +19,6 @@ class HostSettings(BaseModel):
     gpu_memory: float = Field(default=0.85, gt=0, le=1)  # vLLM's share; docling needs some of the rest
     # What comes before `serve`. If empty, the installed vLLM is used, or else transformers.
     vllm_command: tuple[str, ...] = ()
+    vllm_options: tuple[str, ...] = ()  # more of `vllm serve`'s own, such as --enforce-eager
     start_seconds: float = Field(default=1800, gt=0)  # the first start downloads the model
     kept_adapters: int = Field(default=10, ge=2)
