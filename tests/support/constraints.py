@@ -17,7 +17,6 @@ def constraint_of(body):
     """The request's constraint in the form of a structural tag; None if it has none."""
     given, wanted = body.get("structured_outputs") or {}, body.get("response_format") or {}
     try:
-        # vLLM lets response_format override structured_outputs.
         match wanted.get("type"), given:
             case "json_schema", _:
                 return _json(wanted["json_schema"]["schema"])
@@ -72,7 +71,9 @@ def _ends_from(part, text, start):
                 value, end = json.JSONDecoder().raw_decode(text, start)
             except ValueError:
                 return set()
-            return {end} if _InOrder(schema).is_valid(value) else set()
+            gaps = re.findall(r"\s+", re.sub(r'"(?:[^"\\]|\\.)*"', '""', text[start:end]))
+            spacious = any(len(gap) > (part.get("max_whitespace_cnt") or len(text)) for gap in gaps)
+            return {end} if not spacious and _InOrder(schema).is_valid(value) else set()
         case {"type": "optional", "content": content}:
             return {start} | _ends_from(content, text, start)
         case {"type": "or", "elements": elements}:

@@ -27,6 +27,14 @@ from support.constraints import UnknownConstraint, allows, constraint_of
 
 _TOKEN = re.compile(r"</?think>|\s*\w+|\s*[^\w\s<]|\s+|<")
 _CONSTRAINTS = {"json", "regex", "choice", "grammar", "json_object", "structural_tag"}
+_RANGES = {
+    "temperature": lambda value: 0 <= value <= 2,
+    "top_p": lambda value: 0 < value <= 1,
+    "max_tokens": lambda value: value >= 1,
+    "max_completion_tokens": lambda value: value >= 1,
+    "seed": lambda value: -(2**63) <= value < 2**63,
+}
+_END = "<|im_end|>"
 # These script wayward replies, and are yet to say `ignores_constraints` themselves.
 _WAYWARD_TESTS = re.compile(
     "test_(foreign_labels_and|a_field_left_unanswered|one_bad_paper_stops|the_llms_words_are|a_model_that_obeys_a)"
@@ -67,6 +75,7 @@ class MockVllm:
     truncates: bool = False  # cuts a long prompt and answers 200
     refuses: tuple = ()  # parameters, or response_format types, that get a 400
     ignores_constraints: bool = False
+    engine_died: bool = False  # the server outlives its engine for a while, and fails every request
 
     def __post_init__(self):
         self.queue = deque()
@@ -92,6 +101,8 @@ class MockVllm:
 
     def answer(self, method, path, body):
         self.paths.append(path)
+        if self.engine_died and path in ("/health", "/v1/chat/completions"):
+            raise HttpError(503 if path == "/health" else 500, "EngineCore encountered an issue.")
         routes = {("GET", "/v1/models"): self._models, ("POST", "/v1/chat/completions"): self._chat}
         if self.vllm_routes:
             routes |= {("GET", "/health"): lambda _: "", ("POST", "/tokenize"): self._tokenize}
@@ -147,8 +158,16 @@ class MockVllm:
                 raise HttpError(400, f"response_format of type {name} is not supported")
         if not 0 <= (body.get("top_logprobs") or 0) <= 20:
             raise HttpError(400, "Requested sample logprobs is greater than max allowed: 20")
-        if (constraint := body.get("structured_outputs")) is not None:
-            if len(_CONSTRAINTS & constraint.keys()) != 1:
+        if body.get("top_logprobs") and not body.get("logprobs"):
+            raise HttpError(400, "when using `top_logprobs`, `logprobs` must be set to true.")
+        for name, within in _RANGES.items():
+            if body.get(name) is not None and not within(body[name]):
+                raise HttpError(400, f"{name} is out of range, got {body[name]}. (parameter={name})")
+        if not body["messages"]:
+            raise HttpError(400, "Cannot apply chat template to an empty conversation.")
+        if self.vllm_routes and (constraint := body.get("structured_outputs")) is not None:
+            formats = body.get("response_format", {}).get("type", "text") != "text"
+            if len(_CONSTRAINTS & constraint.keys()) + formats != 1:
                 raise HttpError(400, "You can only use one kind of structured outputs constraint.")
             if not isinstance(constraint.get("structural_tag", ""), str):
                 raise HttpError(400, "Invalid structural tag specification.")
@@ -161,11 +180,18 @@ class MockVllm:
         limit = body.get("max_completion_tokens") or body.get("max_tokens") or 0
         if self.truncates:
             count = min(count, self.max_model_len)
+        elif self.vllm_routes and limit > self.max_model_len:
+            raise HttpError(
+                400,
+                f"max_tokens={limit} cannot be greater than max_model_len=max_total_tokens={self.max_model_len}. "
+                "Please request fewer output tokens.",
+            )
         elif count + limit > self.max_model_len:
             raise HttpError(
                 400,
                 f"This model's maximum context length is {self.max_model_len} tokens. However, you requested "
-                f"{limit} output tokens and your prompt contains {count} input tokens.",
+                f"{limit} output tokens and your prompt contains at least {self.max_model_len - limit + 1} input "
+                f"tokens, for a total of at least {self.max_model_len + 1} tokens.",
             )
         scripted = self._scripted(body)
         whole = tokenize(scripted.text)
@@ -178,7 +204,9 @@ class MockVllm:
             "logprobs": None,
         }
         if self.gives_logprobs and body.get("logprobs"):
-            choice["logprobs"] = {"content": _logprobs(tokens, scripted.chances, body.get("top_logprobs") or 0)}
+            # vLLM lists the closing token too, though the text leaves it out.
+            listed = [*tokens, _END] if self.vllm_routes and tokens == whole else tokens
+            choice["logprobs"] = {"content": _logprobs(listed, scripted.chances, body.get("top_logprobs") or 0)}
         usage = {"prompt_tokens": count, "completion_tokens": len(tokens), "total_tokens": count + len(tokens)}
         return {"object": "chat.completion", "model": body.get("model"), "choices": [choice], "usage": usage}
 
@@ -233,7 +261,9 @@ def _logprobs(tokens, chances, top):
     for position, token in enumerate(tokens):
         rivals = chances[token] if token in chances and last[token] == position else {token: 1.0}
         best = sorted(rivals.items(), key=lambda pair: -pair[1])[:top]
-        content.append({**entry(token, rivals[token]), "top_logprobs": [entry(*pair) for pair in best]})
+        # Where a constraint leaves few tokens, vLLM fills the list with forbidden ones.
+        forbidden = [{**entry(f"<|reserved_{n}|>", 1), "logprob": -9999.0} for n in range(top - len(best))]
+        content.append({**entry(token, rivals[token]), "top_logprobs": [*(entry(*pair) for pair in best), *forbidden]})
     return content
 
 

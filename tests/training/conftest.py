@@ -20,8 +20,9 @@ def tiny(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def one_thread_in_children(monkeypatch):
+def quick_children(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each would compile torch and trl afresh
 
 
 def _after_sft(folder, snapshot, recipe):

@@ -140,6 +140,18 @@ def test_a_crashed_server_comes_back_with_its_adapter(trainer, version):
     assert model == version.id and new_pid != pid
 
 
+def test_a_dead_engine_is_no_papers_fault_and_its_log_outlives_the_restart(trainer, http, tiny, folder):
+    def status(content):
+        body = {"model": str(tiny), "messages": [{"role": "user", "content": content}]}
+        return http.post("/v1/chat/completions", json=body).status_code
+
+    _, pid = ask(trainer)
+    assert (status("fail"), ask(trainer)[1]) == (500, pid)
+    assert status("crash") == 503 and not psutil.pid_exists(pid)
+    assert ask(trainer)[1] != pid
+    assert "The cause of the crash." in (folder / "model-server-crash.log").read_text()
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [

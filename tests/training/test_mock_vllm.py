@@ -54,6 +54,25 @@ def test_a_reply_gets_through_only_if_its_constraint_allows_it():
     assert passed == [allowed for _, _, allowed in CASES]
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        TAGGED | BARE,
+        {"structured_outputs": {"structural_tag": TAG.replace("optional", "perhaps")}},
+        {"top_logprobs": 3},
+        {"max_tokens": 0},
+        {"max_tokens": 40_000},
+        {"temperature": 3},
+        {"top_p": 0},
+        {"seed": 2**70},
+        {"messages": []},
+    ],
+)
+def test_it_refuses_what_vllm_was_seen_to_refuse(body):
+    with MockVllm(f"<answer>{JSON}</answer>") as server:
+        assert status(server, body) == 400
+
+
 def test_reasoning_may_run_out_and_a_parser_delays_the_constraint():
     with MockVllm("<think>" + "Hm. " * 20) as server:
         assert status(server, {**TAGGED, "max_tokens": 10}) == 200

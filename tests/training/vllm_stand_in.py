@@ -25,6 +25,12 @@ args = parser.parse_args()
 
 
 def reply(body):
+    if body["messages"][-1]["content"] == "fail":
+        return mock_vllm.HttpError(500)
+    if body["messages"][-1]["content"] == "crash":
+        print("The cause of the crash.", flush=True)
+        server.mock.engine_died = True
+        return mock_vllm.HttpError(500)
     about = json.dumps([body["model"], os.getpid()]).replace('"', "'")
     return f'<think>{about}\n[animal: mouse] "We fed each mouse"</think><answer>{{"animal": "mouse"}}</answer>'
 

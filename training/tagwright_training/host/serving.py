@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -34,6 +34,7 @@ class ModelServer:
         self.settings = settings
         self.uses_vllm = bool(settings.vllm_command) or has_vllm()
         self._log = folder / "model-server.log"
+        self._crash_log = folder / "model-server-crash.log"
         self._adapters = adapters
         self._key = secrets.token_urlsafe(32)
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
@@ -96,9 +97,18 @@ class ModelServer:
         with self.turn():
             url = self._ready(body["model"])
             try:
-                return self._http.post(url + path, json=body)
+                reply = self._http.post(url + path, json=body)
+                # When its engine has died, vLLM lingers and answers 500, as if each paper were at fault.
+                if not reply.is_server_error or self._http.get(f"{url}/health").is_success:
+                    return reply
+            except httpx2.TimeoutException:
+                raise HostAwayError(f"The model server gave no reply in {_REPLY_SECONDS} s; see {self._log}.") from None
             except httpx2.RequestError:
-                raise HostAwayError(f"The model server stopped, and will be restarted; see {self._log}.") from None
+                pass
+            with self._changing:
+                if self._url == url:  # or another request has seen to it
+                    self._clear_crash()
+            raise self._stopped()
 
     @contextmanager
     def base_engine(self) -> Iterator[LlmEngine]:
@@ -124,11 +134,24 @@ class ModelServer:
         with self._changing:
             if self._closed:
                 raise HostAwayError("The host is shutting down.")
-            if not self._child or self._child.exit_code is not None:
+            if self._child and self._child.exit_code is not None and self._url:
+                self._clear_crash()
+            if not self._url:
                 self._start()
             if model != self.settings.base_model and model not in self._loaded:
                 self._load(model)
             return self._url
+
+    def _clear_crash(self) -> None:
+        """Ends what is left of the server, and keeps its log from being overwritten by the next."""
+        if self._child:
+            self._child.end()
+            with suppress(OSError):
+                self._log.replace(self._crash_log)
+        self._child, self._url = None, ""
+
+    def _stopped(self) -> HostAwayError:
+        return HostAwayError(f"The model server stopped, and will be restarted; see {self._crash_log} on the host.")
 
     def _start(self) -> None:
         when, reason = self._failure
@@ -184,7 +207,8 @@ class ModelServer:
             body = {"lora_name": version.id, "lora_path": str(version.folder)}
             reply = self._http.post(f"{self._url}/v1/load_lora_adapter", json=body)
         except httpx2.RequestError:
-            raise HostAwayError(f"The model server stopped, and will be restarted; see {self._log}.") from None
+            self._clear_crash()
+            raise self._stopped() from None
         if not reply.is_success:
             reason = " ".join(reply.text.split())[:200]
             raise AdapterError(f"The model server refused adapter {version.id} ({reason}). The current model stays.")
@@ -194,4 +218,4 @@ class ModelServer:
         with self._changing:
             if self._child:
                 self._child.end()
-            self._child, self._failure = None, (0.0, "")
+            self._child, self._url, self._failure = None, "", (0.0, "")
