@@ -50,6 +50,7 @@ class Evidence:
     section: str
     text_version: str
     places: tuple[Place, ...] = ()
+    header: str = ""  # if it is from a table, the rows that name the columns
 
     @property
     def page(self) -> int | None:

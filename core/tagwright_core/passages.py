@@ -1,20 +1,24 @@
-"""Cutting a paper into passages of about a sentence: the unit that is embedded and quoted."""
+"""Cutting a paper into passages of about a sentence, or a table's row: the unit that is embedded and quoted."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tagwright_core.paper import Paper, Section
+from tagwright_core.tables import header_above, is_table
 
 _SHORTEST = 20  # characters; a shorter piece joins the next one in its paragraph
 _LONGEST = 500  # characters; about what the encoder reads of one passage
 
 _PARAGRAPH = re.compile(r"\S(?:[^\n]|\n(?![^\S\n]*\n))*")
-_BREAK = re.compile(r"[.!?][\"'”’)\]]*(?:\s?\[[\d,;–\- ]{1,30}\])?\s+|[。！？]\s*|\n\s*")
+_BREAK = re.compile(
+    r"[.!?][\"'”’)\]]*(?:\s?\[[\d,;–\- ]{1,30}\]|\s?[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹⁻,]{0,30}(?![^\W\d]))?\s+|[。！？]\s*|\n\s*"
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:al|approx|ca|cf|Dr|Eqs?|[Ff]igs?|Inc|Mrs?|Ms|[Nn]o|pp?|Prof|resp|Sec|St|Tab|[Vv]ol|vs|viz)"
     r"|\b[a-z]\.[a-z]|(?:^|[\s.(])[A-Z])\Z"
 )
+_ROW = re.compile(r"\S.*")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -28,6 +32,11 @@ class Passage:
     def text(self) -> str:
         return self.section.text[self.start : self.end]
 
+    @property
+    def header(self) -> str:
+        """For a row of a table, the rows that name its columns."""
+        return header_above(self.section.text, self.start)
+
 
 def passages(paper: Paper, appendices: bool = False) -> list[Passage]:
     """The title, then the sentences of the abstract and the body, in reading order."""
@@ -40,10 +49,14 @@ def section_passages(section: Section) -> list[Passage]:
     return [
         Passage(section, start, start + len(text[start:end].rstrip()))
         for paragraph in _PARAGRAPH.finditer(text)
-        for sentence in _sentences(text, *paragraph.span())
+        for sentence in (_rows if is_table(paragraph[0]) else _sentences)(text, *paragraph.span())
         for start, end in _pieces(text, *sentence)
-        if _LETTER.search(text, start, end)
+        if _LETTER.search(text, start, end) or text.startswith("| ", start)
     ]
+
+
+def _rows(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    return (row.span() for row in _ROW.finditer(text, start, end))
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

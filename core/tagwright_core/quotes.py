@@ -7,13 +7,15 @@ import numpy as np
 import numpy.typing as npt
 
 from tagwright_core.paper import Evidence, Paper, Place, Rect, Section
+from tagwright_core.tables import header_above, whole_rows
 
 _SHORTEST_QUOTE = 8  # letters and digits; anything shorter occurs by chance
 
 
 def evidence_at(paper: Paper, section: Section, start: int, end: int) -> Evidence:
     """The evidence for `section.text[start:end]`."""
-    return Evidence(section.text[start:end], section.heading, paper.text_version, _places(paper, section, start, end))
+    places, header = _places(paper, section, start, end), header_above(section.text, start)
+    return Evidence(section.text[start:end], section.heading, paper.text_version, places, header)
 
 
 def find_quote(paper: Paper, quote: str) -> Evidence | None:
@@ -27,7 +29,7 @@ def find_quote(paper: Paper, quote: str) -> Evidence | None:
             start, end = int(offsets[found]), int(offsets[found + len(wanted) - 1]) + 1
             while end < len(section.text) and unicodedata.category(section.text[end]).startswith("M"):
                 end += 1  # an accent belongs to the letter before it
-            return evidence_at(paper, section, start, end)
+            return evidence_at(paper, section, *whole_rows(section.text, start, end))
     return None
 
 
@@ -85,7 +87,8 @@ def _adjoins(line: Rect, last: Rect, word: Rect) -> bool:
         gap = max(word[along] - last[along + 2], last[along] - word[along + 2])
         as_thick = abs(line[across + 2] - line[across] - thickness) < 0.05 * thickness
         # Across the page, a raised or smaller word is still on the line; along it, only the same type is.
-        level = off_centre < 0.5 * thickness if along == 0 else off_centre < 0.02 * thickness and as_thick
+        tallest = max(thickness, line[across + 2] - line[across])
+        level = off_centre < 0.55 * tallest if along == 0 else off_centre < 0.02 * thickness and as_thick
         if level and -thickness / 2 <= gap <= 2 * thickness:
             return True
     return False

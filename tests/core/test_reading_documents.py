@@ -16,7 +16,8 @@ ABSTRACT = "Sparrows are fewer than they were."
 METHODS = "We counted Passer domesticus, twice a day, in São Paulo."
 ARTICLE = f"""<h1>{TITLE}</h1><p>{AUTHORS}</p><h2>Abstract</h2><p>{ABSTRACT}</p>
 <h2>Methods</h2><p>We counted <i>Passer domesticus</i>, twice a day, in <a href="#map">São Paulo</a>.</p>
-<table><tr><td>North</td><td>41</td></tr><tr><td>South</td><td>17</td></tr></table>
+<table><tr><th>Garden</th><th>Birds</th></tr>
+<tr><td>North</td><td>41</td></tr><tr><td>South</td><td>17</td></tr></table>
 <h2>References</h2><ol><li>Smith, J. 2019. Urban birds.</li></ol><h2>Appendix A</h2><p>It rained.</p>"""
 
 
@@ -52,8 +53,8 @@ def write_docx(path):
     paragraph = document.add_paragraph("We counted ")
     paragraph.add_run("Passer domesticus").italic = True
     paragraph.add_run(", twice a day, in São Paulo.")
-    cells = [cell for row in document.add_table(2, 2).rows for cell in row.cells]
-    for cell, text in zip(cells, ["North", "41", "South", "17"], strict=True):
+    cells = [cell for row in document.add_table(3, 2).rows for cell in row.cells]
+    for cell, text in zip(cells, ["Garden", "Birds", "North", "41", "South", "17"], strict=True):
         cell.text = text
     for heading, text in [("References", "Smith, J. 2019. Urban birds."), ("Appendix A", "It rained.")]:
         document.add_heading(heading)
@@ -69,7 +70,7 @@ def test_files_without_pages_are_known_by_their_content_and_cleaned_alike(tmp_pa
     paper, _ = Converter(ReadingSettings()).convert(tmp_path / name)
     assert (paper.title, paper.abstract, paper.source) == (TITLE, ABSTRACT, "document")
     assert [(each.heading, each.text, each.appendix) for each in paper.sections] == [
-        ("Methods", f"{METHODS}\n\nNorth 41 South 17", False),
+        ("Methods", f"{METHODS}\n\n| Garden | Birds |\n|---|---|\n| North | 41 |\n| South | 17 |", False),
         ("Appendix A", "It rained.", True),
     ]
     assert find_quote(paper, METHODS).places == ()

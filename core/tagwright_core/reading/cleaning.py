@@ -10,13 +10,16 @@ import numpy as np
 from tagwright_core.paper import Paper, Section, Source, WordBoxes
 from tagwright_core.reading.blocks import Block
 from tagwright_core.reading.front import split_front
-from tagwright_core.reading.references import entries_of
+from tagwright_core.reading.references import entries_of, is_reference_list
+from tagwright_core.reading.spelling import UNKNOWN
 from tagwright_core.reading.vocabulary import CAPTION, SECTION_NUMBER, Role, is_prose, role_of
+from tagwright_core.tables import is_table
 
 _Fate = Literal["body", "appendix", "dropped"]
 
 _LABEL = re.compile(
     r"([^\W\d][\w'’ -]{3,40}?)(?: ?[.:—–]| - ) *(?=\S)|(ABSTRACT|Abstract|RESUM[OE]N?|Key ?words) +(?=[A-Z])"
+    r"|[【\[]?([\u3040-\u9fff\uac00-\ud7af] ?[\u3040-\u9fff\uac00-\ud7af]{1,4}) ?[:：】\]] *(?=\S)"
 )
 _RUN_IN_ROLES = ("abstract", "keywords", "omitted", "statement", "references")
 _YEAR = re.compile(r"\b(?:19|20)\d\d[a-z]?\b")
@@ -30,10 +33,11 @@ _PART_NUMBER = re.compile(r"\d{1,2}\b|(Chapter|Cap[ií]tulo)\b", re.I)
 class _Part:
     heading: Block
     blocks: list[Block] = field(default_factory=list)
+    is_list_of_works: bool = False  # under a heading that is not known
 
     @property
     def role(self) -> Role | None:
-        return role_of(self.heading.text)
+        return "references" if self.is_list_of_works else role_of(self.heading.text)
 
 
 def clean(blocks: list[Block], source: Source) -> Paper:
@@ -45,12 +49,16 @@ def clean(blocks: list[Block], source: Source) -> Paper:
             parts.append(_Part(block))
         else:
             parts[-1].blocks.append(block)
+    for part in reversed(parts[2:]):
+        if part.role in ("introduction", "methods", "results", "conclusion", "references"):
+            break
+        part.is_list_of_works = not part.role and part.heading.word_count < 7 and is_reference_list(part.blocks)
 
     kept: list[tuple[_Part, bool]] = []
     listed: list[Block] = []
     for part, fate in zip(parts, _fates(parts), strict=True):
         if fate == "dropped" and (part.role == "references" or (not part.role and _is_bibliography(part.blocks))):
-            listed += [block for block in part.blocks if not CAPTION.match(block.text)]
+            listed += [block for block in part.blocks if not CAPTION.match(block.text) and not is_table(block.text)]
         if fate != "dropped":
             part.blocks, citations = _split_citations(part.blocks)
             listed += citations
@@ -59,12 +67,32 @@ def clean(blocks: list[Block], source: Source) -> Paper:
             kept[-1][0].blocks += _strays(part)
     sections = [_section(p.heading.text, p.blocks, appendix) for p, appendix in kept if p.blocks or p.heading.text]
     opening = _section("", abstract, appendix=False)
-    title = re.sub(r" ?([*∗†‡]+|\[v(ersion )?\d.*\])$", "", title)
+    title = re.sub(r" ?([*∗†‡]+|(?<= )[¹²³⁴]|\[v(ersion )?\d.*\])$", "", title)
     read, left = sum(len(block.text) for block in blocks), sum(len(each.text) for each in [opening, *sections])
     warnings = (f"Only {left / read:.0%} of the text was kept as the paper's own.",) if read > 5000 + 3 * left else ()
+    unknown = _unknown_characters([opening, *sections])
     return Paper(
-        "", title, opening.text, tuple(sections), source, warnings, opening.boxes, references=entries_of(listed)
+        "",
+        title,
+        opening.text,
+        tuple(sections),
+        source,
+        warnings + unknown,
+        opening.boxes,
+        references=entries_of(listed),
     )
+
+
+def _unknown_characters(sections: list[Section]) -> tuple[str, ...]:
+    found = [(section, match.start()) for section in sections for match in re.finditer(UNKNOWN, section.text)]
+    if not found:
+        return ()
+    section, at = found[0]
+    example = " ".join(section.text[max(0, at - 20) : at + 21].split())
+    boxes = section.boxes
+    page = f" on page {boxes.pages[np.abs(boxes.spans[:, 0] - at).argmin()]}" if boxes else ""
+    count = "One character is" if len(found) == 1 else f"{len(found)} characters are"
+    return (f"{count} not named by the file and shown as {UNKNOWN}, as in “{example}”{page}. Check those in the file.",)
 
 
 def _lift_labels(blocks: list[Block]) -> list[Block]:
@@ -74,12 +102,12 @@ def _lift_labels(blocks: list[Block]) -> list[Block]:
     has_abstract = False
     for index, block in enumerate(blocks):
         label = _LABEL.match(block.text) if block.kind in ("text", "note", "heading") else None
-        if label and block.kind == "heading" and role_of(label[1] or label[2]) == "keywords":
+        if label and block.kind == "heading" and role_of(label[label.lastindex or 0]) == "keywords":
             block = replace(block, kind="text")
         elif block.kind == "heading":
             label = None
-        name = (label[1] or label[2]) if label else block.text
-        role = role_of(name) if block.kind != "title" and name[:1].isupper() else None
+        name = label[label.lastindex or 0] if label else block.text
+        role = role_of(name) if block.kind != "title" and name[:1].isalpha() and not name[0].islower() else None
         if block.kind == "heading":
             closing = closing or (role in ("results", "conclusion") and index > len(blocks) / 3)
         elif role in _RUN_IN_ROLES and _is_label(role, name, closing, has_abstract, whole=label is None):
@@ -165,7 +193,9 @@ def _strays(part: _Part) -> list[Block]:
     exhibits = [block for block in part.blocks if block.kind == "exhibit"]
     if not any(CAPTION.match(block.text) for block in exhibits):
         return []
-    return [block for block in exhibits if CAPTION.match(block.text) or not _YEAR.search(block.text)]
+    return [
+        block for block in exhibits if CAPTION.match(block.text) or is_table(block.text) or not _YEAR.search(block.text)
+    ]
 
 
 def _is_bibliography(blocks: list[Block]) -> bool:

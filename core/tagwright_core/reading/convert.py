@@ -10,12 +10,14 @@ from tagwright_core.paper import Paper, Source
 from tagwright_core.reading import scans
 from tagwright_core.reading.blocks import Block
 from tagwright_core.reading.cleaning import clean
+from tagwright_core.reading.jats import is_jats
 from tagwright_core.reading.pages import Page
 from tagwright_core.reading.pdf import Pdf
 from tagwright_core.reading.pipelines import layout_installed, reader_name, wants_layout
 from tagwright_core.reading.rules import blocks_of
 from tagwright_core.reading.settings import ReadingSettings
 from tagwright_core.reading.spelling import is_garbled
+from tagwright_core.reading.symbols import settle_unknown_fonts
 
 _STAMP_WORDS = 60  # a scan may carry a library's stamp as real text
 _MOST_UNPACKED = 4  # times the largest file
@@ -35,18 +37,22 @@ class Converter:
             from tagwright_core.reading.documents import read_document
 
             paper, complete = clean(read_document(path, kind), "document"), True
+            if kind == "xml_jats" and not any(section.text for section in paper.sections if not section.appendix):
+                paper = replace(paper, warnings=("The XML holds only the abstract. Use the paper's PDF.",))
         if not paper.abstract and not any(section.text for section in paper.sections):
             raise ReadError("it holds no running text.")
         return paper, complete
 
     def _kind_of(self, path: Path) -> str:
         with path.open("rb") as file:
-            start = file.read(4096)
+            start = file.read(16_384)
         suffix = path.suffix.lower()
         if start.startswith(b"PK"):
             return self._kind_of_archive(path)
         if b"%PDF-" in start[:1024]:
             return "pdf"
+        if is_jats(start) and suffix != ".pdf":
+            return "xml_jats"
         is_html = b"<html" in start.lower() or b"<!doctype html" in start.lower()
         if suffix == ".pdf":
             found = "a web page, probably a login or error page" if is_html else "not a PDF"
@@ -55,7 +61,9 @@ class Converter:
             return "html"
         if suffix in (".docx", ".epub"):
             raise ReadError(f"it is encrypted, damaged or no {suffix[1:].upper()} file. Save or download it again.")
-        raise ReadError("it is not a PDF, HTML, EPUB or DOCX file.")
+        if suffix in (".xml", ".nxml"):
+            raise ReadError("it is not a JATS article, which is the only XML that can be read. Use the paper's PDF.")
+        raise ReadError("it is not a PDF, HTML, EPUB, DOCX or JATS XML file.")
 
     def _kind_of_archive(self, path: Path) -> str:
         try:
@@ -90,6 +98,7 @@ class Converter:
             warnings.append(f"{_count(unreadable)} had missing or garbled text. {scans.HOW_TO_GET}")
 
         views = [page for number in sorted(pages) for page in pages[number]]
+        settle_unknown_fonts([word for page in views for word in page.words])
         source: Source = "ocr" if is_scan else "rules"
         if wants_layout(self._settings) and not unreadable and (blocks := self._layout(path, pdf, views, warnings)):
             source = "layout"

@@ -1,12 +1,12 @@
-"""From docling's documents to blocks: HTML, EPUB and DOCX files, and what the layout pipeline gives."""
+"""From docling's documents to blocks: HTML, EPUB, DOCX and JATS files, and what the layout pipeline gives."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 from docling_core.types.doc import (
-    DocItem,
     DocItemLabel,
     DoclingDocument,
     FormulaItem,
@@ -14,17 +14,22 @@ from docling_core.types.doc import (
     InlineGroup,
     NodeItem,
     PictureItem,
+    ProvenanceItem,
     SectionHeaderItem,
+    TableCell,
     TableItem,
     TextItem,
 )
 
 from tagwright_core.errors import ReadError
-from tagwright_core.reading.blocks import Block, Box, Kind
+from tagwright_core.reading.blocks import Block, Box, Kind, table_block
+from tagwright_core.reading.grids import is_number
 from tagwright_core.reading.spelling import tidy
 from tagwright_core.reading.vocabulary import SECTION_NUMBER, ends_sentence, role_of
+from tagwright_core.superscripts import FIGURES
 
-Locate = Callable[[DocItem, str], list[Box]]
+Locate = Callable[[Sequence[ProvenanceItem], str], tuple[str, list[Box]]]
+"""From where docling found a text, and that text, to the text as the page shows it and its words' boxes."""
 
 _KINDS: dict[DocItemLabel, Kind] = {
     DocItemLabel.TITLE: "title",
@@ -43,50 +48,40 @@ def read_document(path: Path, kind: str) -> list[Block]:
     from docling.datamodel.base_models import InputFormat
     from docling.datamodel.document import InputDocument
 
-    content = _article_of(path.read_bytes()) if kind == "html" else path.read_bytes()
-    # Backends are used without the converter, which would import torch. They fetch nothing by default.
-    source = InputDocument(BytesIO(content), InputFormat(kind), _backend(kind), filename=f"paper.{kind}")
-    if not source.valid:
-        raise ReadError(f"the {kind.upper()} file is damaged. Save or download it again.")
+    prepare, backend_class = _route(kind)
+    try:
+        content = BytesIO(prepare(path.read_bytes()))
+        # Backends are used without the converter, which would import torch. They fetch nothing by default.
+        source = InputDocument(content, InputFormat(kind), backend_class, filename=f"paper.{kind.partition('_')[0]}")
+    except (BadZipFile, KeyError, SyntaxError):
+        source = None
+    if source is None or not source.valid:
+        raise ReadError(f"the {kind.partition('_')[0].upper()} file is damaged. Save or download it again.")
     backend: Any = source._backend
-    return blocks_from(backend.convert(), lambda item, text: [])
+    return blocks_from(backend.convert(), lambda places, text: (text, []))
 
 
-def _backend(kind: str) -> Any:
+def _route(kind: str) -> tuple[Callable[[bytes], bytes], Any]:
+    from tagwright_core.reading import jats, markup
+
     if kind == "docx":
         from docling.backend.msword_backend import MsWordDocumentBackend
 
-        return MsWordDocumentBackend
+        return markup.plain_docx, MsWordDocumentBackend
+    if kind == "xml_jats":
+        from docling.backend.xml.jats_backend import JatsDocumentBackend
+
+        return jats.plain_jats, JatsDocumentBackend
     from docling.backend.epub_backend import EpubDocumentBackend
     from docling.backend.html_backend import HTMLDocumentBackend
 
-    return EpubDocumentBackend if kind == "epub" else HTMLDocumentBackend
-
-
-def _article_of(html: bytes) -> bytes:
-    """A snapshot without the site around the paper."""
-    from bs4 import BeautifulSoup
-
-    page = BeautifulSoup(html, "html.parser")
-    stated = page.select_one("meta[name=citation_title][content]")
-    for element in page.select("nav, aside, footer, button, script, style, dialog, [role=navigation], [role=banner]"):
-        element.extract()
-    whole = page.body or page
-    largest = max(page.select("article, main"), key=lambda element: len(element.get_text()), default=whole)
-    article = largest if len(largest.get_text()) > len(whole.get_text()) / 2 else whole
-    title = page.new_tag("h1")
-    if shown := article.h1 or page.h1 or page.title:
-        title.string = shown.get_text()
-    if stated:
-        title.string = str(stated["content"])
-    if shown and shown.name == "h1" and not role_of(shown.get_text().strip()):
-        shown.extract()
-    return f'<html><head><meta charset="utf-8"></head><body>{title}{article.decode_contents()}</body></html>'.encode()
+    return (markup.plain_epub, EpubDocumentBackend) if kind == "epub" else (markup.plain_html, HTMLDocumentBackend)
 
 
 def blocks_from(document: DoclingDocument, locate: Locate) -> list[Block]:
     """Running heads, formulas, references and the text inside pictures are left out."""
-    blocks = [block for block in _walk(document, document.body, locate) if block.text]
+    captions = {caption.cref for item in (*document.tables, *document.pictures) for caption in item.captions}
+    blocks = [block for block in _walk(document, document.body, locate, captions) if block.text]
     has_title = False
     for block in blocks:
         if block.kind == "title" and (has_title or role_of(block.text)):
@@ -109,26 +104,47 @@ def _guess_title(blocks: list[Block]) -> None:
             return
 
 
-def _walk(document: DoclingDocument, node: NodeItem, locate: Locate) -> Iterator[Block]:
+def _walk(document: DoclingDocument, node: NodeItem, locate: Locate, captions: set[str]) -> Iterator[Block]:
     for item in (reference.resolve(document) for reference in node.children):
-        if item.content_layer != document.body.content_layer:
+        if item.content_layer != document.body.content_layer or item.self_ref in captions:
             continue
         if isinstance(item, InlineGroup):
             yield Block("text", _inline_text(document, item))
         elif isinstance(item, PictureItem | TableItem):
             for caption in (reference.resolve(document) for reference in item.captions):
-                if caption.parent and caption.parent.cref == item.self_ref:
-                    yield Block("exhibit", tidy(caption.text), locate(caption, tidy(caption.text)))
+                yield Block("exhibit", *locate(caption.prov, tidy(caption.text)))
             if isinstance(item, TableItem) and item.label == DocItemLabel.TABLE:
-                text = tidy(" ".join(cell.text for cell in item.data.table_cells))
-                yield Block("exhibit", text, locate(item, text))
+                yield from _table(item, locate)
         elif isinstance(item, TextItem):
             if kind := _KINDS.get(item.label):
-                text = tidy(item.text)
-                yield Block(kind, text, locate(item, text), _rank(item))
-            yield from _walk(document, item, locate)
+                yield Block(kind, *locate(item.prov, tidy(item.text)), _rank(item))
+            yield from _walk(document, item, locate, captions)
         elif isinstance(item, GroupItem):
-            yield from _walk(document, item, locate)
+            yield from _walk(document, item, locate, captions)
+
+
+def _table(item: TableItem, locate: Locate) -> Iterator[Block]:
+    """A header is repeated over the columns that it spans, and a label beside the rows that it spans."""
+
+    def placed(cell: TableCell) -> tuple[str, list[Box]]:
+        places = [place.model_copy(update={"bbox": cell.bbox or place.bbox}) for place in item.prov[:1]]
+        return locate(places, tidy(cell.text))
+
+    grid = [row for row in item.data.grid if any(cell.text.strip() for cell in row)]
+    if len(grid) < 2 or item.data.num_cols < 2:  # a frame around some text
+        yield from (Block("exhibit", *placed(cell)) for cell in item.data.table_cells)
+        return
+    headers = next((index for index, row in enumerate(grid) if not any(cell.column_header for cell in row)), 1)
+    rows = [
+        [
+            placed(cell) if index < headers or cell.start_col_offset_idx == at else ("", [])
+            for at, cell in enumerate(row)
+        ]
+        for index, row in enumerate(grid)
+    ]
+    # A first row of words over numbers is a header, though nobody marked it.
+    unmarked = not any(is_number(text) for text, _ in rows[0]) and any(is_number(text) for text, _ in rows[1])
+    yield table_block(rows, headers or int(unmarked))
 
 
 def _inline_text(document: DoclingDocument, group: InlineGroup) -> str:
@@ -136,7 +152,7 @@ def _inline_text(document: DoclingDocument, group: InlineGroup) -> str:
     text = ""
     for item in (reference.resolve(document) for reference in group.children):
         if isinstance(item, TextItem) and not isinstance(item, FormulaItem) and (piece := tidy(item.text)):
-            text += piece if not text or text[-1] in "([" or piece[0] in ".,;:)]" else f" {piece}"
+            text += piece if not text or text[-1] in "([" or piece[0] in f".,;:)]⁻{FIGURES}" else f" {piece}"
     return text
 
 

@@ -1,10 +1,10 @@
 """The front of a paper: its abstract is kept, and its authors, affiliations and imprint are dropped."""
 
-import re
 from dataclasses import replace
 from itertools import pairwise
 
 from tagwright_core.reading.blocks import Block
+from tagwright_core.reading.structured import is_bare_label, opens_part, structured_abstract
 from tagwright_core.reading.vocabulary import (
     AFFILIATION,
     CAPTION,
@@ -14,20 +14,29 @@ from tagwright_core.reading.vocabulary import (
     is_prose,
     role_of,
 )
+from tagwright_core.tables import is_table
 
 _LONGEST_ABSTRACT = 650  # words
-_ABSTRACT_PART = re.compile(
-    r"(background|objectives?|aims?|purpose|methods?|results|findings|conclusions?|trial registration)\b.{0,20}[:.]",
-    re.I,
-)
 
 
 def split_front(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
     """The abstract's blocks, and the body's."""
     title = next((block for block in blocks if block.kind == "title"), None)
     first_page = title.page if title else 1
-    blocks = [block for block in _from_title(blocks, title) if not _is_front_note(block, first_page)]
+    blocks = _from_title(blocks, title)
+    blocks = [
+        block
+        for above, block in zip([None, *blocks], blocks, strict=False)
+        if not _is_front_note(block, first_page) or _is_setting(above, block)
+    ]
     label = _abstract_label(blocks)
+    first = label + 1 if label is not None else next((i for i, b in enumerate(blocks[:40]) if opens_part(b)), 0)
+    if count := structured_abstract(blocks[first:], labelled=label is not None):
+        parts = [replace(block, kind="text") for block in blocks[first : first + count]]
+        before = _without_byline(blocks[:first], blocks[first].page)
+        return parts, [block for block in before if block.word_count >= 40] + _tidied(
+            blocks[first + count :], first_page
+        )
     start = label if label is not None else _body_start(blocks, first_page)
     before = _without_byline(blocks[:start], first_page if label is None else blocks[label].page)
     if label is not None:
@@ -39,9 +48,7 @@ def split_front(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
     if opening is None:
         return [], before + blocks[start:]
     abstract, rest = _leading_paragraphs(before[opening:])
-    if sum(block.word_count for block in abstract) > _LONGEST_ABSTRACT / 2 and not _ABSTRACT_PART.match(
-        abstract[0].text
-    ):
+    if sum(block.word_count for block in abstract) > _LONGEST_ABSTRACT / 2 and not opens_part(abstract[0]):
         abstract, rest = before[opening : opening + 1], before[opening + 1 :]
     return abstract, before[:opening] + rest + blocks[start:]
 
@@ -58,11 +65,18 @@ def _from_title(blocks: list[Block], title: Block | None) -> list[Block]:
 
 
 def _is_front_note(block: Block, first_page: int) -> bool:
-    if block.kind == "heading" or block.page > first_page + 1 or not block.page:
+    if block.kind == "heading" or block.page > first_page + 1 or not block.page or is_table(block.text):
         return False
     if is_imprint(block.text):
         return True
     return block.page <= first_page and _is_address(block)
+
+
+def _is_setting(above: Block | None, block: Block) -> bool:
+    """A part of the abstract may name a hospital, as an address does."""
+    return opens_part(block) or (
+        above is not None and is_bare_label(above) and not is_imprint(block.text) and block.word_count < 12
+    )
 
 
 def _is_address(block: Block) -> bool:
@@ -155,7 +169,9 @@ def _without_byline(blocks: list[Block], last_page: int) -> list[Block]:
     kept: list[Block] = []
     for block in blocks:
         past = block.page > last_page or (not block.page and any(each.word_count >= 30 for each in kept))
-        if past or (block.kind != "heading" and (_is_sentences(block) or CAPTION.match(block.text))):
+        if past or (
+            block.kind != "heading" and (_is_sentences(block) or CAPTION.match(block.text) or is_table(block.text))
+        ):
             kept.append(block)
     return kept
 

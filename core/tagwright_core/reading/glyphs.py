@@ -19,7 +19,7 @@ _LINE_END_HYPHENS = (0x02, 0xFFFE)  # as PDFium reports them
 
 
 class Cell(NamedTuple):
-    """A word whose baseline starts at a point in PDF coordinates."""
+    """A word that starts at a point in PDF coordinates."""
 
     text: str
     font: str
@@ -27,30 +27,36 @@ class Cell(NamedTuple):
     angle: float  # anticlockwise, in quarter turns
     length: float
     height: float
-    clipped: bool = False  # drawn outside its picture's frame, where nobody sees it
+    on_baseline: bool = False  # docling-parse starts at the foot of the font's descenders instead
 
 
 class Glyphs:
-    def __init__(self, page: Any) -> None:
-        self._text = page.get_textpage()
+    def __init__(self, text_page: Any) -> None:
+        self._text = text_page
 
     def text(self) -> str:
         return str(self._text.get_text_range())
 
-    def style_at(self, point: tuple[float, float], cell: Cell) -> Style | None:
+    def type_at(self, point: tuple[float, float], cell: Cell) -> tuple[Style, tuple[float, float]] | None:
+        """The style of the cell's letter at a point, and a point on its baseline."""
         index = pdfium_c.FPDFText_GetCharIndexAtPos(self._text, *point, 2, 2)
         if index < 0:
             return None
         name, flags = self._font(index)
         size, _ = self._size_and_angle(index)
         # Bitmap fonts state no real size.
-        return style_of(name or cell.font, size if size > 2 else cell.height, bool(flags & _ITALIC_FLAG))
+        return style_of(name or cell.font, size if size > 2 else cell.height, bool(flags & _ITALIC_FLAG)), self._origin(
+            index
+        )
 
     def cells(self) -> Iterator[Cell]:
         letters: list[tuple[int, str]] = []
         for index in range(self._text.count_chars()):
             code = pdfium_c.FPDFText_GetUnicode(self._text, index)
             is_letter = 32 < code < 0xD800 or 0xE000 <= code < 0x110000 or code in _LINE_END_HYPHENS
+            if is_letter and letters and self._is_apart(letters[-1], index, code):
+                yield self._cell(letters)
+                letters = []
             if is_letter:
                 letters.append((index, "-" if code in _LINE_END_HYPHENS else chr(code)))
             if letters and (not is_letter or code in _LINE_END_HYPHENS):
@@ -59,14 +65,26 @@ class Glyphs:
         if letters:
             yield self._cell(letters)
 
+    def _is_apart(self, last: tuple[int, str], index: int, code: int) -> bool:
+        """A change of type beside a figure or a sign: an exponent, a citation mark or a maths font."""
+        if (last[1] + chr(code)).isalpha():
+            return False
+        one, other = ((self._font(at)[0], round(self._size_and_angle(at)[0])) for at in (last[0], index))
+        return one != other
+
     def _cell(self, letters: list[tuple[int, str]]) -> Cell:
-        first, x, y = letters[0][0], ctypes.c_double(), ctypes.c_double()
-        pdfium_c.FPDFText_GetCharOrigin(self._text, first, x, y)
+        first = letters[0][0]
+        x, y = self._origin(first)
         size, angle = self._size_and_angle(first)
         left, bottom, right, top = self._text.get_charbox(letters[-1][0], loose=True)
-        length = (right - x.value, top - y.value, x.value - left, y.value - bottom)[round(angle) % 4]
+        length = (right - x, top - y, x - left, y - bottom)[round(angle) % 4]
         text = "".join(letter for _, letter in letters)
-        return Cell(text, self._font(first)[0], (x.value, y.value), angle, max(0.0, length), size)
+        return Cell(text, self._font(first)[0], (x, y), angle, max(0.0, length), size, on_baseline=True)
+
+    def _origin(self, index: int) -> tuple[float, float]:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        pdfium_c.FPDFText_GetCharOrigin(self._text, index, x, y)
+        return x.value, y.value
 
     def _font(self, index: int) -> tuple[str, int]:
         name, flags = ctypes.create_string_buffer(256), ctypes.c_int()

@@ -1,18 +1,25 @@
 """Docling's full pipeline, with its layout and table models."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from docling_core.types.doc import DocItem, DoclingDocument, ProvenanceItem
+from docling_core.types.doc import DoclingDocument, ProvenanceItem
 
 from tagwright_core.quotes import skeleton
 from tagwright_core.reading.blocks import Block, Box
 from tagwright_core.reading.documents import blocks_from
+from tagwright_core.reading.lines import drawn_lines
 from tagwright_core.reading.pages import Frame, Page, Word
 from tagwright_core.reading.pdf import Pdf
+from tagwright_core.reading.spelling import UNKNOWN, Speller
+from tagwright_core.superscripts import FIGURES
+
+_SIGNS = re.compile(f"[{FIGURES}{UNKNOWN}=+<>≤≥±×μ-]")
 
 
 def read_layout(path: Path, pdf: Pdf, pages: list[Page]) -> list[Block]:
@@ -47,11 +54,19 @@ def placed_blocks(document: DoclingDocument, pdf: Pdf, pages: list[Page]) -> lis
         words[page.number] += page.words
     frames = {number: pdf.frame(number) for number in words}
 
-    def locate(item: DocItem, text: str) -> list[Box]:
-        places = [place for place in item.prov if place.page_no in frames]
-        return _align(
-            text, [w for place in places for w in _inside(place, frames[place.page_no], words[place.page_no])]
-        )
+    speller = Speller(word for page in pages for word in page.words)
+
+    def locate(places: Sequence[ProvenanceItem], text: str) -> tuple[str, list[Box]]:
+        found = [(p.page_no, _inside(p, frames[p.page_no], words[p.page_no])) for p in places if p.page_no in frames]
+        lines = [line.words for number, own in found if own for line in drawn_lines(Page(number, 0, 0, own))]
+        spelt, boxes = speller.join(lines)
+        # Docling flattens exponents and takes maths fonts at their word, so where that matters our spelling is used.
+        if (
+            Counter(_SIGNS.findall(spelt)) - Counter(_SIGNS.findall(text))
+            and 0.8 < len(spelt) / max(1, len(text)) < 1.25
+        ):
+            return spelt, boxes
+        return text, _align(text, [word for _, own in found for word in own])
 
     return blocks_from(document, locate)
 

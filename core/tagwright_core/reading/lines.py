@@ -3,7 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import pairwise
+from functools import cached_property
+from itertools import groupby, pairwise
 
 from tagwright_core.reading.pages import Page, Style, Word
 from tagwright_core.reading.spelling import touches
@@ -15,8 +16,9 @@ class Line:
     def __init__(self, words: list[Word]) -> None:
         self.words = words
         self.styles: Counter[Style] = Counter()
-        for word in words:
-            self.styles[word.style] += len(word.text)
+        for _, run in groupby(words, key=lambda word: id(word.style)):
+            alike = list(run)
+            self.styles[alike[0].style] += sum([len(word.text) for word in alike])
         self.style = max(self.styles, key=self.styles.__getitem__)
         self.size = self.style.size
         self.page = words[0].page
@@ -24,7 +26,7 @@ class Line:
         self.baseline = next(word.baseline for word in words if word.style == self.style)
         self.text = words[0].text + "".join(b.text if touches(a, b) else f" {b.text}" for a, b in pairwise(words))
 
-    @property
+    @cached_property
     def is_row(self) -> bool:
         """A row of a table has wide gaps. One after the first word may only follow a number or a bullet."""
         gaps = [b.left - a.right for a, b in pairwise(self.words)]
@@ -40,8 +42,8 @@ class Line:
         return other.baseline - self.baseline if self.overlaps(other) and other.baseline > self.baseline else None
 
 
-def lines_of(page: Page) -> list[Line]:
-    """In the order they are drawn, without line numbers."""
+def drawn_lines(page: Page) -> list[Line]:
+    """In the order they are drawn, without line numbers. One may run across the columns of a table or of the page."""
     rows: list[list[Word]] = []
     anchor: Word | None = None
     for word in _join_drop_capitals(_without_line_numbers(page.words)):
@@ -51,7 +53,14 @@ def lines_of(page: Page) -> list[Line]:
         else:
             rows.append([word])
             anchor = word
-    return [Line(row) for row in _fill_gaps(_split_at_gutters(rows))]
+    return [Line(row) for row in _fill_gaps(rows)]
+
+
+def in_columns(lines: list[Line]) -> list[Line]:
+    """Each line within one column of the page."""
+    known = {(id(line.words[0]), len(line.words)): line for line in lines}
+    rows = _split_at_gutters([line.words for line in lines])
+    return [known.get((id(row[0]), len(row))) or Line(row) for row in rows]
 
 
 def _follows(anchor: Word, last: Word, word: Word) -> bool:
@@ -96,11 +105,20 @@ def _join_drop_capitals(words: list[Word]) -> list[Word]:
 
 
 def _fill_gaps(rows: list[list[Word]]) -> list[list[Word]]:
-    """Some PDFs draw a line's italic words after the rest of the paragraph."""
+    """Some PDFs draw a line's italic words, minus signs or raised marks after the rest of the paragraph."""
     levels: dict[int, list[list[Word]]] = defaultdict(list)
     for row in rows:
-        level = levels[round(row[0].baseline)]
-        hosts = [other for other in level[-8:] if other and _interlock(other, row)]
+        at = round(max(row[:3], key=lambda word: word.style.size).baseline)
+        level = levels[at]
+        hosts = [other for other in level[-16:] if other and _interlock(other, row)]
+        if not hosts and all(len(word.text) < 4 for word in row):
+            size = row[0].style.size
+            near = (other for step in range(-1, round(0.8 * size)) for other in levels[at + step][-16:] if other)
+            hosts = [
+                o
+                for o in near
+                if (o[0].style.size > 1.1 * size or abs(o[0].baseline - at) < 1.5) and _interlock(o, row)
+            ][:1]
         for host in hosts[1:]:
             row += host
             host.clear()

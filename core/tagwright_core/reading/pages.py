@@ -1,6 +1,7 @@
 """Words and pages, as the PDF parser and OCR both give them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tagwright_core.paper import Rect
 
@@ -26,12 +27,22 @@ class Word:
     rect: Rect
 
 
+class Rule(NamedTuple):
+    """A ruled line that runs the way the text does."""
+
+    level: float
+    left: float
+    right: float
+
+
 @dataclass
 class Page:
     number: int
     width: float
     height: float
     words: list[Word]  # in the order they are drawn
+    rules: list[Rule] = field(default_factory=list)
+    aside: bool = False  # a few words that run another way than the page: a stamp, an axis or a small table
 
 
 @dataclass(frozen=True)

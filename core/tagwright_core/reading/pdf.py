@@ -5,9 +5,12 @@ page on objects that are not needed here. It reports no font sizes; those and pa
 """
 
 import math
+import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +19,20 @@ import pypdfium2.raw as pdfium_c
 from docling_parse.pdf_parsers import DecodePageConfig, pdf_parser
 
 from tagwright_core.errors import ReadError
+from tagwright_core.paper import Rect
+from tagwright_core.reading.drawing import Drawing
 from tagwright_core.reading.glyphs import Cell, Glyphs, style_of
-from tagwright_core.reading.pages import Frame, Page, Style, Word
-from tagwright_core.reading.spelling import is_garbled, tidy
+from tagwright_core.reading.pages import Frame, Page, Rule, Style, Word
+from tagwright_core.reading.spelling import UNKNOWN, is_accent, is_garbled, marked, tidy, without_unknown_ornaments
+from tagwright_core.reading.stamps import without_overprint
+from tagwright_core.reading.symbols import as_shown, is_maths_font
 
-_FEWEST_SIDEWAYS_WORDS = 40  # fewer are a stamp in the margin or the labels of an axis
+_FEWEST_SIDEWAYS_WORDS = 40
+_UNREADABLE_SIZE = 1.5  # points
+_PLAIN_WORD = re.compile(
+    r"(?!.mol)[A-Za-z][a-z]{2,}[.,;:]?|[A-Za-kn-z][a-z]"
+)  # "mg" may be μg, with its μ from a maths font
+_UNNAMED_GLYPH = re.compile(r"GLYPH<[^>]*>|\.notdef")
 _DAMAGED = "the PDF is damaged or cut short. Download it again."
 
 
@@ -34,7 +46,8 @@ class Pdf:
             raise ReadError(_DAMAGED) from None
         self._path = path
         self._parser: Any = None
-        self._styles: dict[tuple[str, float], Style] = {}
+        self._types: dict[tuple[str, float, bool], tuple[Style, float]] = {}
+        self._frames: dict[int, Frame] = {}
 
     def __len__(self) -> int:
         return len(self._document)
@@ -79,27 +92,28 @@ class Pdf:
 
     def frame(self, number: int) -> Frame:
         """The page as a viewer shows it."""
-        page = self._document[number - 1]
-        frame = Frame(page.get_bbox(), page.get_rotation() // 90)
-        page.close()
-        return frame
+        if number not in self._frames:
+            with closing(self._document[number - 1]) as page:
+                self._frames[number] = _frame_of(page)
+        return self._frames[number]
 
     def read_page(self, number: int) -> list[Page] | None:
-        """One Page for the main direction of the text, and one more for a sideways table. None if it is damaged."""
+        """One Page for each direction of the text, the main one first. None if it is damaged."""
         if self._parser is None:
             self._parser = pdf_parser(level="fatal")
             with self._path.open("rb") as file:
                 if not self._parser.load_document_from_bytesio("pdf", file):
                     raise ReadError(_DAMAGED)
         try:
-            with closing(self._document[number - 1]) as page:
-                shown, glyphs = self.frame(number), Glyphs(page)
+            with closing(self._document[number - 1]) as page, closing(page.get_textpage()) as text_page:
+                shown = self._frames[number] = _frame_of(page)
+                glyphs = Glyphs(text_page)
                 cells = list(self._cells(number, shown))
-                # docling-parse leaves out, without a word, the text in fonts that it cannot decode.
+                # docling-parse cannot decode some fonts that PDFium can.
                 parsed, present = "".join(cell.text for cell in cells), glyphs.text()
                 if _letter_count(parsed) < 0.93 * _letter_count(present) and not is_garbled(present):
                     cells = list(glyphs.cells())
-                return self._pages(number, shown, cells, glyphs)
+                return self._pages(number, shown, cells, glyphs, Drawing(page, text_page))
         except (RuntimeError, ValueError):
             return None
         finally:
@@ -108,39 +122,119 @@ class Pdf:
     def _cells(self, number: int, shown: Frame) -> Iterator[Cell]:
         decoder = self._parser.get_page_decoder(key="pdf", page=number - 1, config=_config())
         height = shown.size[1]
-        for cell in decoder.get_word_cells() if decoder else ():
+        for text, cell, last in _runs(decoder) if decoder else ():
+            if _is_clipped(cell) or cell.artifact_subtype.endswith("Watermark"):
+                continue
             x, y = cell.r_x0, cell.r_y0  # from the bottom left of the page as it is shown
             run, rise = cell.r_x1 - x, cell.r_y1 - y
             angle = shown.turns + math.atan2(rise, run) / (math.pi / 2)
-            tall = math.hypot(cell.r_x3 - x, cell.r_y3 - y)
-            start = shown.to_pdf(x, height - y)
-            yield Cell(cell.text, cell.font_name, start, angle, math.hypot(run, rise), tall, _is_clipped(cell))
+            length, tall = math.hypot(last.r_x1 - x, last.r_y1 - y), math.hypot(cell.r_x3 - x, cell.r_y3 - y)
+            text = _UNNAMED_GLYPH.sub(UNKNOWN, text)
+            yield Cell(text, cell.font_name, shown.to_pdf(x, height - y), angle, length, tall)
 
-    def _pages(self, number: int, shown: Frame, cells: Iterable[Cell], glyphs: Glyphs) -> list[Page]:
+    def _pages(self, number: int, shown: Frame, cells: Iterable[Cell], glyphs: Glyphs, drawing: Drawing) -> list[Page]:
         x1, y1, x2, y2 = shown.crop
         frames = [Frame(shown.crop, turns) for turns in range(4)]
         by_turns: dict[int, list[Word]] = defaultdict(list)
         for cell in cells:
-            visible = not cell.clipped and x1 - 1 <= cell.start[0] <= x2 + 1 and y1 - 1 <= cell.start[1] <= y2 + 1
-            if not visible or abs(cell.angle - round(cell.angle)) > 0.1 or not (text := tidy(cell.text)):
+            visible = x1 - 1 <= cell.start[0] <= x2 + 1 and y1 - 1 <= cell.start[1] <= y2 + 1
+            if not visible or abs(cell.angle - round(cell.angle)) > 0.1:
                 continue  # cropped away, or a slanted watermark
+            if not (text := tidy(marked(as_shown(cell.text, cell.font)))):
+                continue
             upright = frames[round(cell.angle) % 4]
-            left, baseline = upright.from_pdf(*cell.start)
+            left, foot = upright.from_pdf(*cell.start)
             right = left + cell.length
-            key = (cell.font, round(cell.height, 1))
-            if (style := self._styles.get(key)) is None:
-                if style := glyphs.style_at(upright.to_pdf((left + right) / 2, baseline - cell.height / 4), cell):
-                    self._styles[key] = style
-                else:
-                    style = style_of(cell.font, cell.height)
+            style, descent = self._type_of(cell, upright, glyphs)
+            baseline = foot if cell.on_baseline else foot - descent
             rect = upright.rect(left, baseline - 0.8 * style.size, right, baseline + 0.2 * style.size)
-            by_turns[upright.turns].append(Word(text, left, right, baseline, style, number, rect))
-        ranked = sorted(by_turns.items(), key=lambda each: -len(each[1]))
+            if not (style.size < _UNREADABLE_SIZE and len(text) > 1) and not drawing.hides(cell.text, rect, style.size):
+                by_turns[upright.turns].append(Word(text, left, right, baseline, style, number, rect))
         return [
-            Page(number, *frames[turns].size, words)
-            for rank, (turns, words) in enumerate(ranked)
-            if rank == 0 or len(words) >= _FEWEST_SIDEWAYS_WORDS
+            Page(
+                number,
+                *frames[turns].size,
+                without_unknown_ornaments(without_overprint(words)),
+                _level_rules(drawing.rules, frames[turns]),
+                aside=rank > 0 and len(words) < _FEWEST_SIDEWAYS_WORDS,
+            )
+            for rank, (turns, words) in enumerate(sorted(by_turns.items(), key=lambda each: -len(each[1])))
         ]
+
+    def _type_of(self, cell: Cell, upright: Frame, glyphs: Glyphs) -> tuple[Style, float]:
+        """Its style, and how far its font reaches below the baseline."""
+        key = (cell.font, round(cell.height, 1), cell.on_baseline)
+        if key in self._types:
+            return self._types[key]
+        left, foot = upright.from_pdf(*cell.start)
+        for share in (0.45, 0.25, 0.65):
+            if not (found := glyphs.type_at(upright.to_pdf(left + cell.length / 2, foot - share * cell.height), cell)):
+                continue
+            style, (x, baseline) = found[0], upright.from_pdf(*found[1])
+            if not left - 1.5 < x < left + 0.8 * cell.length:
+                continue  # a neighbour
+            if style.size < 1.7 * cell.height and -0.5 < foot - baseline < 0.7 * cell.height:
+                self._types[key] = style, foot - baseline
+                return self._types[key]
+            # A font that states no height gives each sign the height of its ink, which says nothing of the next one.
+            if style.font == style_of(cell.font, 0).font and (len(cell.text) < 4 or style.size < 2.5 * cell.height):
+                return style, foot - baseline
+        return style_of(cell.font, cell.height), 0.22 * cell.height
+
+
+def _frame_of(page: Any) -> Frame:
+    return Frame(page.get_bbox(), page.get_rotation() // 90)
+
+
+def _runs(decoder: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Each word's text, with the cells that begin and end it.
+
+    docling-parse joins an exponent or a maths font's sign to its neighbour, so such words are cut up by their letters.
+    """
+    letters = decoder.get_char_cells()
+    texts = [letter.text for letter in letters]
+    drawn, ends = "".join(texts), list(accumulate(map(len, texts)))
+    position = 0
+    for word in decoder.get_word_cells():
+        text = word.text
+        if (start := drawn.find(text, position, position + len(text) + 200)) >= 0:
+            position = start + len(text)
+        if start >= 0 and (not _PLAIN_WORD.fullmatch(text) or is_maths_font(word.font_name)):
+            indices = range(bisect_right(ends, start), bisect_right(ends, position))
+            runs = _in_one_type([letters[index] for index in indices])
+            if len(runs) > 1 and math.dist((runs[0][0].x0, runs[0][0].y0), (word.x0, word.y0)) < 20:
+                yield from (("".join(letter.text for letter in run), run[0], run[-1]) for run in runs)
+                continue
+        yield text, word, word
+
+
+def _in_one_type(letters: list[Any]) -> list[list[Any]]:
+    runs = [letters[:1]]
+    for last, letter in pairwise(letters):
+        along_x = abs(letter.r_x3 - letter.r_x0) < abs(letter.r_y3 - letter.r_y0)
+        shifted = abs(letter.r_y0 - last.r_y0 if along_x else letter.r_x0 - last.r_x0) > 0.5
+        if (shifted or letter.font_name != last.font_name) and not is_accent(last.text) and not is_accent(letter.text):
+            runs.append([])
+        runs[-1].append(letter)
+    return runs
+
+
+def _level_rules(rects: list[Rect], frame: Frame) -> list[Rule]:
+    """Top down. A line that is drawn cell by cell becomes one."""
+    found = []
+    for rect in rects:
+        (left, right), (top, bottom) = map(
+            sorted, zip(frame.from_pdf(*rect[:2]), frame.from_pdf(*rect[2:]), strict=True)
+        )
+        if right - left > bottom - top:
+            found.append(Rule(round(top + bottom) / 2, left, right))
+    rules: list[Rule] = []
+    for rule in sorted(found):
+        if rules and rule.level == rules[-1].level and rule.left < rules[-1].right + 1.5:
+            rules[-1] = rules[-1]._replace(right=max(rule.right, rules[-1].right))
+        else:
+            rules.append(rule)
+    return rules
 
 
 def _is_clipped(cell: Any) -> bool:
@@ -157,7 +251,7 @@ def _letter_count(text: str) -> int:
 def _config() -> Any:
     config = DecodePageConfig()
     config.page_boundary = "crop_box"
-    config.create_word_cells = config.keep_clips = True
-    config.keep_char_cells = config.create_line_cells = config.keep_shapes = config.keep_bitmaps = False
+    config.create_word_cells = config.keep_char_cells = config.keep_clips = config.keep_glyphs = True
+    config.do_sanitization = config.create_line_cells = config.keep_shapes = config.keep_bitmaps = False
     config.extract_bitmap_pixels = False
     return config

@@ -22,9 +22,14 @@ class Stopped(Exception):
     """Nobody wants this conversion any more."""
 
 
+class WorkerLost(ReadError):
+    """The worker crashed on a file, or was ended for passing a limit."""
+
+
 class Converted(NamedTuple):
     content: bytes
     complete: bool  # False if installing something would give more, so that it is not cached
+    by_layout: bool = False
 
 
 class WorkerProcess:
@@ -33,6 +38,7 @@ class WorkerProcess:
     def __init__(self, settings: ReadingSettings) -> None:
         self._settings = settings
         self._killed = False
+        self._models_mb = 0.0  # what the worker holds for as long as it lives
         self._breach: str | None = None
         command = [sys.executable, "-P", "-m", "tagwright_core.reading.worker", str(os.getpid())]
         environment = os.environ | {
@@ -58,7 +64,7 @@ class WorkerProcess:
             self.kill()
             if any(stop.is_set() for stop in stops):
                 raise Stopped from None
-            raise ReadError(self._breach or "the reader crashed on it. The file may be damaged.") from None
+            raise WorkerLost(self._breach or "the reader crashed on it. The file may be damaged.") from None
         except BaseException:
             self.kill()  # its reply would be taken for the next file's
             raise
@@ -67,13 +73,15 @@ class WorkerProcess:
             watcher.join()
         if isinstance(reply, str):
             raise ReadError(reply)
+        if reply.by_layout and not self._models_mb:
+            self._models_mb = _megabytes([self._process])
         return reply
 
     def reusable(self) -> bool:
-        """Memory left over from earlier files must not count against the next one."""
+        """Memory left over from earlier files must not count against the next one, but models are worth keeping."""
         if self._killed or self._process.poll() is not None:
             return False
-        return _megabytes([self._process]) < self._settings.memory_limit_mb / 2
+        return _megabytes([self._process]) < (self._models_mb + self._settings.memory_limit_mb) / 2
 
     def kill(self) -> None:
         self._killed = True
@@ -96,7 +104,7 @@ class WorkerProcess:
             return str(header["error"])
         if len(content := self._process.stdout.read(header["size"])) < header["size"]:
             raise EOFError
-        return Converted(content, header["complete"])
+        return Converted(content, header["complete"], header["by_layout"])
 
     def _watch(self, done: threading.Event, stops: list[threading.Event]) -> None:
         seconds, megabytes = self._settings.time_limit_seconds, self._settings.memory_limit_mb

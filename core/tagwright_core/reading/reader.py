@@ -5,15 +5,16 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from tagwright_core.errors import ReadError
 from tagwright_core.files import file_hash
 from tagwright_core.paper import Paper
-from tagwright_core.reading.cache import Cache, decode
-from tagwright_core.reading.pipelines import reader_name
-from tagwright_core.reading.process import Converted, Stopped, WorkerProcess
+from tagwright_core.reading.cache import Cache, decode, encode
+from tagwright_core.reading.pipelines import layout_installed, reader_name, wants_layout
+from tagwright_core.reading.process import Converted, Stopped, WorkerLost, WorkerProcess
 from tagwright_core.reading.settings import ReadingSettings
 
 _READ_AHEAD = 8  # papers per worker
@@ -112,8 +113,19 @@ class Reader:
             worker = self._take_worker(stops)
             try:
                 return worker.convert(path, stops)
+            except WorkerLost as error:
+                if not (wants_layout(self._settings) and layout_installed()):
+                    raise
+                return self._by_rules(path, stops, str(error))
             finally:
                 self._give_back(worker)
+
+    def _by_rules(self, path: Path, stops: list[threading.Event], cause: str) -> Converted:
+        """The rules need a fraction of the layout models' time and memory. Not cached, since a limit may be raised."""
+        with contextlib.closing(WorkerProcess(self._settings.model_copy(update={"pipeline": "rules"}))) as worker:
+            paper = decode(worker.convert(path, stops).content, "")
+        warnings = (f"Read without layout models: with them {cause}", *paper.warnings)
+        return Converted(encode(replace(paper, warnings=warnings)), complete=False)
 
     def _take_worker(self, stops: list[threading.Event]) -> WorkerProcess:
         with self._lock:

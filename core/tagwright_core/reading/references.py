@@ -7,10 +7,14 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from tagwright_core.reading.blocks import Block
+from tagwright_core.superscripts import flattened
 
 _INDENT = (3, 40)  # the least and the most, in points
 _HANGING_SHARE = 0.25  # of the lines
 _LOST_NUMBERS = 2  # in a row
+_DATED = re.compile(r"[.,;(，（/] ?(19|20)\d\d[a-z]? ?[.,;:)，）年]|\b(19|20)\d\d ?[;:] ?\d")
+_OPENING = re.compile(r"\[?\d{1,3}[.)\]]? ?\D|[^\W\d][\w'’-]+,? [^\W\da-zа-я]{1,2}[.,]")  # a number, or an author
+_STOPS = re.compile(r"[.,;:，。．]")
 
 
 class _Line(NamedTuple):
@@ -20,12 +24,23 @@ class _Line(NamedTuple):
 
 
 def entries_of(blocks: Sequence[Block]) -> tuple[str, ...]:
-    text = " ".join(block.text for block in blocks)
+    text = flattened(" ".join(block.text for block in blocks))
     block_starts = [0, *accumulate(len(block.text) + 1 for block in blocks)][:-1]
     lines = [line for block, offset in zip(blocks, block_starts, strict=True) for line in _lines(block, offset)]
     starts = _numbered(text, sorted({*block_starts, *(line.offset for line in lines)})) or _hanging(lines)
     entries = (text[start:end].strip() for start, end in pairwise([*(starts or block_starts), len(text)]))
     return tuple(filter(None, entries))
+
+
+def is_reference_list(blocks: Sequence[Block]) -> bool:
+    """By its form alone, in any language: short entries, nearly all of which give a year as a citation does."""
+    entries = entries_of([block for block in blocks if block.kind != "exhibit"])
+    cited = [
+        entry
+        for entry in entries
+        if len(entry) < 500 and _DATED.search(entry) and _OPENING.match(entry) and len(_STOPS.findall(entry)) > 2
+    ]
+    return len(cited) >= max(3, 0.75 * len(entries))
 
 
 def _lines(block: Block, offset: int) -> Iterator[_Line]:

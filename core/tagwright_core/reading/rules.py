@@ -2,18 +2,24 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tagwright_core.reading.blocks import Block, Kind
+from tagwright_core.reading.covers import cover_pages
 from tagwright_core.reading.furniture import without_furniture
+from tagwright_core.reading.grids import Grid
 from tagwright_core.reading.headings import find_headings, split_run_in
-from tagwright_core.reading.lines import Line, lines_of
+from tagwright_core.reading.lines import Line, drawn_lines, in_columns
 from tagwright_core.reading.order import in_reading_order
 from tagwright_core.reading.pages import Page
 from tagwright_core.reading.paragraphs import Piece, Typography, pieces_of
 from tagwright_core.reading.spelling import Speller
+from tagwright_core.reading.stamps import is_stamp
+from tagwright_core.reading.table_regions import Measure, find_tables, is_dotted_rule
 from tagwright_core.reading.titles import find_title
-from tagwright_core.reading.vocabulary import ends_sentence, is_imprint, is_prose
+from tagwright_core.reading.vocabulary import TABLE_CAPTION, ends_sentence, is_imprint, is_prose
 
+_NEAR = 60  # points from a table
 _MATHEMATICS = re.compile(r"[=∑∏∫∈≤≥√∂∇−|]|\(\d+\)$")
 _REAL_WORD = re.compile(r"[^\W\d_]{4,}")
 
@@ -26,10 +32,10 @@ class _Paragraph:
 
 
 def blocks_of(pages: list[Page], stated_title: str = "") -> list[Block]:
-    kept = without_furniture([(page.height, lines_of(page)) for page in pages])
-    lines = [line for page in kept for line in in_reading_order(page)]
+    lines, tables = _lines_and_tables(pages)
+    speller = Speller(word for page in pages for word in page.words)
     if not lines:
-        return []
+        return [table.block(speller) for _, table in tables]
     typography = Typography(lines)
     pieces = split_run_in(pieces_of(lines, typography), typography)
     title = find_title(pieces, typography, stated_title)
@@ -48,8 +54,66 @@ def blocks_of(pages: list[Page], stated_title: str = "") -> list[Block]:
             unfinished.lines += piece.lines
         else:
             paragraphs.append(_Paragraph(_kind(piece, typography), list(piece.lines), piece.style.size))
-    speller = Speller(word for line in lines for word in line.words)
-    return [Block(each.kind, *speller.join(line.words for line in each.lines), each.rank) for each in paragraphs]
+    places = {id(line.words[0]): index for index, line in enumerate(lines)}
+    placed: list[tuple[float, Block]] = [(at - 0.5, table.block(speller)) for at, table in tables]
+    at = 0
+    for each in paragraphs:
+        at = places.get(id(each.lines[0].words[0]), at)
+        placed.append((at, Block(each.kind, *speller.join(line.words for line in each.lines), each.rank)))
+    return [block for _, block in sorted(placed, key=lambda each: each[0])]
+
+
+def _lines_and_tables(pages: list[Page]) -> tuple[list[Line], list[tuple[int, Grid]]]:
+    """The lines of text in reading order, and each table with the number of lines that come before it."""
+    drawn = [[line for line in drawn_lines(page) if not is_stamp(line.text)] for page in pages]
+    measure = Measure.of([line for page in drawn for line in page])
+    covers = cover_pages({page.number: own for page, own in reversed([*zip(pages, drawn, strict=True)])}, measure.size)
+    drawn = [[] if page.number in covers else lines for page, lines in zip(pages, drawn, strict=True)]
+    found = [find_tables(lines, page.rules, measure) for page, lines in zip(pages, drawn, strict=True)]
+    rest = [
+        (page.height, in_columns([line for line in _outside(grids, lines) if not page.aside or _is_by(grids, line)]))
+        for page, lines, grids in zip(pages, drawn, found, strict=True)
+    ]
+    lines: list[Line] = []
+    tables: list[tuple[int, Grid]] = []
+    for page, grids in zip(without_furniture(rest), found, strict=True):
+        ordered = in_reading_order(page)
+        tables += [(len(lines) + _place(grid, ordered), grid) for grid in sorted(grids, key=lambda grid: grid.top)]
+        lines += ordered
+    for (end, earlier), (start, grid) in pairwise(tables):
+        if start - end < 3:
+            grid.continue_from(earlier)
+    return lines, tables
+
+
+def _outside(grids: list[Grid], lines: list[Line]) -> list[Line]:
+    if not (taken := {id(word) for grid in grids for word in grid.words}):
+        return lines
+    rows = (
+        (line, [word for word in line.words if id(word) not in taken]) for line in lines if not is_dotted_rule(line)
+    )
+    return [line if len(words) == len(line.words) else Line(words) for line, words in rows if words]
+
+
+def _is_by(grids: list[Grid], line: Line) -> bool:
+    """Where a table's caption or notes would be."""
+    return any(grid.top - _NEAR < line.baseline < grid.bottom + _NEAR for grid in grids)
+
+
+def _place(grid: Grid, lines: list[Line]) -> int:
+    """After a caption above or beside it, or else before the next line below it."""
+    near = [
+        (line.baseline, index)
+        for index, line in enumerate(lines)
+        if line.left < grid.right
+        and (line.right > grid.left or (TABLE_CAPTION.match(line.text) and line.right > grid.left - 100))
+    ]
+    above = max((each for each in near if each[0] < grid.top + 5), default=None)
+    below = min((each for each in near if each[0] > grid.bottom), default=(0, 0))
+    is_close = above and (grid.top - above[0] < _NEAR or below == (0, 0))
+    return (
+        above[1] + 1 if above and is_close else min((i for level, i in near if abs(level - below[0]) < 20), default=0)
+    )
 
 
 def _kind(piece: Piece, typography: Typography) -> Kind:

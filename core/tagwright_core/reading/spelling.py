@@ -3,15 +3,23 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from tagwright_core.reading.blocks import Box
 from tagwright_core.reading.pages import Word
+from tagwright_core.superscripts import lowered, raised
 
-_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+UNKNOWN = "\ufffd"  # stands for a character that the file does not name
+
+_LIGATURES_AND_MATHS_LETTERS = {
+    code: unicodedata.normalize("NFKC", chr(code)) for code in (*range(0xFB00, 0xFB07), *range(0x1D400, 0x1D800))
+}
 _ACCENTS = dict(zip("´¨ˆ˜ˇ¸˘˚", "\u0301\u0308\u0302\u0303\u030c\u0327\u0306\u030a", strict=True))
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([A-Za-zı])")
-_UNDECODED = re.compile(r"GLYPH<[^>]*>|\(cid:\d+\)|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ue000-\uf8ff\ufeff\ufffd-\uffff]")
+_BLANK = re.compile(r"[\u200b\ufeff\ufffe\uffff\uf8e5-\uf8ff]")  # with the pieces of tall brackets
+_UNDECODED = re.compile(r"GLYPH<[^>]*>|\(cid:\d+\)|[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff]")
+_NUMBER = re.compile(r"[-(]?\.?\d")
 _HYPHENS = "-\u00ad\u2010\u2011"
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 
@@ -19,10 +27,36 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 def tidy(text: str) -> str:
     if text.isascii() and text.isalnum():
         return text
-    text = _UNDECODED.sub("", text).translate(_LIGATURES)
+    text = _UNDECODED.sub("", _BLANK.sub("", text)).translate(_LIGATURES_AND_MATHS_LETTERS)
     text = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _ACCENTS[found[1]], text)
     text = text[:-1].replace("\u00ad", "") + text[-1:].replace("\u00ad", "-")
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def marked(text: str) -> str:
+    """With UNKNOWN for each glyph that has no character. A minus sign that vanished would change a number."""
+    return text if text.isalnum() else _UNDECODED.sub(UNKNOWN, _BLANK.sub("", text))
+
+
+def is_accent(sign: str) -> bool:
+    return sign in _ACCENTS or sign == "`" or (len(sign) == 1 and unicodedata.combining(sign) > 0)
+
+
+def without_unknown_ornaments(words: list[Word]) -> list[Word]:
+    """An unknown character matters beside a number or inside a word. Elsewhere it is a bullet or an icon."""
+
+    def matters(index: int) -> bool:
+        word = words[index]
+        near = [
+            each
+            for each in words[max(0, index - 1) : index + 2]
+            if abs(each.baseline - word.baseline) < each.style.size
+        ]
+        return any(_NUMBER.match(each.text) for each in near) or any(
+            each.text[0].islower() and touches(word, each) for each in near if each.left > word.left
+        )
+
+    return [word for index, word in enumerate(words) if word.text.strip(UNKNOWN) or matters(index)]
 
 
 def is_garbled(text: str) -> bool:
@@ -48,8 +82,60 @@ def touches(before: Word, word: Word) -> bool:
     """The parser starts a new word wherever the font changes, even with no space."""
     if word.left - before.right > 0.1 * max(before.style.size, word.style.size):
         return False
-    raised = before.baseline - word.baseline > 0.2 * before.style.size
-    return not (raised and len(before.text) > 3)  # a citation or footnote mark is no part of the word
+    is_mark = before.baseline - word.baseline > 0.2 * before.style.size
+    return not (is_mark and len(before.text) > 3)  # a citation or footnote mark is no part of the word
+
+
+def _spelt(line: list[Word]) -> Iterator[tuple[Word, str, bool]]:
+    """Each word, its text with exponents and marks raised, and whether a space comes before it."""
+    base = line[0]
+    for word in line[1:4]:
+        if base.style.size < 0.9 * word.style.size:
+            base = word  # the line opens with a mark
+    index = 0
+    before = ""
+    while index < len(line):
+        end = index
+        while end < len(line) and _is_script(line[end], base, line[end - 1] if end else None):
+            if end > index and not _goes_with(line[end - 1], line[end]):
+                break
+            end += 1
+        run = line[index : max(end, index + 1)]
+        gap = run[0].left - line[index - 1].right if index else 0
+        spaced = gap > 0.1 * max(run[0].style.size, line[index - 1].style.size)
+        word, text = run[0], run[0].text
+        if end == index:
+            base = word if word.text[0].isalnum() else base
+        else:
+            text = "".join(each.text for each in run)
+            rise = base.baseline - next((each for each in run if each.text[-1].isalnum()), word).baseline
+            if rise > 0.15 * base.style.size:
+                spaced = gap > 0.2 * base.style.size
+                text = raised(text, "" if spaced else before)
+                spaced, text = spaced or text[0] == " ", text.lstrip()
+            elif rise < -0.03 * base.style.size and not spaced:
+                text = lowered(text, before)
+            lefts, bottoms, rights, tops = zip(*(each.rect for each in run), strict=True)
+            word = replace(word, rect=(min(lefts), min(bottoms), max(rights), max(tops)))
+        yield word, text, spaced
+        before = text if spaced else before[-4:] + text
+        index += len(run)
+
+
+def _is_script(word: Word, base: Word, last: Word | None) -> bool:
+    size = base.style.size
+    if word.style.size < 0.9 * size:
+        if last is not None and word.left - last.right > 0.7 * size:
+            return False  # a cell or a note in the margin
+        return abs(base.baseline - word.baseline) > 0.08 * size
+    is_number = last is not None and word.left - last.right < 0.1 * size and _NUMBER.match(word.text) is not None
+    return is_number and base.baseline - word.baseline > 0.25 * size
+
+
+def _goes_with(last: Word, word: Word) -> bool:
+    level = abs(last.baseline - word.baseline) < 0.3 * word.style.size
+    gap = (word.left - last.right) / word.style.size
+    return level and -0.3 < gap < (0.6 if last.text[-1] in ",-" else 0.15)
 
 
 class Speller:
@@ -64,8 +150,8 @@ class Speller:
         length = 0
         last: Word | None = None
         for line in lines:
-            for position, word in enumerate(line):
-                if last is None or (position and touches(last, word)):
+            for position, (word, text, spaced) in enumerate(_spelt(line)):
+                if last is None or (position and not spaced):
                     space = ""
                 elif position == 0 and last.text[-1] in _HYPHENS and self._is_attached(pieces):
                     space = ""
@@ -74,9 +160,9 @@ class Speller:
                         boxes[-1] = boxes[-1]._replace(end=length)
                 else:
                     space = " "
-                pieces.append(space + word.text)
+                pieces.append(space + text)
                 length += len(pieces[-1])
-                boxes.append(Box(length - len(word.text), length, word.page, word.rect))
+                boxes.append(Box(length - len(text), length, word.page, word.rect))
                 last = word
         return "".join(pieces), boxes
 

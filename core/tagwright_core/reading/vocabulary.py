@@ -1,9 +1,11 @@
-"""What papers call their parts, in English, Portuguese and Spanish, and in part in French and German."""
+"""What papers call their parts, in English, Portuguese and Spanish, and the main ones in some twenty more languages."""
 
 import re
 import unicodedata
 from functools import lru_cache
 from typing import Literal
+
+from tagwright_core.superscripts import flattened
 
 Role = Literal[
     "abstract",
@@ -33,7 +35,10 @@ _NAMES: dict[Role, str] = {
     "conclusion": r"((discussion|summary) and )?conclusions?( and \w{1,30})?|concluding remarks|interpretation"
     r"|conclus(ao|oes|iones)|considerac(oes finais|iones finales)|fazit",
     "references": r"((list of|supplementary|selected|methods|additional|bibliographical) )?references?"
-    r"( and notes| cited| list)?|notes and references|bibliograph(y|ie)|(literature|works) cited|cited literature"
+    r"( and (notes|links|\w{0,12} reading)| cited| list| consulted)?|(notes|footnotes|sources) and references"
+    r"|(further|recommended|suggested) readings?|(selected |annotated )?bibliography|(sources|works) (cited|consulted)"
+    r"|cited (works|references|sources)|list of (literature|sources)"
+    r"|bibliograph(y|ie)|(literature|works) cited|cited literature"
     r"|referencias?( bibliograficas?)?|bibliografia|literatura citada|literatur(verzeichnis)?",
     "omitted": r"acknowledge?ments?( and .*)?|agradecimi?entos?|remerciements|danksagung"
     r"|(table of )?contents|list of (figures|tables)|sumario|indice|index"
@@ -54,15 +59,49 @@ _NAMES: dict[Role, str] = {
     r"|(list of )?abbreviations|conflitos? de interesses?|conflictos? de interes(es)?|financiamento|financiacion"
     r"|colaboradores|contribuic(ao|oes) dos autores|(consideraciones|aspectos) etic[ao]s",
 }
-# Titles that are set with wide letter spacing come with spaces anywhere, so spaces do not count.
-_PATTERNS = {role: re.compile(names.replace(" ?", "").replace(" ", "")) for role, names in _NAMES.items()}
+_OTHER_LANGUAGES: dict[Role, str] = {
+    "abstract": "аннотация|резюме|реферат|анотація|riassunto|samenvatting|streszczenie|abstrakt?|özet|öz|sammanfattning"
+    "|sammendrag|tiivistelmä|kurzfassung|összefoglalás|περίληψη|摘要|要旨|抄録|요약|초록|ملخص|الملخص|چکیده|tóm tắt",
+    "keywords": "ключевые слова|ключові слова|parole chiave|trefwoorden|słowa kluczowe|anahtar (kelimeler|sözcükler)"
+    "|schlüsselwörter|kata kunci|关键词|關鍵詞|キーワード|주요어",
+    "introduction": "введение|вступ|introduzione|inleiding|wstęp|wprowadzenie|úvod|giriş|inledning|pendahuluan"
+    "|εισαγωγή|引言|前言|はじめに|緒言|서론",
+    "methods": "(материалы? и )?методы( исследования)?|матеріали і методи|(materiali e )?metodi|(materiał i )?metody"
+    "|(material und )?method(en|ik)|matériels? et méthodes|(gereç ve )?yöntem|(材料|资料|对象)与方法|方法|연구 방법",
+    "results": "результаты( и обсуждение)?|обсуждение|результати|risultati|discussione|resultaten|wyniki|dyskusja"
+    "|bulgular|tartışma|结果|讨论|結果|考察|결과",
+    "conclusion": "заключение|выводы|висновки|conclusioni|conclusies?|wnioski|závěr|sonuç|schlussfolgerung(en)?"
+    "|kesimpulan|结论|結論|결론",
+    "references": "(список )?((использованн|цитируем)(ой|ая|ых) )?(литератур[аы]|источник(и|ов))( references)?"
+    "|библиографи(я|ческий список)|(список )?(використан(ої|их) )?(літератур[аи]|джерел)|références bibliographiques"
+    "|riferimenti( bibliografici)?|referenties|literatuur(lijst)?|bibliografie|quellen(verzeichnis)?|referenzen"
+    "|piśmiennictwo|(seznam )?použit[áé] literatur[ay]|kaynak(lar|ça)|referenser|referanser|referencer"
+    "|litteratur(liste|förteckning)?|lähteet|kirjallisuus|irodalom(jegyzék)?|daftar (pustaka|rujukan)|obras citadas"
+    "|βιβλιογραφία|(参考|參考|引用)文[献獻]|文献|참고 문헌|المراجع|منابع|tài liệu tham khảo|เอกสารอ้างอิง",
+    "omitted": "благодарност[иь]|ringraziamenti|dankwoord|podziękowania|teşekkür|致谢|謝辞"
+    "|(сведения|информация) об авторах",
+}
+
+
+def _bare(text: str) -> str:
+    """Titles that are set with wide letter spacing come with spaces anywhere, so spaces do not count."""
+    letters = unicodedata.normalize("NFKD", text.replace(" ?", "").replace("ı", "i").replace("ς", "σ"))
+    return "".join(letter for letter in letters if letter != " " and unicodedata.category(letter)[0] != "M")
+
+
+_PATTERNS = {
+    role: re.compile(_bare("|".join(filter(None, [names, _OTHER_LANGUAGES.get(role)]))))
+    for role, names in _NAMES.items()
+}
 
 SECTION_NUMBER = re.compile(r"(\d{1,2}(\.\d{1,2}){0,3}\.?|[IVX]{1,5}\.|[A-H](\.\d{1,2}){1,3}\.?|[A-H]\.) ?\|? +(?=\S)")
 CAPTION = re.compile(
     r"((Supplementa\w+|Extended Data|SUPPLEMENTA\w+) )?"
-    r"(?i:fig(\.|ure|ura)?|tab(\.|le|ela|la)|quadro|cuadro|gráfico|algorithm|listing|box|scheme)"
-    r" ?([A-Z]?\d+(\.\d+)?|[IVX]+)( ?[.:|–—-](?!\d)|$| [A-ZÀ-Ý])"
+    r"(?i:e?fig(\.|ure|ura)?|e?tab(\.|le|ela|la|elle|leau|ella|el|lo)|quadro|cuadro|gráfico|algorithm|listing|box|scheme"
+    r"|abb(\.|ildung)|таблиц[ая]|рис(\.|унок)|[表图図])"
+    r" ?([A-Z]?\d+(\.\d+)?|[IVX]+)( ?[.:|–—-](?!\d)|$| [A-ZÀ-ÝА-Я\u3040-\u9fff]| \(?[Cc]ont)"
 )
+TABLE_CAPTION = re.compile(r"(\w+ ){0,2}e?(tab|quadro|cuadro|табл|表)", re.I)
 AFFILIATION = re.compile(
     r"Universi|Depart[am]|Dept\.|Institu|Facul[td]|School of|College|Laborat[oó]|Hospital"
     r"|Cent(re|er|ro) (for|of|de)|@\w"
@@ -84,13 +123,16 @@ def role_of(heading: str) -> Role | None:
     if len(heading) > 120:
         return None
     number = SECTION_NUMBER.match(heading)
-    name = unicodedata.normalize("NFKD", heading[number.end() if number else 0 :].lower().replace("&", "and"))
+    name = _bare(heading[number.end() if number else 0 :].lower().replace("&", "and"))
     name = re.sub(r"^\d+|[\W_]", "", name)
-    return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(name)), None)
+    role = next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(name)), None)
+    # "Literatur / References" names it twice.
+    halves = {role_of(half.strip()) for half in heading.split("/")} if role is None and "/" in heading else ()
+    return next(iter(halves)) if len(halves) == 1 else role
 
 
 def ends_sentence(text: str) -> bool:
-    return bool(_SENTENCE_END.search(text[-16:]))
+    return bool(_SENTENCE_END.search(flattened(text[-16:])))
 
 
 def is_imprint(text: str) -> bool:
@@ -105,5 +147,6 @@ def is_prose(text: str, fewest_words: int) -> bool:
     """Sentences, as against names, addresses and numbers. Scripts without case or spaces count as prose."""
     words = text.split()
     plain = sum(word[0].isalpha() and not word[0].isupper() for word in words)
-    uncased = sum(unicodedata.category(letter) == "Lo" for letter in text[:400])
-    return (len(words) >= fewest_words and plain > len(words) / 2) or uncased >= 2 * fewest_words
+    if len(words) >= fewest_words and plain > len(words) / 2:
+        return True
+    return not text.isascii() and sum(unicodedata.category(letter) == "Lo" for letter in text[:400]) >= 2 * fewest_words

@@ -43,7 +43,7 @@ def _answer(converter: Converter, path: Path) -> tuple[dict[str, object], bytes]
         return {"error": "the machine ran out of memory."}, b""
     except Exception as error:  # parsers raise anything on damaged input
         return {"error": f"it could not be parsed ({type(error).__name__}: {str(error)[:200]})."}, b""
-    return {"size": len(content), "complete": complete}, content
+    return {"size": len(content), "complete": complete, "by_layout": paper.source == "layout"}, content
 
 
 def _exit_with(parent: psutil.Process) -> None:

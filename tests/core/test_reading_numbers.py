@@ -1,0 +1,84 @@
+"""Exponents, citation marks and maths fonts come out as the page shows them."""
+
+import pytest
+
+from support.typeset import PROSE, around, font_named, para, read, results_of, typeset
+from tagwright_core.passages import passages
+from tagwright_core.quotes import find_quote
+from tagwright_core.reading.spelling import marked, tidy
+from tagwright_core.reading.symbols import as_shown
+
+RAISED = {
+    "Each tube held 4 x 10<sup>6</sup>/ml (p = 3 x 10<sup>-4</sup>).": "Each tube held 4 x 10⁶/ml (p = 3 x 10⁻⁴).",
+    "It fell to 38%<sup>12</sup> in all 165<sup>9,11-13</sup> plots.": "It fell to 38%¹² in all 165⁹,¹¹⁻¹³ plots.",
+    "The mean age of the hedges was 44.<sup>7</sup>": "The mean age of the hedges was 44.⁷",
+    "Some gardens<sup>3</sup> gave 12.5<sup>a</sup> kg/m<sup>2</sup>.": "Some gardens ³ gave 12.5ᵃ kg/m².",
+    "On the 2<sup>nd</sup> day the CO<sub>2</sub> held <sup>14</sup>C.": "On the 2nd day the CO2 held ¹⁴C.",
+    "There are 2<sup>N</sup> ways to plant it.": "There are 2^N ways to plant it.",
+}
+
+
+def results(tmp_path, markup):
+    paper = read(typeset(tmp_path / "p.pdf", around(para(f"{markup} {PROSE}"))))
+    return paper, results_of(paper).removesuffix(f" {PROSE}")
+
+
+@pytest.mark.parametrize("tag", ["<sup>", "<sup rise=2 size=7>", "<sup rise=4 size=6>"])
+def test_raised_type_joins_no_number(tmp_path, tag):
+    paper, text = results(tmp_path, " ".join(RAISED).replace("<sup>", tag))
+    assert text == " ".join(RAISED.values())
+    assert set(RAISED.values()) <= {passage.text for passage in passages(paper)}
+    evidence = find_quote(paper, "tube held 4 x 10^6/ml")
+    assert (evidence.quote, len(evidence.places[0].rects)) == ("tube held 4 x 10⁶/ml", 1)
+
+
+def test_small_figures_on_the_line_are_not_raised(tmp_path):
+    assert results(tmp_path, "We saw <font size=7>41</font> birds.")[1] == "We saw 41 birds."
+
+
+@pytest.mark.parametrize(
+    ("font", "coded", "shown"),
+    [
+        ("AdvP4C4E74", "Most {ð}n {¼} 142{Þ} had 3 {þ} 4 nests.", "Most (n = 142) had 3 + 4 nests."),
+        ("AdvMacMthSyN", "Most of them (n{¼}142) had nests.", "Most of them (n=142) had nests."),
+        ("MathematicalPi-One", "It was {2}1.4 {6} 0.2 (n{5}30, p {,} .05).", "It was -1.4 ± 0.2 (n=30, p < .05)."),
+        ("SymbolMT", "Each bird had 5 {m}g of it.", "Each bird had 5 μg of it."),
+        ("HouseSigns", "Most of them (n {¼} 142) had nests.", "Most of them (n = 142) had nests."),
+        ("Fallback", "Each bird had 2 {¼} cups of seed.", "Each bird had 2 ¼ cups of seed."),
+    ],
+)
+def test_a_maths_font_gives_the_signs_that_it_shows(tmp_path, font, coded, shown):
+    paper, text = results(tmp_path, coded.replace("{", f'<font name="{font_named(font)}">').replace("}", "</font>"))
+    assert (text, paper.warnings) == (shown, ())
+
+
+def test_a_sign_from_an_unknown_maths_font_is_marked_and_named_in_a_warning(tmp_path):
+    sign = f'<font name="{font_named("AdvP0A1B2C")}">2</font>'
+    paper, text = results(tmp_path, f"The change was {sign}0.5 birds.")
+    assert text == "The change was \ufffd0.5 birds."
+    assert "was \ufffd0.5 birds" in paper.warnings[0] and "page 1" in paper.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("coded", "font", "shown"),
+    [
+        ("\x000.5 \x02 10 \x15 3", "ABCDEF+AdvP4C4E74", "-0.5 × 10 ≥ 3"),
+        ("\uf02d0.5 \uf0b1 \uf06d", "ABCDEF+SymbolMT", "-0.5 ± μ"),
+        ("\x030.5", "Times-Roman", "\ufffd0.5"),
+        ("𝑛 = 3", "CambriaMath", "n = 3"),
+    ],
+)
+def test_codes_that_are_no_characters_are_mended_or_marked(coded, font, shown):
+    assert tidy(marked(as_shown(coded, font))) == shown
+
+
+def test_a_minus_sign_that_is_drawn_last_is_put_back(tmp_path):
+    def late(canvas):
+        canvas.setFont("Times-Roman", 10)
+        canvas.drawString(66, 300, "The change in the number of birds was")
+        canvas.drawString(228.5, 300, "0.5 in the first winter.")
+        canvas.drawString(66, 288, "It was no larger in the second.")
+        canvas.drawString(225.2, 300, "-")
+
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE)), over=late))
+    assert "birds was -0.5 in the first" in paper.sections[-1].text

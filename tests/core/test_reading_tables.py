@@ -1,0 +1,101 @@
+"""Tables keep their rows, columns and headers, in the text and in quotes."""
+
+import pytest
+from reportlab.platypus import PageBreak, Table
+
+from support.tables import NUMBERS, WORDS, Drawn, markdown
+from support.typeset import PROSE, around, head, para, read, results_of, typeset
+from tagwright_core.passages import passages
+from tagwright_core.quotes import find_quote
+
+CAPTION = "Table 1. Gardens at entry"
+
+
+def caption():
+    return para("<b>Table 1.</b> Gardens at entry", 8, after=3)
+
+
+def numbers(**style):
+    return Drawn(NUMBERS, [150, 90, 90, 70], **style)
+
+
+@pytest.mark.parametrize(("rows", "widths"), [(NUMBERS, [150, 90, 90, 70]), (WORDS, [80, 110, 100, 110])])
+@pytest.mark.parametrize(
+    "style",
+    [
+        {},
+        {"order": "lines", "rules": "none", "padding": 0},
+        {"order": "lines", "rules": "all", "rise": 1, "indent": 1},
+        {"order": "columns", "rise": 0.5, "indent": 0.5, "size": 10},
+    ],
+)
+def test_wrapped_cells_stay_in_their_row_however_the_table_is_drawn(tmp_path, rows, widths, style):
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE), caption(), Drawn(rows, widths, **style), para(PROSE))))
+    assert results_of(paper).split("\n\n") == [PROSE, CAPTION, markdown(rows), PROSE]
+
+
+def test_a_table_in_one_of_two_columns_takes_nothing_from_the_other(tmp_path):
+    table = Drawn(NUMBERS, [84, 50, 50, 40], size=7)
+    story = around(table, caption(), para("SD, standard deviation.", 7), *(para(PROSE) for _ in range(5)))
+    paper = read(typeset(tmp_path / "p.pdf", story, columns=2))
+    assert results_of(paper).split("\n\n")[:2] == [markdown(NUMBERS), CAPTION]
+    assert " ".join(results_of(paper).split()).endswith(" ".join(["SD, standard deviation.", *[PROSE] * 5]))
+
+
+def test_a_header_is_repeated_over_the_columns_that_it_spans(tmp_path):
+    rows = [["", "With hedges", "", "With fences", ""], ["Bird", "Seen", "Heard", "Seen", "Heard"]]
+    rows += [["Sparrow", "41", "17", "", "3"], ["Wren", "8", "22", "1", "0"]]
+    style = [("SPAN", (1, 0), (2, 0)), ("SPAN", (3, 0), (4, 0)), ("ALIGN", (1, 0), (-1, -1), "CENTER")]
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE), caption(), Table(rows, 70, style=style))))
+    spanned = ["", "With hedges", "With hedges", "With fences", "With fences"]
+    assert results_of(paper).endswith(markdown([spanned, *rows[1:]], headers=2))
+
+
+def test_a_table_that_goes_on_over_the_page_is_given_its_header_again(tmp_path):
+    rest = [["Dogs", "4", "6", "0.52"], ["Ponds", "12", "11", "0.88"], ["Sheds", "30", "28", "0.90"]]
+    story = around(caption(), numbers(), PageBreak(), Drawn(rest, [150, 90, 90, 70], rules="none"))
+    assert results_of(read(typeset(tmp_path / "p.pdf", story))).endswith(markdown([NUMBERS[0], *rest]))
+
+
+@pytest.mark.parametrize("angle", [90, -90])
+def test_a_small_sideways_table_is_kept_and_a_sideways_stamp_is_not(tmp_path, angle):
+    rows = [["Garden", "Seen", "Heard"], ["North", "58", "402"], ["South", "49", "388"]]
+
+    def sideways(canvas):
+        canvas.translate(300, 200)
+        canvas.rotate(angle)
+        table = Drawn(rows, [60, 40, 40])
+        table.drawOn(canvas, -70, 0)
+        canvas.setFont("Helvetica-Bold", 8)
+        canvas.drawString(-67, table.height + 5, CAPTION)
+        canvas.drawString(-67, 270, "Copy made for a reader in the town library")
+
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE)), over=sideways))
+    text = "\n\n".join(section.text for section in paper.sections)
+    assert f"{CAPTION}\n\n{markdown(rows)}" in text and "library" not in text
+    assert len(find_quote(paper, "North 58 402").places[0].rects) == 3
+
+
+def test_a_table_after_the_references_is_kept_though_it_holds_years(tmp_path):
+    rows = [["Study", "Year", "Gardens"], ["Ash", "2019", "12"], ["Elm", "2021", "40"]]
+    closing = [head("References"), para("1. Ash, A. 2019. Urban birds. Ibis 12:3-9."), caption(), Drawn(rows, [90] * 3)]
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE), closing=closing)))
+    assert paper.sections[-1].text.endswith(markdown(rows)) and len(paper.references) == 1
+
+
+def test_a_numbered_list_is_no_table(tmp_path):
+    items = [[f"{number}.", f"Count the birds on the lawn for {number} minutes"] for number in range(1, 6)]
+    assert "|" not in results_of(read(typeset(tmp_path / "p.pdf", around(para(PROSE), Table(items)))))
+
+
+def test_a_quote_from_a_table_is_a_whole_row_with_its_header(tmp_path):
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE), caption(), numbers(), para(PROSE))))
+    header, _, *rows = markdown(NUMBERS).split("\n")
+    assert [(each.text, each.header) for each in passages(paper) if "|" in each.text] == [
+        (header, ""),
+        *((row, header) for row in rows),
+    ]
+    evidence = find_quote(paper, "before the first count 11 (8-14)")
+    assert (evidence.quote, evidence.header, evidence.page) == (rows[1], header, 1)
+    assert find_quote(paper, "Revised Garden Quality Scale").quote == "Revised Garden Quality Scale"
+    assert find_quote(paper, "The hedge of garden 3").header == ""
