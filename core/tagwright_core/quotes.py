@@ -87,8 +87,8 @@ def _adjoins(line: Rect, last: Rect, word: Rect) -> bool:
         gap = max(word[along] - last[along + 2], last[along] - word[along + 2])
         as_thick = abs(line[across + 2] - line[across] - thickness) < 0.05 * thickness
         # Across the page, a raised or smaller word is still on the line; along it, only the same type is.
-        tallest = max(thickness, line[across + 2] - line[across])
-        level = off_centre < 0.55 * tallest if along == 0 else off_centre < 0.02 * thickness and as_thick
+        tallest = max(thickness, line[3] - line[1] if line[2] - line[0] > 1.5 * (line[3] - line[1]) else 0)
+        level = off_centre < 0.5 * tallest if along == 0 else off_centre < 0.02 * thickness and as_thick
         if level and -thickness / 2 <= gap <= 2 * thickness:
             return True
     return False
