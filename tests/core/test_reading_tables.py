@@ -99,3 +99,9 @@ def test_a_quote_from_a_table_is_a_whole_row_with_its_header(tmp_path):
     assert (evidence.quote, evidence.header, evidence.page) == (rows[1], header, 1)
     assert find_quote(paper, "Revised Garden Quality Scale").quote == "Revised Garden Quality Scale"
     assert find_quote(paper, "The hedge of garden 3").header == ""
+
+
+def test_a_centred_header_stays_over_its_own_column_of_short_cells(tmp_path):
+    rows = [["", "Hedges", "Fences", ""], ["Sparrows", "11", "12", "0.3"], ["Wrens", "4", "5", "0.1"]]
+    table = Table(rows, [70, 110, 110, 50], style=[("ALIGN", (0, 0), (-1, 0), "CENTER")], hAlign="LEFT")
+    assert results_of(read(typeset(tmp_path / "p.pdf", around(para(PROSE), caption(), table)))).endswith(markdown(rows))

@@ -104,7 +104,10 @@ def column_edges(bands: list[list[Phrase]]) -> list[float]:
 def grid_of(bands: list[list[Phrase]], rules: list[Rule]) -> Grid | None:
     if not (edges := column_edges(bands)):
         return None
-    lines = [_in_columns(band, edges) for band in bands]
+    gaps = _gaps(edges, bands)
+    lines = [
+        _in_columns(band, [_beside(band, edge, *gap) for edge, gap in zip(edges, gaps, strict=True)]) for band in bands
+    ]
     by_rows = _is_drawn_by_rows([phrase for band in bands for phrase in band])
     starts = _Rows(bands, lines, rules, by_rows).starts()
     rows = [
@@ -116,6 +119,23 @@ def grid_of(bands: list[list[Phrase]], rules: list[Rule]) -> Grid | None:
     for index in range(header_rows - 1):
         _spread(rows[index], rows[header_rows - 1], rules)
     return Grid(rows, header_rows, by_rows)
+
+
+def _gaps(edges: list[float], bands: list[list[Phrase]]) -> list[tuple[float, float]]:
+    """The space around each edge that the full rows leave empty."""
+    full = [band for band in bands if [bisect(edges, phrase.left + 1) for phrase in band] == [*range(len(edges) + 1)]]
+    if len(full) < 2:
+        return [(edge, edge) for edge in edges]
+    return [(max(b[at].right for b in full), min(b[at + 1].left for b in full)) for at in range(len(edges))]
+
+
+def _beside(band: list[Phrase], edge: float, left: float, right: float) -> float:
+    """The edge for one line. A header that is centred in the gap between short cells joins the nearer column."""
+    inside = [phrase for phrase in band if left < phrase.left and phrase.right < right]
+    if len(inside) != 1:
+        return edge
+    phrase = inside[0]
+    return phrase.right + 0.5 if phrase.left - left < right - phrase.right else phrase.left - 0.5
 
 
 def _is_drawn_by_rows(phrases: list[Phrase]) -> bool:
@@ -199,7 +219,7 @@ class _Rows:
             return False  # whatever else is wrong, two rows' numbers never share a cell
         if _has_numbers(row) and self._leads_to_numbers(index):
             return False
-        if drop < 0.85 or (self._all_ruled and drop < max(self._tight, 1.5)) or self._is_drawn_within(row, line):
+        if drop < 0.85 or (self._all_ruled and drop < max(self._tight, 1.4)) or self._is_drawn_within(row, line):
             return True
         if line[0] and row[0] and line[0][0].style.bold != row[0][-1].style.bold:
             return False

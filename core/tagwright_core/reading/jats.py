@@ -13,6 +13,7 @@ from tagwright_core.superscripts import lowered, raised
 _DOCTYPE = '<!DOCTYPE article SYSTEM "JATS-archivearticle1.dtd">'  # the backend asks for one, and never fetches it
 _START = re.compile(rb"<(\w+:)?(article[\s>].*<(\w+:)?front[\s>]|pmc-articleset)|<!DOCTYPE +article", re.S)
 _NOT_THE_PAPER = ["sub-article", "response", "contrib-group", "object-id", "annotation", "annotation-xml", "alt-text"]
+_RENAMED = {".//thead//td": "th", ".//ref/citation": "element-citation", ".//ref/nlm-citation": "element-citation"}
 _INLINE = [
     "bold",
     "email",
@@ -42,8 +43,9 @@ def plain_jats(content: bytes) -> bytes:
         shown = next(formula.iter("math"), formula)
         _replace(formula, re.sub(r"(?s).*\\begin\{document\}|\\end\{document\}|\$", "", _text(shown)).strip())
     etree.strip_tags(article, *_INLINE)
-    for cell in article.iterfind(".//thead//td"):
-        cell.tag = "th"
+    for path, tag in _RENAMED.items():
+        for element in article.findall(path):
+            element.tag = tag
     _keep_one_abstract(article)
     _arrange(article)
     return bytes(etree.tostring(article, encoding="utf-8", doctype=_DOCTYPE))

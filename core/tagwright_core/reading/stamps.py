@@ -8,13 +8,14 @@ from tagwright_core.reading.pages import Word
 _STAMP = re.compile(
     r"(uncorrected|corrected|unedited|author'?s?|journal|galley) (pre-?)?proofs?|for (peer )?review( only)?"
     r"|(accepted|author|unedited) (manuscript|article)|article in press|draft|confidential.{0,30}|do not (copy|\w+ute)"
-    r"|(this content )?downloaded (from|by) .{0,160}\b(on|at|by) .{0,40}\d{4}.{0,160}|all use subject to \S+",
+    r"|(this content )?downloaded (from|by) .{0,160}\b(on|at|by) .{0,40}\d{4}.{0,160}|all use subject to \S+"
+    r"|(https?|file)://\S+ \d+/\d+",
     re.I,
 )
 
 
 def is_stamp(line: str) -> bool:
-    return bool(_STAMP.fullmatch(line)) and not line[0].islower()
+    return bool(_STAMP.fullmatch(line)) and (not line[0].islower() or "://" in line)
 
 
 def without_overprint(words: list[Word]) -> list[Word]:
