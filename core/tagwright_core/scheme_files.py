@@ -34,7 +34,7 @@ def load_scheme(name_or_file: str | Path, taxonomy: str | None = None) -> Scheme
         data: Any = read_toml(path, SchemeError)
     elif path.suffix.lower() in (".yaml", ".yml", ".json"):
         data = _read_yaml(path)
-    elif path.suffix.lower() in (*SUFFIXES, ".xls", ".ods"):
+    elif path.suffix.lower() in SUFFIXES:
         data = read_codebook(path)
     else:
         raise SchemeError(f"{path} is not a scheme file: its name must end in .toml, .yaml, .xlsx, .csv or .tsv.")

@@ -1,37 +1,38 @@
 """Reading text files as editors really save them."""
 
-import codecs
 import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import ErrorDetails
 
 from tagwright_core.errors import TagwrightError
 
 LARGEST_TEXT_FILE = 5 * 2**20
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Given more code pages to choose from, the library takes short Western files, and even UTF-8, for one of them.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_MOST_MESS = 0.15  # above this, the text is more likely in another alphabet than Western
 
 
-def decode(content: bytes) -> str:
-    """UTF-8, UTF-16 or Windows text, with any line ending. Raises UnicodeDecodeError for anything else."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), None)
-    if encoding is None and 0 in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        text = content.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        if encoding:
-            raise
-        text = content.decode("cp1252")
-    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+class Decoded(NamedTuple):
+    text: str  # with every line ending as a line feed
+    encoding: str  # empty for UTF-8, and where a byte-order mark leaves no doubt
+
+
+def decode(content: bytes, encoding: str | None = None) -> Decoded:
+    """The text in the encoding given, or else as Unicode or Western Windows text. Raises UnicodeError."""
+    if encoding:
+        text = content.decode(encoding)
+    else:
+        from charset_normalizer import from_bytes
+
+        best = from_bytes(content, cp_isolation=_ENCODINGS, threshold=_MOST_MESS, preemptive_behaviour=False).best()
+        if best is None:
+            raise UnicodeError("no known encoding fits")
+        text, encoding = str(best), "" if best.bom or best.encoding in ("ascii", "utf_8") else best.encoding
+    return Decoded(text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n"), encoding)
 
 
 def read_text(path: Path, error: type[TagwrightError] = TagwrightError) -> str:
@@ -45,11 +46,11 @@ def read_text(path: Path, error: type[TagwrightError] = TagwrightError) -> str:
 def as_text(content: bytes, place: str, error: type[TagwrightError]) -> str:
     if len(content) > LARGEST_TEXT_FILE:
         raise error(f"{place} is larger than {LARGEST_TEXT_FILE // 2**20} MB.")
-    with suppress(UnicodeDecodeError):
-        if "\0" not in (text := decode(content)):
+    with suppress(UnicodeError):
+        if "\0" not in (text := decode(content).text):
             # Text pasted from a web page or a word processor brings these, and no parser takes them for spaces.
             return text.replace("\u00a0", " ")
-    raise error(f"{place} is not a text file; save it as plain text in UTF-8.")
+    raise error(f"{place} is not a text file in a known encoding; save it as plain text in UTF-8.")
 
 
 def read_toml(path: Path, error: type[TagwrightError] = TagwrightError) -> dict[str, Any]:

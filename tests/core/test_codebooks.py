@@ -33,6 +33,17 @@ def test_layouts_that_people_use(load, text):
     assert outline(load(text)) == {"design": ("single", ["RCT", "cohort"]), "country": ("open", [])}
 
 
+def test_the_data_types_of_other_programs(load):
+    rows = "design,categorical,RCT; cohort\nward,Factor,\ncountry,varchar(50),\nsize,Integer,\nblind,boolean,\n"
+    assert outline(load(f"variable,data type,values\n{rows}")) == {
+        "design": ("single", ["RCT", "cohort"]),
+        "ward": ("open", []),
+        "country": ("open", []),
+        "size": ("open", []),
+        "blind": ("single", ["yes", "no"]),
+    }
+
+
 def test_a_definition_belongs_to_its_label_or_else_to_the_field(load):
     (field,) = load("field,label,definition,formerly\nx,,What?,\n,a,First.,old; older\n,(None),,\n").fields
     assert (field.kind, field.question, field.none_applies) == ("multi", "What?", True)
@@ -60,6 +71,7 @@ def test_a_scheme_survives_being_a_workbook(tmp_path, name):
         ("a,single,,", "cell A2: 'a' is single but has no labels"),
         ("a,single,x,\n,,,stray", "cell C3: this definition has no label"),
         ("a,single,x,\nLast changed in May,,,", "cell A3: 'Last changed in May' has neither a kind nor labels"),
+        ("a,single,x,By chance, as with a coin", "row 2 has more cells than the header"),
         ("a,records,,", "cell A2: 'a' is records"),
     ],
 )

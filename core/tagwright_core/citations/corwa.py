@@ -82,8 +82,8 @@ def read_lines(path: Path) -> list[Labelled]:
 def _text(path: Path) -> str:
     try:
         content = path.read_bytes()
-        return decode(gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content)
-    except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeDecodeError):
+        return decode(gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content).text
+    except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeError):
         raise TagwrightError(f"{path} is damaged or cut short. Download it again.") from None
     except OSError as error:
         raise TagwrightError(f"{path} cannot be read: {error.strerror}.") from None

@@ -15,7 +15,7 @@ from tagwright_core.taxonomies import taxonomy_text
 
 _COLUMNS = {
     "field": ("field", "field name", "variable", "variable name", "item", "dimension", "category", "theme"),
-    "kind": ("kind", "type", "field type", "variable type"),
+    "kind": ("kind", "type", "field type", "variable type", "data type"),
     "question": ("question", "prompt"),
     "label": ("label", "label name", "value", "option", "code", "level", "tag"),
     "labels": ("labels", "values", "allowed values", "options", "codes", "levels", "choices", "categories"),
@@ -35,10 +35,22 @@ _COLUMNS = {
 _FIELD_KEYS = ("taxonomy", "verbatim", "holds", "only_if")
 _LABEL_KEYS = ("nodes", "implies")
 _ALWAYS_WRITTEN = 8  # columns
+# Data types, as codebooks made for other programs give them. The labels are often left to another document.
+_CATEGORIES = ("categorical", "category", "nominal", "ordinal", "factor", "enum", "enumeration")
+_YES_OR_NO = ("boolean", "bool", "logical", "binary", "dichotomous", "yes no", "yesno", "y n", "true false")
+_TEXTS = ("string", "str", "character", "char", "chr", "varchar", "short text", "long text", "notes", "date", "year")
+_NUMBERS = ("number", "numeric", "numerical", "num", "integer", "int", "count", "float", "double", "decimal", "real")
 _KINDS = {
-    "single": ("single", "single choice", "single select", "select one", "one", "categorical"),
-    "multi": ("multi", "multiple", "multi select", "multi label", "select multiple", "many", "checkboxes"),
-    "open": ("open", "text", "free text", "free", "open ended", "number", "numeric"),
+    "single": (
+        *("single", "single choice", "single select", "select one", "one", "one of", "dropdown", "drop down", "radio"),
+        *_CATEGORIES,
+        *_YES_OR_NO,
+    ),
+    "multi": (
+        *("multi", "multiple", "multi select", "multi label", "select multiple", "many", "any of"),
+        *("checkbox", "checkboxes"),
+    ),
+    "open": ("open", "text", "free text", "free", "open ended", "continuous", "percentage", *_TEXTS, *_NUMBERS),
     "records": ("records", "record", "rows", "table"),
 }
 _SETTINGS = ("name", "description", "appendices")
@@ -103,6 +115,8 @@ def _read_fields(table: Table, fields: dict[tuple[str, str], Entry], default_nam
         ):
             raise SchemeError(f"{table.place} has two columns named '{table.headers[column]}'; rename or delete one.")
     for number, row in table.rows.items():
+        if number in table.overlong and not row[0].startswith("#"):
+            raise SchemeError(table.overlong[number])
         cells = dict.fromkeys(_COLUMNS, "") | {role: row[column] for role, column in columns.items()}
         places = dict.fromkeys(_COLUMNS, f"{table.place}, row {number}")
         places |= {role: table.cell(number, column) for role, column in columns.items()}
@@ -124,7 +138,9 @@ def _read_fields(table: Table, fields: dict[tuple[str, str], Entry], default_nam
 
 def _add_row(field: Entry, cells: dict[str, str], places: dict[str, str]) -> None:
     if text := cells["kind"]:
-        kind = next((kind for kind, names in _KINDS.items() if header_key(text) in names), None)
+        word = header_key(re.sub(r"\(.*\)$", "", text))  # as in varchar(50) or numeric (years)
+        kind = next((kind for kind, names in _KINDS.items() if word in names), None)
+        field["type"] = word
         if kind is None:
             raise SchemeError(f"{places['kind']}: '{text}' is not a kind; write single, multi, open or records.")
         if field.setdefault("kind", kind) != kind:
@@ -173,6 +189,11 @@ def _nested(fields: dict[tuple[str, str], Entry]) -> list[Entry]:
     for field in fields.values():
         place, name = field.pop("place"), field["name"]
         del field["parent"]
+        if (word := field.pop("type", "")) and not (field["labels"] or "taxonomy" in field):
+            if word in _YES_OR_NO:
+                field["labels"] = [{"name": "yes"}, {"name": "no"}]
+            elif word in _CATEGORIES:
+                field["kind"] = "open"
         if field.pop("vague", False) and not (field["labels"] or field.keys() & {"kind", "question", "taxonomy"}):
             raise SchemeError(f"{place}: '{name}' has neither a kind nor labels; make it open, or delete the row.")
         kind = field.setdefault("kind", "multi" if field["labels"] or "taxonomy" in field else "open")

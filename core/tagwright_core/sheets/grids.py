@@ -1,10 +1,11 @@
 """A sheet's cells as text, before anything is known about headers; and the limits on their number."""
 
 from dataclasses import dataclass, field
+from zipfile import ZipFile
 
 from tagwright_core.errors import TagwrightError
 
-SUFFIXES = (".xlsx", ".xlsm", ".csv", ".tsv", ".txt")
+SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".txt")
 LARGEST_FILE = 100 * 2**20
 LARGEST_UNPACKED = 300 * 2**20
 MOST_ROWS = 500_000
@@ -23,6 +24,10 @@ class Grid:
     rows: dict[int, list[str]] = field(default_factory=dict)  # by their numbers from 1; none is blank
     merged: list[tuple[int, int, int]] = field(default_factory=list)  # column, first row, last row
     choices: dict[int, tuple[str, ...]] = field(default_factory=dict)  # each column's drop-down list
+    links: dict[tuple[int, int], str] = field(default_factory=dict)  # where cells lead, by row and column
+    encoding: str = ""  # of a text file that is not plainly Unicode
+    lengths: dict[int, int] = field(default_factory=dict)  # in a text file, each row's cells, blank ones included
+    cut_prose: set[int] = field(default_factory=set)  # rows in which a separator looks like punctuation
     cells: int = 0
 
     def add(self, number: int, row: list[str]) -> None:
@@ -40,6 +45,11 @@ class Grid:
 
 def too_large(place: str) -> SheetError:
     return SheetError(f"{place} has more than {MOST_ROWS:,} rows or {MOST_CELLS:,} cells; split it into parts.")
+
+
+def check_unpacked_size(archive: ZipFile, place: str, limit: int) -> None:
+    if sum(entry.file_size for entry in archive.infolist()) > limit:
+        raise SheetError(f"{place} unpacks to more than {limit // 2**20} MB; split it into parts.")
 
 
 def column_letters(column: int) -> str:

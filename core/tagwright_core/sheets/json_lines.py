@@ -3,17 +3,18 @@
 import json
 from pathlib import Path
 
+from tagwright_core.sheets.delimited import read_sheet_text
 from tagwright_core.sheets.grids import Grid, SheetError
-from tagwright_core.textfiles import decode
 
 
-def read_json_lines(path: Path) -> Grid:
+def read_json_lines(path: Path, encoding: str | None = None) -> Grid:
     """The header counts as row 0, so that rows keep the numbers of their lines."""
-    grid = Grid("", str(path))
+    text, encoding = read_sheet_text(path, encoding)
+    grid = Grid("", str(path), encoding=encoding)
     columns: dict[str, int] = {}
     number = 1
     try:
-        for number, line in enumerate(decode(path.read_bytes()).split("\n"), 1):
+        for number, line in enumerate(text.split("\n"), 1):
             record = json.loads(line) if line.strip() else {}
             cells = {columns.setdefault(name, len(columns)): _text(value) for name, value in record.items()}
             grid.add(number, [cells.get(column, "") for column in range(len(columns))])

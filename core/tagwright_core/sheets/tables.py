@@ -1,18 +1,29 @@
 """Finding the table in a sheet: its header, under any title rows, and its rows."""
 
+import dataclasses
 import re
 import unicodedata
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from tagwright_core.names import fold, tidy
 from tagwright_core.sheets.delimited import read_delimited
-from tagwright_core.sheets.grids import LARGEST_FILE, MOST_CELLS, Grid, SheetError, column_letters, too_large
+from tagwright_core.sheets.grids import (
+    LARGEST_FILE,
+    MOST_CELLS,
+    MOST_COLUMNS,
+    Grid,
+    SheetError,
+    column_letters,
+    too_large,
+)
 from tagwright_core.sheets.json_lines import read_json_lines
+from tagwright_core.sheets.other_workbooks import is_ods, read_other_workbook
 from tagwright_core.sheets.workbooks import read_workbook
 
 _HEADER_WITHIN = 30
@@ -32,6 +43,12 @@ class Table:
     above: tuple[tuple[str, ...], ...]  # each column's headers in the rows above, nearest first
     rows: Mapping[int, list[str]]  # by their numbers in the sheet; each as long as `headers`, and none blank
     choices: Mapping[int, tuple[str, ...]]  # each column's drop-down list, if they were asked for
+    links: Mapping[tuple[int, int], str]  # where cells lead, by row and column
+    encoding: str  # of a text file that is not plainly Unicode
+    overlong: Mapping[int, str]  # a message for each row with more cells than the header: its values may have shifted
+    grid: Grid = dataclasses.field(repr=False)
+    sideways: bool = False  # its rows are the sheet's columns
+    turned_without: tuple[str, ...] = ()  # the messages of the overlong lines that turning left out
 
     def columns(self, name: str) -> list[int]:
         """The columns with this header, or else with it in a row above, or else `upper / lower`."""
@@ -43,7 +60,28 @@ class Table:
 
     def cell(self, row: int, column: int) -> str:
         """Where a cell is, for messages."""
+        if self.sideways:
+            row, column = column + 1, row - 1
         return f"{self.place}, cell {column_letters(column)}{row}"
+
+    def row_name(self, row: int) -> str:
+        """What the sheet calls a row, for messages."""
+        return f"column {column_letters(row - 1)}" if self.sideways else f"row {row}"
+
+    def turned(self, expected: Collection[str] = ()) -> "Table | None":
+        """The table of a sheet that has its headers down the side, without its overlong lines."""
+        lines = {number: row for number, row in self.grid.rows.items() if number and number not in self.overlong}
+        # A title above the table would become the header of an empty column.
+        lines = dict(dropwhile(lambda line: _filled(line[1]) < 2, lines.items()))
+        if not lines or max(lines) > MOST_COLUMNS:
+            return None
+        grid = Grid(self.name, self.place, encoding=self.encoding)
+        for column in range(len(self.headers)):
+            grid.add(column + 1, [lines[row][column] if row in lines else "" for row in range(1, max(lines) + 1)])
+        grid.links = {(column + 1, row - 1): link for (row, column), link in self.links.items()}
+        return dataclasses.replace(
+            _table(grid, set(map(header_key, expected))), sideways=True, turned_without=tuple(self.overlong.values())
+        )
 
     def records(self) -> Iterator[dict[str, str]]:
         return (dict(zip(self.headers, row, strict=True)) for row in self.rows.values())
@@ -60,21 +98,23 @@ class Table:
         return own, upper
 
 
-def read_tables(path: Path, expected: Collection[str] = (), with_choices: bool = False) -> list[Table]:
+def read_tables(
+    path: Path, expected: Collection[str] = (), with_choices: bool = False, encoding: str | None = None
+) -> list[Table]:
     """A table for each sheet that shows anything. The header is the row that has most of the `expected` names."""
     try:
         with path.open("rb") as file:
             start = file.read(4)
         if path.stat().st_size > LARGEST_FILE:
             raise SheetError(f"{path} is larger than {LARGEST_FILE // 2**20} MB; split it into parts.")
-        if start == _OLD_EXCEL:
-            raise SheetError(f"{path} is an old Excel file or has a password; save it as xlsx without one.")
         if start == b"%PDF":
             raise SheetError(f"{path} is a PDF, not a spreadsheet; give an xlsx, csv or tsv file.")
-        if start == b"PK\x03\x04":
-            grids = read_workbook(path, with_choices)
+        if start == _OLD_EXCEL:
+            grids = read_other_workbook(path, ods=False)
+        elif start == b"PK\x03\x04":
+            grids = read_other_workbook(path, ods=True) if is_ods(path) else read_workbook(path, with_choices)
         else:
-            grids = [read_json_lines(path) if path.suffix.lower() == ".jsonl" else read_delimited(path)]
+            grids = [(read_json_lines if path.suffix.lower() == ".jsonl" else read_delimited)(path, encoding)]
     except OSError as error:
         raise SheetError(f"{path} cannot be read: {error.strerror}.") from error
     keys = {header_key(name) for name in expected}
@@ -118,7 +158,22 @@ def _table(grid: Grid, expected: set[str]) -> Table:
     _fill_merged(grid, numbers, numbers[last])
     rows = {number: grid.rows[number] for number in numbers[last + 1 :] if grid.rows[number] not in layers}
     headers = tuple(each[0] if each else "" for each in names)
-    return Table(grid.name, grid.place, headers, tuple(map(tuple, above)), rows, grid.choices)
+    overlong = _overlong(grid, rows, numbers[main : last + 1]) if grid.lengths else {}
+    upper = tuple(map(tuple, above))
+    return Table(grid.name, grid.place, headers, upper, rows, grid.choices, grid.links, grid.encoding, overlong, grid)
+
+
+def _overlong(grid: Grid, rows: dict[int, list[str]], header: list[int]) -> dict[int, str]:
+    """Blank cells past the header are harmless, unless the row also shows where a cell was cut in two."""
+    width = max(grid.lengths[number] for number in header)
+    lengths = Counter(grid.lengths[number] for number in rows)
+    padded = len(rows) > 1 and len(lengths) == 1  # every line ends with a separator
+    return {
+        number: f"{grid.place}, row {number} has more cells than the header ({grid.lengths[number]}, not {width}), so "
+        "its values may be in the wrong columns. Put quotation marks around any text that holds the separator."
+        for number, row in rows.items()
+        if grid.lengths[number] > width and (any(row[width:]) or (number in grid.cut_prose and not padded))
+    }
 
 
 def _header_row(top: list[list[str]], expected: set[str]) -> int:
@@ -147,6 +202,8 @@ def _fill_merged(grid: Grid, numbers: list[int], header: int) -> None:
         if first > header and first in grid.rows and column < len(grid.rows[first]):
             for number in numbers[bisect_right(numbers, first) : bisect_right(numbers, last)]:
                 grid.rows[number][column] = grid.rows[first][column]
+                if link := grid.links.get((first, column)):
+                    grid.links[number, column] = link
 
 
 def _filled(row: list[str]) -> int:

@@ -1,17 +1,29 @@
-"""Excel workbooks."""
+"""Excel workbooks in the xlsx format."""
 
-import datetime
+import html
+import posixpath
 import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from xml.etree.ElementTree import Element
 
-from tagwright_core.sheets.grids import LARGEST_UNPACKED, MOST_CELLS, MOST_ROWS, Grid, SheetError, too_large
+from tagwright_core.sheets.formats import shown
+from tagwright_core.sheets.grids import (
+    LARGEST_UNPACKED,
+    MOST_CELLS,
+    MOST_ROWS,
+    Grid,
+    SheetError,
+    check_unpacked_size,
+    too_large,
+)
 
 _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_")
+_LINK_FORMULA = re.compile(rb'<c r="(\w+)"[^<>]*><f[^<>]*>HYPERLINK\((?:"|&quot;)([^"<]*?)(?:"|&quot;)[,)]')
+_RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _LAST_ROW = 2**20
 _LONGEST_LIST = 20_000
 
@@ -23,22 +35,26 @@ def read_workbook(path: Path, with_choices: bool = False) -> list[Grid]:
     try:
         with path.open("rb") as file, zipfile.ZipFile(file) as archive, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # openpyxl reports every feature that it would drop on saving
-            if sum(entry.file_size for entry in archive.infolist()) > LARGEST_UNPACKED:
-                raise SheetError(f"{path} unpacks to more than {LARGEST_UNPACKED // 2**20} MB; split it into parts.")
+            check_unpacked_size(archive, str(path), LARGEST_UNPACKED)
             book: Any = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             grids = {sheet.title: _grid(path, sheet) for sheet in book.worksheets}
             if sum(grid.cells for grid in grids.values()) > MOST_CELLS:
                 raise too_large(str(path))
-            shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            for sheet in shown:
-                # openpyxl offers merges and drop-downs only with the whole workbook in memory.
-                with archive.open(sheet._worksheet_path) as source:
-                    for element in _trailer(source):
-                        if element.tag.endswith("}mergeCell"):
-                            _add_merge(grids[sheet.title], element)
-                        elif with_choices and element.get("type") == "list":
-                            _add_choices(grids[sheet.title], element, grids, book)
-            return [grids[sheet.title] for sheet in shown]
+            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            for sheet in visible:
+                # openpyxl offers merges, links and drop-downs only with the whole workbook in memory.
+                grid, xml = grids[sheet.title], archive.read(sheet._worksheet_path)
+                targets = _link_targets(archive, sheet._worksheet_path)
+                for element in _trailer(xml):
+                    if element.tag.endswith("}mergeCell"):
+                        _add_merge(grid, element)
+                    elif element.get(_RELATION) in targets:
+                        _add_link(grid, element.attrib["ref"], targets[element.attrib[_RELATION]])
+                    elif with_choices and element.get("type") == "list":
+                        _add_choices(grid, element, grids, book)
+                for cell, target in _LINK_FORMULA.findall(xml) if b"HYPERLINK(" in xml else ():
+                    _add_link(grid, cell.decode(), html.unescape(target.decode()))
+            return [grids[sheet.title] for sheet in visible]
     except (SheetError, MemoryError):
         raise
     except Exception as error:  # a damaged file fails anywhere in zipfile, zlib, the XML parser or openpyxl
@@ -49,34 +65,40 @@ def _grid(path: Path, sheet: Any) -> Grid:
     grid = Grid(sheet.title, f"{path}, sheet '{sheet.title}'")
     sheet.reset_dimensions()  # some programs state a wrong size
     visited = 0
-    for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+    for number, row in enumerate(sheet.iter_rows(), 1):
         visited += len(row)
         if number > _LAST_ROW or visited > 5 * MOST_CELLS:
             raise too_large(grid.place)
-        grid.add(number, ["" if cell is None else _text(cell) for cell in row])
+        grid.add(number, ["" if cell.value is None else _text(cell) for cell in row])
     return grid
 
 
-def _text(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), str(value))
-    return text.replace("\r\n", "\n").strip()
+def _text(cell: Any) -> str:
+    if isinstance(cell.value, str):
+        return shown(_ESCAPE.sub(lambda match: chr(int(match[1], 16)), cell.value))
+    try:
+        return shown(cell.value, cell.number_format)
+    except IndexError:  # some programs name a style that they did not save
+        return shown(cell.value)
 
 
-def _trailer(source: IO[bytes]) -> Iterator[Element]:
-    """The merges and validations, which follow the cells."""
+def _link_targets(archive: zipfile.ZipFile, sheet: str) -> dict[str, str]:
     from defusedxml.ElementTree import fromstring
 
-    xml = source.read()
+    folder, name = posixpath.split(sheet)
+    if (relations := f"{folder}/_rels/{name}.rels") not in archive.namelist():
+        return {}
+    return {each.attrib["Id"]: each.get("Target", "") for each in fromstring(archive.read(relations))}
+
+
+def _trailer(xml: bytes) -> Iterator[Element]:
+    """The merges, links and validations, which follow the cells."""
+    from defusedxml.ElementTree import fromstring
+
     head, end = re.search(rb"<(\w+:)?sheetData>", xml), xml.rfind(b"sheetData>")
     if head:
         for element in fromstring(xml[: head.start()] + xml[end + len(b"sheetData>") :]).iter():
-            if element.tag.endswith(("}mergeCell", "}dataValidation")):
+            if element.tag.endswith(("}mergeCell", "}hyperlink", "}dataValidation")):
                 yield element
 
 
@@ -92,6 +114,12 @@ def _add_merge(grid: Grid, element: Element) -> None:
     columns, rows = _bounds(element.attrib["ref"])
     if len(rows) > 1:
         grid.merged.append((columns[0], rows[0], rows[-1]))
+
+
+def _add_link(grid: Grid, cells: str, target: str) -> None:
+    """One link over several rows was filled down by accident, and is right for the first at most."""
+    columns, rows = _bounds(cells)
+    grid.links[rows[0], columns[0]] = target
 
 
 def _add_choices(grid: Grid, element: Element, grids: dict[str, Grid], book: Any) -> None:
