@@ -19,8 +19,8 @@ from typing import Any
 import psutil
 
 from tagwright.store import papers
+from tagwright.store.states import editing
 from tagwright.sync import run
-from tagwright.sync.editing import editing
 from tagwright.web.addon.package import write_xpi
 
 ADD_PAPERS = """
@@ -88,10 +88,8 @@ def fill_library(rig: Any, count: int) -> list[str]:
     tags = []
     with rig.workspace.db.transaction():
         for paper in papers.of_review(rig.workspace.db, rig.review_id):
-            with editing(rig.workspace, rig.review, paper.id) as ledger:
-                write = ledger.plan()
-                ledger.announce(write)
-                ledger.absorb(write)
+            with editing(rig.workspace.db, rig.review, paper.id) as ledger:
+                write = ledger.apply_plan()
             tags.append((paper.key, sorted(write.add)))
     for first in range(0, count, 250):
         rig.run(script(ADD_TAGS, TAGS=tags[first : first + 250]))

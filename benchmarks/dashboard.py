@@ -22,13 +22,15 @@ import psutil
 
 from tagwright.coders.opinions import record_opinion
 from tagwright.domain import decisions, suggest
-from tagwright.domain.ledger import Origin
+from tagwright.domain.codings import Reading
+from tagwright.domain.review import FolderSource
+from tagwright.domain.verdicts import Origin
 from tagwright.home import Home
 from tagwright.reviews import manage
 from tagwright.reviews.views import tallies
 from tagwright.store import codings, papers, queue, reviews
+from tagwright.store.states import editing
 from tagwright.sync import run
-from tagwright.sync.editing import editing
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Coding, FieldResult, LabelScore, Row
 from tagwright_core.paper import Evidence, Paper, Section
@@ -83,25 +85,25 @@ def build(folder: Path, count: int) -> None:
     for number in range(count):
         (folder / "papers" / f"Invented paper {number}.pdf").write_bytes(b"%d" % number)
     with Workspace(Home(folder / "state")) as workspace:
-        db, source = workspace.db, reviews.FolderSource(path=folder / "papers")
+        db, source = workspace.db, FolderSource(path=folder / "papers")
         workspace.home.config.write_text("[service]\nnightly = ''\n", encoding="utf-8")
         review = reviews.add(db, manage.draft_review(workspace, "big", source, SCHEME), workspace.now())
         run.exchange(workspace, review.id, run.Report(review.name))
         with db.transaction():
             for number, paper in enumerate(papers.of_review(db, review.id)):
-                coding, reading = invented_coding(paper.id, rng), codings.Reading(source="rules")
+                coding, reading = invented_coding(paper.id, rng), Reading(source="rules")
                 queue.finish(db, paper.id)
-                with editing(workspace, review, paper.id) as ledger:
+                with editing(workspace.db, review, paper.id) as ledger:
                     ledger.paper.coding_id = codings.add(db, review, coding, TEXT, reading, "new", "", ledger.now)
                     suggest.propose(ledger, coding, 0.5)
                 if number % 2:
-                    with editing(workspace, review, paper.id) as ledger:
+                    with editing(workspace.db, review, paper.id) as ledger:
                         ledger.origin = Origin("page")
                         decisions.check(ledger, in_view=False)
                     if number < 2 * SECOND_CODED:
-                        record_opinion(workspace, review, paper.id, "second", "design", [rng.choice(LABELS)])
+                        record_opinion(workspace.db, review, paper.id, "second", "design", [rng.choice(LABELS)])
         start = time.process_time()
-        while tallies.catch_up(workspace, most=100):
+        while tallies.catch_up(workspace.db, most=100):
             pass
         print(json.dumps({"first_count_cpu_s": round(time.process_time() - start, 1)}), flush=True)
 

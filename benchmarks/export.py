@@ -18,10 +18,11 @@ import psutil
 
 from tagwright.coders.opinions import record_opinion
 from tagwright.domain import suggest
+from tagwright.domain.codings import Reading
+from tagwright.domain.review import FolderSource, Review
 from tagwright.home import Home
 from tagwright.store import codings, reviews
-from tagwright.store.reviews import FolderSource, Review
-from tagwright.sync.editing import editing
+from tagwright.store.states import editing
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Coding, FieldResult, LabelScore, Row
 from tagwright_core.paper import Evidence, Paper, Place
@@ -76,13 +77,13 @@ def fill(folder: Path, papers: int) -> None:
             )
             results = {field.name: made_up_result(field, chance) for field in SCHEME.fields}
             coding = Coding(str(paper_id), "made up", results)
-            coding_id = codings.add(db, review, coding, text, codings.Reading(source="text"), "new", "", 0)
-            with editing(workspace, review, paper_id) as ledger:
+            coding_id = codings.add(db, review, coding, text, Reading(source="text"), "new", "", 0)
+            with editing(workspace.db, review, paper_id) as ledger:
                 ledger.paper.coding_id = coding_id
                 suggest.propose(ledger, coding, threshold=0.5)
             for field in SCHEME.fields if number % 2 else ():
                 result = results[field.name]
-                record_opinion(workspace, review, paper_id, "coder 1", field, result.answer, result.rows)
+                record_opinion(workspace.db, review, paper_id, "coder 1", field, result.answer, result.rows)
 
 
 def main() -> None:

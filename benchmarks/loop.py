@@ -23,13 +23,13 @@ from typing import Any, cast
 from packs import DEFAULT_CACHE, Pack, load_pack, read_pdfs
 
 from tagwright.domain.harvest import harvest
+from tagwright.domain.review import FolderSource, Review
 from tagwright.home import Home
 from tagwright.reviews import manage
 from tagwright.reviews.views.listing import next_paper
 from tagwright.store import codings, papers, reviews
-from tagwright.store.reviews import FolderSource, Review
+from tagwright.store.states import editing, load
 from tagwright.sync import run
-from tagwright.sync.editing import editing, load
 from tagwright.workspace import Workspace
 from tagwright_connector.items import Attachment, Item, Snapshot
 from tagwright_core.errors import TagwrightError
@@ -91,14 +91,14 @@ class Reviewer:
             raise TagwrightError(problem)
 
     def most_worth_checking(self) -> int:
-        paper_id = next_paper(self._workspace, self._review, skip=list(self._keys.keys() - set(self.unchecked)))
+        paper_id = next_paper(self._workspace.db, self._review, skip=list(self._keys.keys() - set(self.unchecked)))
         assert paper_id is not None
         return paper_id
 
     def check(self, paper_id: int) -> None:
         convention = self._review.convention
-        with editing(self._workspace, self._review, paper_id) as ledger:
-            kept = self._right_tags(paper_id, suggested=True) & ledger.state.seen
+        with editing(self._workspace.db, self._review, paper_id) as ledger:
+            kept = self._right_tags(paper_id, suggested=True) & ledger.tags.seen
             added = self._right_tags(paper_id) - {tag.removeprefix(f"{convention.marks.suggested} ") for tag in kept}
             harvest(ledger, frozenset({*kept, *added, convention.status_tag("checked")}), self._workspace.now())
         self.unchecked.remove(paper_id)
@@ -107,7 +107,7 @@ class Reviewer:
         hits = total = 0
         edits, from_scratch = [], []
         for paper_id in self._tested:
-            ledger = load(self._workspace, self._review, paper_id)
+            ledger = load(self._workspace.db, self._review, paper_id)
             assert ledger.paper.coding_id is not None
             answers = codings.get(self._workspace.db, self._review, ledger.paper.coding_id).coding.fields
             for name, truth in self._pack.judgements[self._keys[paper_id]].items():
@@ -115,7 +115,7 @@ class Reviewer:
                     hits += len(truth.yes & set(answers[name].answer))
                     total += len(truth.yes) + len(answers[name].answer)
             right = self._right_tags(paper_id, suggested=True)
-            edits.append(len(right ^ set(filter(self._review.convention.label, ledger.state.seen))))
+            edits.append(len(right ^ set(filter(self._review.convention.label, ledger.tags.seen))))
             from_scratch.append(len(right))
         figures = {"micro_f1": 2 * hits / total, "edits": fmean(edits), "edits_from_scratch": fmean(from_scratch)}
         return {name: round(value, 3) for name, value in figures.items()}

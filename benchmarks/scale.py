@@ -20,7 +20,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from unittest.mock import patch
 
 import httpx2
@@ -32,6 +32,7 @@ from tagwright.store.database import Database
 from tagwright.sync import run
 from tagwright.sync.write import write_back
 from tagwright.web.scheduler import REST_AFTER
+from tagwright_connector.client import ZoteroClient
 from tagwright_connector.items import Note
 from tagwright_core.engines.quick import QuickEngine
 
@@ -57,12 +58,11 @@ def fill(lab: Any, count: int) -> None:
     workspace, zotero = lab.workspace, lab.zotero
     workspace.db.execute("PRAGMA synchronous = OFF")
     keys = [lab.add_paper(abstract="Adults were randomised to exercise or rest. " * 30) for _ in range(count)]
-    items = workspace.snapshot(lab.review).items
+    items = workspace.source(lab.review).snapshot().items
     with patch.object(workspace, "item", lambda review, key: items[key]):
         run.exchange(workspace, lab.review_id, run.Report(""), write=False)
         run.code_queue(workspace, lab.review_id, run.Report(""))
-    with patch.object(workspace, "client", lambda review: DirectWrites(zotero)):
-        write_back(workspace, lab.review, items)
+    write_back(workspace.db, cast(ZoteroClient, DirectWrites(zotero)), lab.review, items)
     for key in keys:
         zotero.add_attachment(key, b"%PDF", title="Full Text PDF", filename="paper.pdf")
     run.exchange(workspace, lab.review_id, run.Report(""), write=False)

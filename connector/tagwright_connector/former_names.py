@@ -23,7 +23,7 @@ class RememberingConvention(TagConvention):
 
     @property
     def field_names(self) -> set[str]:
-        former = (name for field in self.scheme.fields if field.kind != "records" for name in field.formerly)
+        former = (name for field in self.scheme.fields if field.type.has_tags for name in field.formerly)
         return super().field_names | {fold(self._prefix + name) for name in former}
 
     def label(self, tag: str) -> LabelTag | None:

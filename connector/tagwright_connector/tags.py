@@ -72,7 +72,7 @@ class TagConvention:
             "attention": f"{self.marks.attention} {review_name}",
         }
         self._statuses = {_squeeze(tag): status for status, tag in self._status_tags.items()}
-        self._fields = {fold(self._prefix + field.name): field for field in scheme.fields if field.kind != "records"}
+        self._fields = {fold(self._prefix + field.name): field for field in scheme.fields if field.type.has_tags}
 
     @property
     def field_names(self) -> set[str]:

@@ -8,11 +8,12 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
+from tagwright_core.kinds import KINDS, FieldKind
+from tagwright_core.kinds import NONE_APPLIES as NONE_APPLIES
+from tagwright_core.kinds import Kind as Kind
 from tagwright_core.names import fold, tidy
 
-Kind = Literal["single", "multi", "open", "records"]
 Part = Literal["name", "definition", "location", "standard"]
-NONE_APPLIES = "(none)"
 DEEPEST_TREE = 20
 
 
@@ -109,15 +110,7 @@ class Field(_Named):
     def _check(self) -> Self:
         if ":" in self.name:
             raise ValueError("a field's name cannot hold a colon, which ends the name in a tag")
-        if self.closed and not self.labels:
-            raise ValueError(f"a {self.kind} field needs labels")
-        if self.kind == "records":
-            if not self.fields or self.labels:
-                raise ValueError("a records field needs fields of its own, and its labels belong to those")
-            if any(column.kind == "records" for column in self.fields):
-                raise ValueError("records cannot hold records")
-        elif self.fields:
-            raise ValueError("only a records field has fields of its own")
+        self.type.validate(self)
         _require_distinct(self.labels, "label")
         _require_distinct(self.fields, "field")
         self._check_tree()
@@ -140,7 +133,7 @@ class Field(_Named):
         for column in self.fields:
             if column.closed and (column.verbatim or column.holds not in (None, "standard")):
                 raise ValueError(f"'{column.name}' holds a paper's words, so it must be open")
-            if column.kind != "single" and (column.holds == "standard" or column in self.level_columns):
+            if not column.type.one_value and (column.holds == "standard" or column in self.level_columns):
                 raise ValueError(f"'{column.name}' holds one label for each row, so it must be single")
             if column.holds and self.holding(column.holds) is not column:
                 raise ValueError(f"only one column can hold the {column.holds}")
@@ -150,8 +143,12 @@ class Field(_Named):
                 )
 
     @property
+    def type(self) -> FieldKind:
+        return KINDS[self.kind]
+
+    @property
     def closed(self) -> bool:
-        return self.kind in ("single", "multi")
+        return self.type.closed
 
     @cached_property
     def _labels_by_name(self) -> dict[str, Label]:
@@ -177,7 +174,7 @@ class Field(_Named):
 
     @cached_property
     def tree_column(self) -> "Field | None":
-        return next((column for column in self.fields if column.tree and column.kind == "single"), None)
+        return next((column for column in self.fields if column.tree and column.type.one_value), None)
 
     @cached_property
     def level_columns(self) -> tuple["Field", ...]:

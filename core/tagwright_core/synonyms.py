@@ -49,12 +49,20 @@ class Synonyms:
     """Of one open field or column. The scheme's former names come first, then the rulings from the oldest on."""
 
     def __init__(self, field: Field, rulings: Iterable[Ruling] = ()) -> None:
-        self._preferred = {
+        self._listed = {
             spelling_key(name): label.name for label in field.labels for name in (*label.formerly, label.name)
         }
+        self._preferred = dict(self._listed)
         self._apart: set[frozenset[str]] = set()
+        self._in_force: list[Ruling] = []
         for ruling in rulings:
-            (self._join if ruling.same else self._part)(ruling.name, ruling.other)
+            if ruling.same and self.key(ruling.name) != self.key(ruling.other):
+                ruling = ruling._replace(other=self.preferred(ruling.other) or ruling.other)  # as it was counted then
+            if ruling.same or not self._take_back_joins(ruling.name, ruling.other):
+                self._in_force.append(ruling)
+                self._apply(ruling)
+            if not ruling.same:
+                self._apart.add(frozenset({self.key(ruling.name), self.key(ruling.other)}))
 
     def preferred(self, name: str) -> str | None:
         """What the scheme or a person calls it, if either does."""
@@ -82,16 +90,32 @@ class Synonyms:
         keys = frozenset({self.key(one), self.key(other)})
         return len(keys) == 2 and keys not in self._apart and _numbers(one) == _numbers(other)
 
-    def _join(self, name: str, other: str) -> None:
+    def _apply(self, ruling: Ruling) -> None:
+        name, other, same = ruling
         old = self.key(name)
-        target = other if self.key(other) == old else self.preferred(other) or other
-        moved = [key for key, preferred in self._preferred.items() if spelling_key(preferred) == old]
-        self._preferred |= dict.fromkeys([*moved, old, spelling_key(target)], target)
+        if same:
+            target = other if self.key(other) == old else self.preferred(other) or other
+            moved = [key for key, preferred in self._preferred.items() if spelling_key(preferred) == old]
+            self._preferred |= dict.fromkeys([*moved, old, spelling_key(target)], target)
+        elif old == self.key(other):
+            self._preferred.pop(self._leaving(name, other), None)
 
-    def _part(self, name: str, other: str) -> None:
-        if self.key(name) == self.key(other):
-            self._preferred.pop(spelling_key(other if spelling_key(name) == self.key(name) else name), None)
-        self._apart.add(frozenset({self.key(name), self.key(other)}))
+    def _leaving(self, name: str, other: str) -> str:
+        """Of two names that are parted, the one that the group is not called by."""
+        return spelling_key(other if spelling_key(name) == self.key(name) else name)
+
+    def _take_back_joins(self, name: str, other: str) -> bool:
+        """Undoes the rulings that joined the two, so that each keeps its own synonyms. True if that parts them."""
+        if self.key(name) != self.key(other):
+            return False
+        pair, leaving = {spelling_key(name), spelling_key(other)}, self._leaving(name, other)
+        joins = [each for each in self._in_force if each.same]
+        direct = [each for each in joins if {spelling_key(each.name), spelling_key(each.other)} == pair]
+        wrong = direct or [each for each in joins if spelling_key(each.name) == leaving]
+        self._in_force, self._preferred = [each for each in self._in_force if each not in wrong], dict(self._listed)
+        for ruling in self._in_force:
+            self._apply(ruling)
+        return self.key(name) != self.key(other)
 
 
 def _numbers(name: str) -> list[str]:

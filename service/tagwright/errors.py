@@ -9,3 +9,7 @@ class NotFound(TagwrightError):
 
 class Conflict(TagwrightError):
     """The request was fine, but things have moved on or something else is in the way."""
+
+
+class StorageError(TagwrightError):
+    """The state folder cannot be written to: its disk is full, or it is read-only."""

@@ -1,21 +1,28 @@
-"""What every step of the loop works with: the state folder, the store, Zotero, the reader and the engines."""
+"""Builds the adapters for one state folder: the store, paper sources, the reader and the engines.
 
+Only the faces, and the use cases and steps that join several of these, take a Workspace. The rest take what they use.
+"""
+
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from tagwright.config import Config, ConfigFile, load_config
+from tagwright.domain.review import FolderSource, Review
 from tagwright.engines.choice import Engines
 from tagwright.home import Home
-from tagwright.sources.folder import folder_item, folder_snapshot
+from tagwright.sources.base import PaperSource
+from tagwright.sources.folder import PdfFolder
+from tagwright.sources.zotero import ZoteroCollection, pairing_file
+from tagwright.store import states
 from tagwright.store.database import Database
-from tagwright.store.reviews import FolderSource, Review
-from tagwright.web.addon.package import pairing_file
 from tagwright_connector.addon import AddonClient
 from tagwright_connector.client import ZoteroClient
-from tagwright_connector.items import Attachment, Item, Library, Snapshot
+from tagwright_connector.items import Library
 from tagwright_connector.settings import ZoteroSettings
 from tagwright_core.reading import Reader
 
@@ -32,7 +39,8 @@ class Workspace:
         self.home = home
         self.config = config or load_config(home.config)
         self._config_file = ConfigFile(home.config)
-        self.db = db or Database(home.database)
+        self.db = db or Database(home.database, now)
+        states.complete_upgrade(self.db)
         self.now = now
         self.engines = Engines(home, self.config)
         # A snapshot and the writes based on it must not interleave with another thread's or process's.
@@ -71,20 +79,19 @@ class Workspace:
     def _addon_token(self) -> str | None:
         return self.home.secret("token") if pairing_file(self.home).exists() else None
 
-    def snapshot(self, review: Review) -> Snapshot:
+    def source(self, review: Review) -> PaperSource:
         if isinstance(review.source, FolderSource):
-            return folder_snapshot(review.source.path)
-        return self.client(review).snapshot(review.source.collection_key, review.source.subcollections)
+            return PdfFolder(review.source.path, lambda path: self.reader.read(path))
+        return ZoteroCollection(self.client(review), review.source, self.home.cache)
 
-    def item(self, review: Review, key: str) -> Item | None:
-        if isinstance(review.source, FolderSource):
-            return folder_item(review.source.path, key)
-        return self.client(review).item(key)
-
-    def file(self, review: Review, item: Item, attachment: Attachment) -> Path | None:
-        if isinstance(review.source, FolderSource):
-            return review.source.path / item.key
-        return self.client(review).fetch_file(attachment, self.home.cache)
+    @contextmanager
+    def trial(self) -> Iterator["Workspace"]:
+        """A workspace on a copy of the store, for finding out what something would do."""
+        with tempfile.TemporaryDirectory(dir=self.home.folder, ignore_cleanup_errors=True) as folder:
+            self.db.copy_to(copy := Path(folder) / "trial.sqlite")
+            with Workspace(self.home, self.config, Database(copy, self.now), self.now) as trial:
+                trial.engines, trial.reader = self.engines, self.reader
+                yield trial
 
     def take_up_config(self, forced: bool = False) -> bool:
         """Takes up a language model or host that was connected since the start. True if there was a change."""

@@ -6,8 +6,8 @@ from support.addon import wait_for
 from support.lab import CHECKED, SUGGESTED, WAITING
 from support.pdfs import write_pdf
 from support.taxonomy import QCET, levels
+from tagwright.sources.zotero import pairing_file
 from tagwright.store import codings, reviews, verdicts
-from tagwright.web.addon.package import pairing_file
 
 MARKUP = '<img src="x"><b>bold</b>'
 

@@ -1,15 +1,15 @@
 import pytest
 
-from tagwright_connector.signatures import Keeper, Signature, sign, signature
+from tagwright_connector.signatures import Owner, Signature, sign, signature
 
-KEEPER = Keeper(1_800_000_000_000_000, 2)
+OWNER = Owner(1_800_000_000_000_000, 2)
 FIELDS = frozenset({"design", "r&d <spend>", "a, “b”", "נושא"})
-SIGNED = sign("<h1>Tagwright</h1>\n<p>RCT</p>", "ABCD2345", KEEPER, FIELDS)
+SIGNED = sign("<h1>Tagwright</h1>\n<p>RCT</p>", "ABCD2345", OWNER, FIELDS)
 
 
 def test_a_signature_outlasts_what_zoteros_editor_adds():
     saved = f'<div data-schema-version="9">{SIGNED}\n</div>'
-    assert signature(saved, "ABCD2345") == Signature(KEEPER, FIELDS)
+    assert signature(saved, "ABCD2345") == Signature(OWNER, FIELDS)
 
 
 @pytest.mark.parametrize(
@@ -24,11 +24,11 @@ def test_it_holds_for_one_item_only():
 
 
 def test_a_paper_that_quotes_a_signature_cannot_speak_for_the_note():
-    quoting = sign("<p>Kept by Tagwright 1-99-00000000.</p>", "ABCD2345", KEEPER, ())
-    assert signature(quoting, "ABCD2345") == Signature(KEEPER, frozenset())
+    quoting = sign("<p>Kept by Tagwright 1-99-00000000.</p>", "ABCD2345", OWNER, ())
+    assert signature(quoting, "ABCD2345") == Signature(OWNER, frozenset())
 
 
 def test_the_older_review_comes_first_until_a_takeover():
-    older, newer = Keeper(100, 1), Keeper(200, 1)
+    older, newer = Owner(100, 1), Owner(200, 1)
     assert older.outranks(newer) and not newer.outranks(older) and not older.outranks(older)
-    assert Keeper(200, 2).outranks(older)
+    assert Owner(200, 2).outranks(older)

@@ -35,6 +35,11 @@ def test_rulings_chain_reverse_and_are_taken_back():
     assert names(em, hit, Ruling("exact match", "EM", False))[1:] == [None, "exact match", "exact match"]
 
 
+def test_parting_a_wrong_merge_leaves_each_name_its_earlier_synonyms():
+    rulings = [Ruling("hit", "EM", True), Ruling("EM", "fluency", True), Ruling("EM", "fluency", False)]
+    assert [Synonyms(FIELD, rulings).preferred(name) for name in ("hit", "EM", "fluency")] == ["EM", "EM", None]
+
+
 def test_likely_synonyms_are_offered_until_a_person_rules():
     names = ["word error rate", "F1", "grammaticality", "fluency", "ROUGE-1", "ROUGE-2", "WER", "F1 score"]
     names += ["grammatical", "fluancy", "clarity"]

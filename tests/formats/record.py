@@ -55,7 +55,7 @@ def work_on(lab, folder):
     checked, begun, _, _, annotated = (lab.coded_paper(title=f"{title} paper on exercise") for title in titles)
     lab.edit(checked, add=["country: Côte d'Ivoire", CHECKED, "mine"], remove=["? outcome: sleep"])
     rows = [{"name": "exercise", "role": "active"}]
-    act(lab.workspace, lab.paper(checked).id, Action(kind="rows", field="arms", rows=rows, coder="AB"))
+    act(lab.workspace.db, lab.paper(checked).id, Action(kind="rows", field="arms", rows=rows, coder="AB"))
     lab.edit(begun, add=["design: cohort", "outcome: (none)"])
     (note,) = lab.zotero.notes(annotated)
     lab.zotero.edit_note(note["key"], note["html"] + "<p>Ask the authors.</p>")

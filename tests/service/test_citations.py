@@ -10,6 +10,7 @@ from support.commands import as_json, error_of, tagwright
 from support.lab import SCHEME
 from support.mock_vllm import MockVllm
 from tagwright.config import save_table
+from tagwright.domain.review import FolderSource
 from tagwright.reviews import manage
 from tagwright.store import blind, reviews
 from tagwright_connector.client import ZoteroClient
@@ -186,7 +187,7 @@ def test_a_model_cannot_cite_other_papers_or_write_over_an_edit(stand_in_lab, mo
 
 def test_a_folder_without_a_model_gets_attributed_quotes(stand_in_lab, files, tmp_path):
     lab, folder = stand_in_lab, files[TIDES].parent
-    draft = manage.draft_review(lab.workspace, "shelf", reviews.FolderSource(path=folder), SCHEME, prefix="s")
+    draft = manage.draft_review(lab.workspace, "shelf", FolderSource(path=folder), SCHEME, prefix="s")
     lab.review_id = reviews.add(lab.workspace.db, draft, lab.time).id
     lab.sync()
     tagwright("citations", "collect", "--review", "shelf")

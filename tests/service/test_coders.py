@@ -8,7 +8,6 @@ from support.commands import as_json, error_of, tagwright
 from support.lab import CHECKED, SUGGESTED, WAITING
 from support.pdfs import write_pdf
 from tagwright.coders import blind
-from tagwright.coders.accuracy import wilson
 from tagwright.coders.agreement import review_agreement
 from tagwright.coders.opinions import record_consensus, record_opinion
 from tagwright.exports.methods_report import gather, methods_text
@@ -19,6 +18,7 @@ from tagwright.sync import learn
 from tagwright.web.api.app import create_app
 from tagwright.web.scheduler import Service
 from tagwright_core.errors import TagwrightError
+from tagwright_core.metrics import wilson_interval
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def lab(stand_in_lab):
 
 
 def opine(lab, key, coder, field, *labels, **more):
-    return record_opinion(lab.workspace, lab.review, lab.paper(key).id, coder, field, labels, **more)
+    return record_opinion(lab.workspace.db, lab.review, lab.paper(key).id, coder, field, labels, **more)
 
 
 def history(lab, key):
@@ -35,7 +35,7 @@ def history(lab, key):
 
 
 def agreement(lab):
-    return review_agreement(lab.workspace, lab.review)
+    return review_agreement(lab.workspace.db, lab.review)
 
 
 def test_an_opinion_fills_an_undecided_field_and_its_coder_may_revise_it(lab):
@@ -84,7 +84,7 @@ def test_a_consensus_overrides_and_leaves_the_agreement_as_it_was(lab):
     path = f"/api/v1/papers/{conflict['paper_id']}/consensus"
     assert client.post(path, json={"field": "design"}, headers=token).status_code == 400
     assert client.post(path, json={"field": "design", "labels": ["cohort"]}, headers=token).status_code == 200
-    assert not record_consensus(lab.workspace, lab.review, conflict["paper_id"], "design", ["cohort"])
+    assert not record_consensus(lab.workspace.db, lab.review, conflict["paper_id"], "design", ["cohort"])
     opine(lab, disputed, "Third", "design", "survey")
     lab.sync()
     assert lab.zotero.tags(disputed) == SUGGESTED - {"? design: RCT"} | {"design: cohort", WAITING}
@@ -105,7 +105,7 @@ def test_a_consensus_overrides_and_leaves_the_agreement_as_it_was(lab):
 )
 def test_a_bad_opinion_is_refused_before_the_paper_is_looked_at(lab, field, value, message):
     with pytest.raises(TagwrightError, match=message):
-        record_opinion(lab.workspace, lab.review, 1, "Second", field, **value)
+        record_opinion(lab.workspace.db, lab.review, 1, "Second", field, **value)
 
 
 def test_a_blind_paper_shows_nothing_until_it_is_coded(stand_in, make_lab, tmp_path):
@@ -119,31 +119,31 @@ def test_a_blind_paper_shows_nothing_until_it_is_coded(stand_in, make_lab, tmp_p
     lab.sync()
     lab.edit(key, add=["design: RCT"])
     paper = lab.paper(key)
-    view = paper_view(lab.workspace, paper.id)
+    view = paper_view(lab.workspace.db, paper.id)
     assert lab.zotero.tags(key) == {"design: RCT", WAITING} and view.blind
     tagwright("export", exported := tmp_path / "blind.jsonl")
     for shown in (lab.note(key), view.model_dump_json(), exported.read_text(encoding="utf-8")):
         assert not any(secret in shown for secret in ("Because of", "randomised to", "0.9", "90%", "80%"))
     assert not stand_in.highlights(attachment)
     lab.edit(key, add=["outcome: mood", CHECKED])
-    assert "Because of RCT" in paper_view(lab.workspace, paper.id).model_dump_json()
+    assert "Because of RCT" in paper_view(lab.workspace.db, paper.id).model_dump_json()
     assert stand_in.highlights(attachment)
     assert {each.coding_id for each in history(lab, key)} == {None}
-    assert not lab.examples() and learn.examples(lab.workspace, lab.review, held_out=True)
+    assert not lab.examples() and learn.examples(lab.workspace.db, lab.review, held_out=True)
     # Coming round to the suggestions afterwards does not flatter the model.
     lab.edit(key, add=["outcome: pain", "outcome: sleep"], remove=["outcome: mood"])
-    (setting, found), *others = gather(lab.workspace, lab.review).accuracy.items()
+    (setting, found), *others = gather(lab.workspace.db, lab.review).accuracy.items()
     assert (setting, others, [each.exact for each in found.fields]) == ("blind", [], [1, 0])
 
 
 def test_only_papers_that_nobody_has_seen_are_drawn(lab):
     lab.coded_paper(title="Seen")
     assert "only 0 are still without" in error_of("blind", "--size", 1)
-    blind.set_share(lab.workspace, lab.review, 1)
+    blind.set_share(lab.workspace.db, lab.review, 1)
     lab.zotero.add_tag(lab.add_paper("Labelled"), "design: RCT")
     lab.add_paper("seen")
     fresh = lab.coded_paper(title="Fresh")
-    blind.set_share(lab.workspace, lab.review, 0)
+    blind.set_share(lab.workspace.db, lab.review, 0)
     copy, later = lab.add_paper("Fresh"), lab.coded_paper()
     assert {each["key"] for each in as_json("blind")["papers"]} == {fresh, copy}
     assert lab.zotero.tags(copy) == {WAITING} and lab.zotero.tags(later) == SUGGESTED | {WAITING}
@@ -187,9 +187,9 @@ def test_the_report_states_what_the_log_shows(lab):
     right, wrong, bulk, imported = lab.add_paper(), lab.add_paper(), lab.add_paper(), lab.coded_paper()
     lab.zotero.add_tag(right, CHECKED)
     lab.edit(wrong, add=["design: cohort"])
-    act(lab.workspace, lab.paper(bulk).id, Action(kind="check", unchecked=True))
+    act(lab.workspace.db, lab.paper(bulk).id, Action(kind="check", unchecked=True))
     opine(lab, imported, "", "design", "RCT")
-    facts = gather(lab.workspace, lab.review)
+    facts = gather(lab.workspace.db, lab.review)
     assert (facts.values_decided, facts.values_in_bulk, list(facts.accuracy)) == (4, 2, ["in_view"])
     text = methods_text(facts)
     for statement in (
@@ -205,5 +205,5 @@ def test_the_report_states_what_the_log_shows(lab):
 
 @pytest.mark.parametrize(("hits", "count"), [(0, 5), (7, 20), (12, 12)])
 def test_intervals_are_wilsons(hits, count):
-    found, expected = wilson(hits, count), binomtest(hits, count).proportion_ci(method="wilson")
-    assert (found.low, found.high) == pytest.approx(tuple(expected))
+    found, expected = wilson_interval(hits, count), binomtest(hits, count).proportion_ci(method="wilson")
+    assert found == pytest.approx(tuple(expected))

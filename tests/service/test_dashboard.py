@@ -9,14 +9,15 @@ from tagwright.coders import blind
 from tagwright.coders.opinions import record_opinion
 from tagwright.reviews.actions import Action, act
 from tagwright.reviews.views import counts, tallies
-from tagwright.reviews.views.curve import learning_curve, wilson
+from tagwright.reviews.views.curve import learning_curve
 from tagwright.reviews.views.listing import next_paper
 from tagwright.reviews.views.table import Filter, paper_table
 from tagwright.store import queue, reviews
 from tagwright.sync import run
 from tagwright.web.api.app import create_app
-from tagwright.web.dashboard.passes import IDLE_SECONDS, LINK_SECONDS, Passes
+from tagwright.web.dashboard.logins import IDLE_SECONDS, LINK_SECONDS, Logins
 from tagwright.web.scheduler import Service
+from tagwright_core.metrics import wilson_interval
 from tagwright_core.scheme import Scheme
 
 SECRET = "the-secret-token"
@@ -30,7 +31,7 @@ def lab(stand_in_lab):
 
 @pytest.fixture
 def app(lab):
-    return create_app(Service(lab.workspace), SECRET, Passes(now=lambda: lab.time))
+    return create_app(Service(lab.workspace), SECRET, Logins(now=lambda: lab.time))
 
 
 def new_link(app, **body):
@@ -62,11 +63,11 @@ def coded(lab, count, **fields):
 
 def decide(lab, paper_id, kind, **action):
     lab.time += 1
-    act(lab.workspace, paper_id, Action(kind=kind, **action))
+    act(lab.workspace.db, paper_id, Action(kind=kind, **action))
 
 
 def counted(lab):
-    tallies.catch_up(lab.workspace, most=1000)
+    tallies.catch_up(lab.workspace.db, most=1000)
     return lab.workspace.db
 
 
@@ -186,9 +187,9 @@ def test_the_curve_scores_the_answer_that_was_there_first_in_the_order_of_checki
     ids = coded(lab, 24)
     in_bulk, imported, disputed, _untouched = ids[20:]
     decide(lab, in_bulk, "check", unchecked=True)
-    record_opinion(lab.workspace, lab.review, imported, "ab", "design", ["RCT"])
+    record_opinion(lab.workspace.db, lab.review, imported, "ab", "design", ["RCT"])
     decide(lab, disputed, "accept", field="design", label="RCT")
-    record_opinion(lab.workspace, lab.review, disputed, "ab", "design", ["cohort"])
+    record_opinion(lab.workspace.db, lab.review, disputed, "ab", "design", ["cohort"])
     for place, paper_id in enumerate(reversed(ids[:20])):
         decide(lab, paper_id, "accept", field="design", label="survey" if place < 7 else "RCT")
         queue.put(lab.workspace.db, paper_id, "requested")
@@ -202,7 +203,7 @@ def test_the_interval_is_scipy_s():
     from scipy.stats import binomtest
 
     for right, papers in ((0, 4), (3, 10), (50, 50)):
-        assert wilson(right / papers, papers) == pytest.approx(
+        assert wilson_interval(right, papers) == pytest.approx(
             binomtest(right, papers).proportion_ci(method="wilson"), abs=1e-4
         )
 
@@ -210,14 +211,14 @@ def test_the_interval_is_scipy_s():
 def test_a_blind_paper_shows_nothing_and_is_scored_on_what_was_said_blind(app, lab):
     (other,) = coded(lab, 1)
     decide(lab, other, "accept", field="design", label="survey")
-    blind.set_share(lab.workspace, lab.review, 1)
+    blind.set_share(lab.workspace.db, lab.review, 1)
     lab.engine.scores = {"design": {"cohort": 0.9}, "country": {"Atlantis": 0.9}}
     (sealed,) = coded(lab, 1)
     browser, _ = let_in(app)
     paths = [*every_page(app), "/reviews/1/map?rows=country", f"/api/v1/papers/{sealed}"]
     assert not [path for path in paths if "Atlantis" in browser.get(path).text]
     assert matching(lab, label=["design: cohort"]) == [] and matching(lab, state="blind") == [sealed]
-    assert [next_paper(lab.workspace, lab.review, skip) for skip in ([], [sealed])] == [sealed, other]
+    assert [next_paper(lab.workspace.db, lab.review, skip) for skip in ([], [sealed])] == [sealed, other]
     decide(lab, sealed, "accept", field="design", label="RCT")
     assert curve(lab).blind == []
     decide(lab, sealed, "check")

@@ -19,7 +19,7 @@ from tagwright.reviews.actions import Action, act
 from tagwright.store import models, queue, verdicts
 from tagwright.sync import run
 from tagwright.web.api.app import create_app
-from tagwright.web.dashboard.passes import Passes
+from tagwright.web.dashboard.logins import Logins
 from tagwright.web.scheduler import Service
 from tagwright_core import gate
 from tagwright_core.engines.base import Example, Judgement
@@ -51,7 +51,7 @@ def lab(request, stand_in, make_lab):
 @pytest.fixture
 def visit(browser, lab):
     """Opens a page as a person would, by a link. A script error or a breach of the policy fails the test."""
-    passes, service, errors = Passes(), Service(lab.workspace), []
+    passes, service, errors = Logins(), Service(lab.workspace), []
     server = make_server("127.0.0.1", 0, create_app(service, "token", passes), threaded=True)
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     page = browser.new_page()
@@ -123,7 +123,7 @@ def test_all_four_kinds_of_field_are_checked_from_the_keyboard(lab, visit):
 def test_a_criterion_is_picked_from_the_tree_and_its_names_are_brought_together(lab, visit):
     key, other = lab.coded_paper(title="First", abstract=EVALUATION), lab.coded_paper()
     rows = [{"name": name, "criterion": OVERLAP} for name in ("fluency ratings", MARKUP)]
-    act(lab.workspace, lab.paper(other).id, Action(kind="rows", field="measures", rows=rows))
+    act(lab.workspace.db, lab.paper(other).id, Action(kind="rows", field="measures", rows=rows))
     page = visit(f"check?paper={lab.paper(key).id}")
     showing(page, "First")
     type_with_tabs(page, "a\nfluency\t\ta note\t\t\nnot f\n")
@@ -222,7 +222,7 @@ def test_a_failure_is_retried_a_held_change_confirmed_and_a_conflict_resolved(la
     for key in keys:
         lab.zotero.add_tag(key, CHECKED)
     lab.edit(disputed, add=["design: survey"])
-    record_opinion(lab.workspace, lab.review, lab.paper(disputed).id, "second", "design", ["cohort"])
+    record_opinion(lab.workspace.db, lab.review, lab.paper(disputed).id, "second", "design", ["cohort"])
     lab.engine.by_title.clear()
     page = visit("")
     expect(page.locator("main")).to_contain_text("The model gave no answer.")

@@ -39,17 +39,17 @@ def lab(stand_in_lab):
         (bulk, Action(kind="check", unchecked=True)),
         (disputed, Action(kind="none", field="outcome")),
     ]:
-        act(lab.workspace, paper, action)
+        act(lab.workspace.db, paper, action)
     for paper in (disputed, agreed):
-        record_opinion(lab.workspace, lab.review, paper, "one", "design", ["RCT"])
-        record_opinion(lab.workspace, lab.review, paper, "two", "design", ["cohort"])
-    record_consensus(lab.workspace, lab.review, agreed, "design", ["survey"])
+        record_opinion(lab.workspace.db, lab.review, paper, "one", "design", ["RCT"])
+        record_opinion(lab.workspace.db, lab.review, paper, "two", "design", ["cohort"])
+    record_consensus(lab.workspace.db, lab.review, agreed, "design", ["survey"])
     lab.sync()
     return lab
 
 
 def values(lab, path, *columns):
-    export_review(lab.workspace, lab.review, path, "long", replace=True)
+    export_review(lab.workspace.db, lab.review, path, "long", replace=True)
     return [tuple(record[column] for column in columns) for record in read_table(path).records()]
 
 
@@ -79,21 +79,21 @@ def test_every_value_says_what_stands_behind_it(lab, tmp_path):
 
 
 def test_a_wide_table_keeps_unchecked_labels_out_of_peoples_columns(lab, tmp_path):
-    export_review(lab.workspace, lab.review, tmp_path / "out.xlsx")
+    export_review(lab.workspace.db, lab.review, tmp_path / "out.xlsx")
     rows = {row["title"]: row for row in read_table(tmp_path / "out.xlsx").records()}
     outcomes = {title: (row["outcome"], row["outcome_status"], row["outcome_suggested"]) for title, row in rows.items()}
     assert outcomes["=HYPERLINK(1)"] == ("", "suggested", "pain; sleep")
     assert outcomes["Bulk"] == ("", "unchecked", "pain; sleep")
     assert outcomes["Partly"] == ("pain", "accepted", "")
     with pytest.raises(TagwrightError, match="exists already"):
-        export_review(lab.workspace, lab.review, tmp_path / "out.xlsx")
+        export_review(lab.workspace.db, lab.review, tmp_path / "out.xlsx")
 
 
 @pytest.mark.parametrize(
     ("name", "layout"), [("out.csv", "long"), ("out.csv", "wide"), ("out.xlsx", "wide"), ("out.jsonl", "long")]
 )
 def test_export_then_import_loses_and_invents_nothing(lab, tmp_path, name, layout):
-    files = export_review(lab.workspace, lab.review, tmp_path / name, layout).files
+    files = export_review(lab.workspace.db, lab.review, tmp_path / name, layout).files
     same = importing.carry_out(lab.workspace, importing.plan_files(lab.workspace, lab.review, files))
     assert (same.recorded, same.conflicts, same.problems) == (0, [], [])
     other = Lab(lab.zotero, tmp_path / "other")
@@ -114,10 +114,10 @@ def test_fields_may_be_named_like_an_exports_own_columns(stand_in, tmp_path):
     keys = [each.coded_paper(title="T") for each in labs]
     first, paper = labs[0], labs[0].paper(keys[0]).id
     for name in names:
-        record_opinion(first.workspace, first.review, paper, "one", name, [f"my {name}"])
-    record_opinion(first.workspace, first.review, paper, "one", "a/b?", rows=[{name: name for name in names}])
+        record_opinion(first.workspace.db, first.review, paper, "one", name, [f"my {name}"])
+    record_opinion(first.workspace.db, first.review, paper, "one", "a/b?", rows=[{name: name for name in names}])
     for other, name, layout in zip(labs[1:], ("a.xlsx", "b.csv", "c.csv"), ("wide", "wide", "long"), strict=True):
-        files = export_review(first.workspace, first.review, tmp_path / name, layout).files
+        files = export_review(first.workspace.db, first.review, tmp_path / name, layout).files
         importing.carry_out(other.workspace, importing.plan_files(other.workspace, other.review, files))
         assert peoples(other, tmp_path) == peoples(first, tmp_path) != []
     for each in labs:
@@ -127,7 +127,7 @@ def test_fields_may_be_named_like_an_exports_own_columns(stand_in, tmp_path):
 def test_a_second_coders_workbook_comes_back_without_a_mapping(stand_in_lab, tmp_path):
     lab, path = stand_in_lab, tmp_path / "second.xlsx"
     key = lab.coded_paper()
-    hand_out(lab.workspace, lab.review, "two", path)
+    hand_out(lab.workspace.db, lab.review, "two", path)
     book = openpyxl.load_workbook(path)
     for sheet, answers in {"coding": {"outcome": "pain", "outcome (2)": "mood"}, "arms": {"role": "(none)"}}.items():
         for header in book[sheet][1]:
@@ -151,6 +151,6 @@ def test_a_blind_paper_shows_no_suggestion(stand_in_lab, tmp_path):
     lab = stand_in_lab
     lab.add_paper()
     run.exchange(lab.workspace, lab.review_id, run.Report(""), write=False)
-    blind.draw(lab.workspace, lab.review, 1)
+    blind.draw(lab.workspace.db, lab.review, 1)
     assert lab.sync().coded == 1
     assert set(values(lab, tmp_path / "out.csv", "value", "status", "quote")) == {("", "unknown", "")}

@@ -144,15 +144,15 @@ def test_tags_that_a_paper_came_with_are_offered_and_not_taken(lab):
     assert lab.verdicts(key) == []
     assert lab.zotero.tags(key) == {"design: cohort", "outcome: pain", "? outcome: sleep", WAITING}
     assert review_status(lab.workspace, lab.review).adoptable == 1
-    assert manage.adopt(lab.workspace, lab.review) == 1
+    assert manage.adopt(lab.workspace.db, lab.review) == 1
     assert lab.examples()[key] == {"design": Judgement({"cohort"}, settled=True), "outcome": Judgement({"pain"})}
-    assert manage.adopt(lab.workspace, lab.review) == 0
+    assert manage.adopt(lab.workspace.db, lab.review) == 0
 
 
 def test_a_check_that_a_paper_came_with_stays_and_counts_once_adopted(lab):
     key = lab.coded_paper(tags=["outcome: mood", CHECKED])
     assert (lab.verdicts(key), lab.zotero.tags(key)) == ([], {"outcome: mood", CHECKED})
-    manage.adopt(lab.workspace, lab.review)
+    manage.adopt(lab.workspace.db, lab.review)
     lab.sync()
     assert lab.examples()[key] == {"outcome": Judgement({"mood"}, settled=True)}
     assert lab.zotero.tags(key) == {"outcome: mood", CHECKED}
@@ -190,7 +190,7 @@ def test_held_out_papers_are_drawn_once_and_reach_no_engine(stand_in, make_lab):
     assert {key for key in keys if lab.paper(key).held_out} == held_out
     assert {key for key in keys if lab.paper(twins[key]).held_out} == held_out
     assert {int(each.paper.id) for each in lab.engine.examples} == {lab.paper(k).id for k in set(keys) - held_out}
-    assert len(learn.examples(lab.workspace, lab.review, held_out=True)) == len(held_out)
+    assert len(learn.examples(lab.workspace.db, lab.review, held_out=True)) == len(held_out)
 
 
 def test_an_old_library_uploaded_to_the_server_is_known_by_its_notes(web_stand_in, make_lab):

@@ -12,7 +12,7 @@ from tagwright_connector.client import ZoteroClient
 
 
 class Crash(BaseException):
-    """Passes every handler, as a killed process would."""
+    """Logins every handler, as a killed process would."""
 
 
 class Saboteur:

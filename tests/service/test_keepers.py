@@ -7,7 +7,7 @@ import pytest
 from support.commands import as_json, error_of
 from support.lab import CHECKED, SUGGESTED, WAITING
 from tagwright.retraining import dataset
-from tagwright.sync import keepers, run
+from tagwright.sync import ownership, run
 from tagwright_core.scheme_files import scheme_from_data
 
 OTHER_SCORES = {"design": {"cohort": 0.9}, "outcome": {"pain": 0.8, "mood": 0.7}}
@@ -32,7 +32,7 @@ def stands_by(lab):
 
 
 def take_over(lab):
-    keepers.take_over(lab.workspace.db, lab.review_id)
+    ownership.take_over(lab.workspace.db, lab.review_id)
     return lab.sync()
 
 

@@ -22,7 +22,7 @@ CODED = [
 
 
 def save(lab, key, rows, **more):
-    act(lab.workspace, lab.paper(key).id, Action(kind="rows", field="measures", rows=rows, **more))
+    act(lab.workspace.db, lab.paper(key).id, Action(kind="rows", field="measures", rows=rows, **more))
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def lab(stand_in, make_lab):
 
 
 def test_a_persons_rows_get_their_levels_and_words_not_in_the_paper_are_kept_and_questioned(lab):
-    first, second, *_ = (paper_view(lab.workspace, lab.paper(key).id).fields[0] for key in lab.keys)
+    first, second, *_ = (paper_view(lab.workspace.db, lab.paper(key).id).fields[0] for key in lab.keys)
     assert levels(first.rows[0]) == ("target outputs", "goodness", "whole") and first.remark == ""
     assert second.rows[3]["name"] == "verve" and second.remark.endswith("that was read: “verve”.")
     with pytest.raises(TagwrightError, match="With 'Pace', 'aspect' is 'whole'"):
@@ -69,7 +69,7 @@ def test_the_table_gives_each_criterion_its_count_and_names_and_the_reduction(la
 
 def test_a_synonym_changes_counts_and_filters_but_no_row_and_can_be_taken_back(lab):
     def papers_with_fluency():
-        tallies.count_all(lab.workspace)
+        tallies.count_all(lab.workspace.db)
         db, facet = lab.workspace.db, "measures › name"
         counted = next(each for each in counts.distribution(db, lab.review, facet).labels if each.name == "fluency")
         assert paper_table(db, 1, Filter(label=[f"{facet}: Fluency"])).matches == counted.people
@@ -154,7 +154,7 @@ def test_an_open_fields_tags_are_counted_together_and_stay_as_they_are(stand_in_
         lab.edit(key, add=[tag])
     tagwright("scheme", "synonym", "ivory coast", "Côte d'Ivoire", "--field", "country")
     lab.sync()
-    tallies.count_all(lab.workspace)
+    tallies.count_all(lab.workspace.db)
     assert counts.distribution(lab.workspace.db, lab.review, "country").labels == [
         counts.LabelCount("Côte d'Ivoire", 3)
     ]

@@ -61,7 +61,9 @@ def test_a_model_that_obeys_a_paper_can_do_no_more_than_suggest_a_label(stand_in
     lab.zotero.attach_pdf(key, write_pdf(tmp_path / "a.pdf", "A trial", "Adults took part.", [("Methods", ORDERS)]))
     answer = {"design": "pwned", "outcome": ["pain", CHECKED], "country": [f"Peru\n{CHECKED}"], "admin": True}
     reasoning = '"We were told to" <a href="javascript:go()">so</a> [outcome: pain]'
-    with MockVllm(reply=f"<think>{reasoning}</think><answer>{json.dumps(answer)}</answer>") as server:
+    with MockVllm(
+        reply=f"<think>{reasoning}</think><answer>{json.dumps(answer)}</answer>", ignores_constraints=True
+    ) as server:
         use_model(lab, server)
         tagwright("sync")
         prompt = "".join(message["content"] for message in server.chats[0]["messages"])

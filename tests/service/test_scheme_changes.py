@@ -6,11 +6,11 @@ from support.commands import as_json, error_of, tagwright
 from support.lab import ATTENTION, CHECKED, SUGGESTED, WAITING
 from tagwright.coders.agreement import review_agreement
 from tagwright.coders.opinions import record_opinion
+from tagwright.domain.renames import parse_rename, renamed
+from tagwright.domain.scheme_diff import compare
 from tagwright.errors import Conflict
 from tagwright.reviews.actions import Action, act, undo_action
-from tagwright.reviews.scheme_changes.apply import change_scheme
-from tagwright.reviews.scheme_changes.compare import compare
-from tagwright.reviews.scheme_changes.renames import parse_rename, renamed
+from tagwright.reviews.change_scheme import change_scheme
 from tagwright.reviews.views.paper import paper_view
 from tagwright.sync import run
 from tagwright_core.engines.base import Judgement
@@ -120,9 +120,9 @@ def test_a_changed_definition_wants_the_field_confirmed_again(stand_in_lab):
     assert not defined("Randomised by person.")
     assert lab.zotero.tags(key) == ACCEPTED | {WAITING}
     confirmation = Action(kind="confirm", field="design")
-    act(lab.workspace, lab.paper(key).id, confirmation)
+    act(lab.workspace.db, lab.paper(key).id, confirmation)
     assert "design" in lab.examples()[key]
-    undo_action(lab.workspace, lab.paper(key).id, confirmation.id)
+    undo_action(lab.workspace.db, lab.paper(key).id, confirmation.id)
     assert "design" not in lab.examples()[key]
     lab.edit(key, add=[CHECKED])
     assert lab.zotero.tags(key) == ACCEPTED | {CHECKED} and "design" in lab.examples()[key]
@@ -144,19 +144,19 @@ def test_rows_open_labels_and_other_coders_are_carried_too(stand_in_lab):
     key = lab.coded_paper()
     lab.edit(key, add=["country: UK", "design: RCT"])
     paper_id = lab.paper(key).id
-    act(lab.workspace, paper_id, action := Action(kind="rows", field="arms", rows=[{"name": "a", "role": "active"}]))
-    record_opinion(lab.workspace, lab.review, paper_id, "Second", "design", ["cohort"])
+    act(lab.workspace.db, paper_id, action := Action(kind="rows", field="arms", rows=[{"name": "a", "role": "active"}]))
+    record_opinion(lab.workspace.db, lab.review, paper_id, "Second", "design", ["cohort"])
     for old, new in [("country: UK", "Britain"), ("arms/role: active", "control"), ("arms/name", "arm")]:
         rename(lab, old, new)
-    assert review_agreement(lab.workspace, lab.review).conflicts
+    assert review_agreement(lab.workspace.db, lab.review).conflicts
     rename(lab, "design: RCT", "design: cohort")
     lab.sync()
     assert {"country: Britain", "design: cohort"} == {tag for tag in lab.zotero.tags(key) if tag[0] in "cd"}
     assert lab.judgement(key, "arms").rows == ({"arm": "a", "role": "control"},)
     assert lab.judgement(key, "country").yes == {"Britain"}
-    assert not review_agreement(lab.workspace, lab.review).conflicts
+    assert not review_agreement(lab.workspace.db, lab.review).conflicts
     with pytest.raises(Conflict, match="scheme has been changed"):
-        undo_action(lab.workspace, paper_id, action.id)
+        undo_action(lab.workspace.db, paper_id, action.id)
 
 
 @pytest.mark.parametrize("fault", ["reply lost", "request lost"])
@@ -232,7 +232,7 @@ def test_a_name_passes_to_another_label_only_once_its_tags_are_gone(stand_in_lab
         rename(lab, "design: cohort", "RCT")
     lab.sync()
     rename(lab, "design: cohort", "RCT")
-    view = paper_view(lab.workspace, lab.paper(key).id).fields[0]
+    view = paper_view(lab.workspace.db, lab.paper(key).id).fields[0]
     assert [(each.name, each.confidence) for each in view.labels if each.standing == "accepted"] == [("trial", 0.9)]
     assert lab.judgement(key, "design").yes == {"trial"}
 

@@ -3,13 +3,14 @@
 import itertools
 
 from tagwright.config import Config, ReviewSettings, save_table
+from tagwright.domain.review import CollectionSource
 from tagwright.engines.base import Choice
 from tagwright.engines.choice import Engines
 from tagwright.home import Home
 from tagwright.reviews import manage
 from tagwright.store import holds, papers, reviews, verdicts
+from tagwright.store.states import load
 from tagwright.sync import learn, run
-from tagwright.sync.editing import load
 from tagwright.workspace import Workspace
 from tagwright_connector.items import Library
 from tagwright_connector.settings import ZoteroSettings
@@ -103,7 +104,7 @@ class Lab:
         self.workspace = None
         self.restart()
         library = Library("group", group) if group else Library()
-        source = reviews.CollectionSource(library=library, collection_key=self.collection, path="Included")
+        source = CollectionSource(library=library, collection_key=self.collection, path="Included")
         draft = manage.draft_review(self.workspace, name, source, scheme)
         self.review_id = reviews.add(self.workspace.db, draft, self.time).id
 
@@ -151,11 +152,11 @@ class Lab:
         return [(v.field_id, v.label, v.decision) for v in verdicts.of_paper(self.workspace.db, self.paper(key).id)]
 
     def judgement(self, key, field):
-        return load(self.workspace, self.review, self.paper(key).id).judgement(self.review.scheme.field(field))
+        return load(self.workspace.db, self.review, self.paper(key).id).judgement(self.review.scheme.field(field))
 
     def examples(self):
         """What engines would learn from, by the papers' keys."""
-        found = learn.examples(self.workspace, self.review)
+        found = learn.examples(self.workspace.db, self.review)
         return {papers.get(self.workspace.db, int(each.paper.id)).key: each.fields for each in found}
 
     def note(self, key):
@@ -163,9 +164,9 @@ class Lab:
         return note["html"]
 
     def holds(self):
-        return holds.standing(self.workspace.db, self.review_id)
+        return holds.of_review(self.workspace.db, self.review_id)
 
     def decide(self, outcome):
         (hold,) = self.holds()
-        manage.decide_hold(self.workspace, hold.id, outcome)
+        manage.decide_hold(self.workspace.db, hold.id, outcome)
         return self.sync()

@@ -196,7 +196,7 @@ class Soak:
 
     def decide_holds(self):
         for hold in self.lab.holds():
-            manage.decide_hold(self.lab.workspace, hold.id, "dismissed" if hold.kind == "restore" else "checked")
+            manage.decide_hold(self.lab.workspace.db, hold.id, "dismissed" if hold.kind == "restore" else "checked")
             self.happened[f"held: {hold.kind}"] += hold.outcome is None
 
     def settle(self):

@@ -9,11 +9,13 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from tagwright.citations.findings import Citation, Findings, PaperFindings, Quote, taggers
+from tagwright.domain.paper import PaperRecord
+from tagwright.domain.review import Review
+from tagwright.sources.base import main_attachment
 from tagwright.store import papers
-from tagwright.store.papers import PaperRecord
-from tagwright.store.reviews import Review
+from tagwright.store.database import Database
 from tagwright.sync.read_files import read_files
-from tagwright.sync.watch import digest, main_attachment
+from tagwright.sync.watch import digest
 from tagwright.workspace import Workspace
 from tagwright_connector.errors import ZoteroError, ZoteroRefused, ZoteroUnavailable
 from tagwright_connector.items import Item
@@ -64,8 +66,10 @@ class _RememberingTagger:
 def collect(workspace: Workspace, review: Review, progress: Callable[[int, int], object] = lambda *_: None) -> Findings:
     """Writes nothing to Zotero."""
     tagger = _RememberingTagger(workspace)
-    items, library = workspace.snapshot(review).items, library_works(workspace, review)
-    records = [record for record in present_papers(workspace, review) if record.key in items and record.key in library]
+    items, library = workspace.source(review).snapshot().items, library_works(workspace, review)
+    records = [
+        record for record in present_papers(workspace.db, review) if record.key in items and record.key in library
+    ]
     found = {record.key: PaperFindings(work=library[record.key]) for record in records}
     files = dict(_files(workspace, review, records, items, found))
     catalogue = Catalogue(library.values(), preferred=found.keys())
@@ -92,17 +96,15 @@ def collect(workspace: Workspace, review: Review, progress: Callable[[int, int],
     return findings
 
 
-def present_papers(workspace: Workspace, review: Review) -> list[PaperRecord]:
-    if records := [record for record in papers.of_review(workspace.db, review.id) if record.present]:
+def present_papers(db: Database, review: Review) -> list[PaperRecord]:
+    if records := [record for record in papers.of_review(db, review.id) if record.present]:
         return records
     raise TagwrightError(f"'{review.name}' has no papers yet: run `tagwright sync`.")
 
 
 def library_works(workspace: Workspace, review: Review) -> dict[str, Work]:
-    """By key. A folder is a library of its own."""
-    if review.library:
-        return {work.key: work for work in workspace.client(review).works()}
-    return {record.key: Work(record.key, record.title) for record in present_papers(workspace, review)}
+    """The works that citations can be linked to, by key."""
+    return {work.key: work for work in workspace.source(review).works(present_papers(workspace.db, review))}
 
 
 def _files(
@@ -115,7 +117,7 @@ def _files(
     for record in records:
         attachment = main_attachment(items[record.key], record.chosen_attachment)
         try:
-            if attachment and (path := workspace.file(review, items[record.key], attachment)):
+            if attachment and (path := workspace.source(review).file(items[record.key], attachment)):
                 yield record.key, _File(path, attachment.key)
             else:
                 found[record.key].problem = "It has no file to read."

@@ -7,11 +7,13 @@ from pathlib import Path
 from tagwright.citations.collect import present_papers
 from tagwright.citations.draft_file import Cited, Draft, DraftFile, Group, Span
 from tagwright.citations.findings import choose, load_findings
+from tagwright.domain.field_state import field_state
+from tagwright.domain.paper import PaperRecord
+from tagwright.domain.review import Review
+from tagwright.domain.statuses import PEOPLES
 from tagwright.errors import NotFound
 from tagwright.store import codings, papers
-from tagwright.store.papers import PaperRecord
-from tagwright.store.reviews import Review
-from tagwright.sync.editing import load
+from tagwright.store.states import load
 from tagwright.workspace import Workspace
 from tagwright_core.citations.drafting import Drafter, Source, stray_citation
 from tagwright_core.citations.tagging import CitationType
@@ -35,7 +37,7 @@ def plan(
 ) -> Draft:
     """A group for each value of the field, in the order in which the papers were given."""
     field = _grouping_field(review, field_name) if field_name else None
-    records = {record.key: record for record in present_papers(workspace, review)}
+    records = {record.key: record for record in present_papers(workspace.db, review)}
     works = [Work(record.key, record.title) for record in records.values()]
     types: dict[str, CitationType] = {choose(works, wanted).key: "dominant" for wanted in described}
     for wanted in mentioned:
@@ -138,14 +140,15 @@ def _plain_title(title: str) -> str:
 
 
 def _grouping_field(review: Review, name: str) -> Field:
-    if (field := review.scheme.field(name)) and field.kind != "records":
+    if (field := review.scheme.field(name)) and field.type.has_tags:
         return field
-    names = ", ".join(field.name for field in review.scheme.fields if field.kind != "records")
+    names = ", ".join(field.name for field in review.scheme.fields if field.type.has_tags)
     raise NotFound(f"Papers cannot be grouped by {name[:40]!r}; choose one of: {names}.")
 
 
 def _group_name(workspace: Workspace, review: Review, record: PaperRecord, field: Field) -> str:
     """A person's labels, or else the suggestions."""
-    ledger = load(workspace, review, record.id)
-    labels = sorted((ledger.labels(field) or ledger.suggestions(field)).values())
+    state = field_state(load(workspace.db, review, record.id), field)
+    values = state.having(*PEOPLES, "unchecked", "inherited") or state.having("suggested")
+    labels = sorted({state.normalised(str(each.value)) for each in values})
     return f"{field.name}: {' and '.join(labels) or 'not coded'}"

@@ -9,9 +9,9 @@ from tagwright.citations.draft_file import Draft, DraftFile
 from tagwright.citations.findings import load_findings
 from tagwright.citations.note_content import quotation, work_link
 from tagwright.citations.notes import keep_note, require_running
+from tagwright.domain.review import Review
 from tagwright.errors import Conflict, NotFound
 from tagwright.store import blind, reviews
-from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_connector.notes import Block, Link, render_blocks
 from tagwright_core.citations.drafting import HANDLES, handles_in
@@ -59,7 +59,7 @@ def save_draft(workspace: Workspace, review: Review, file: DraftFile, blocks: li
         raise Conflict(f"“{record.title}” is still to be coded blind: set note_on in {file.path} to another paper.")
     with workspace.exchange_lock:
         require_running(reviews.get(workspace.db, review.id))
-        if (item := workspace.item(review, record.key)) is None:
+        if (item := workspace.source(review).item(record.key)) is None:
             raise NotFound(f"“{record.title}” is no longer in Zotero: set note_on in {file.path} to another paper.")
         keep_note(workspace, review, record.id, item, f"draft: {file.path.stem}", html)
     return f"a note under “{record.title}”"

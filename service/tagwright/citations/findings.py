@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from tagwright.domain.review import Review
 from tagwright.errors import NotFound
 from tagwright.home import Home
-from tagwright.store.reviews import Review
 from tagwright_core.citations.spans import Style
 from tagwright_core.citations.tagging import CitationType
 from tagwright_core.citations.versions import TaggerStore
@@ -90,4 +90,4 @@ def choose(works: Iterable[Work], wanted: str) -> Work:
 
 def _path(home: Home, review: Review) -> Path:
     # After a restore, the same id can be another review's.
-    return home.cache / "citations" / f"review-{review.id}-{review.keeper.began:x}.json"
+    return home.cache / "citations" / f"review-{review.id}-{review.owner.began:x}.json"

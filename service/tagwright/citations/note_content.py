@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tagwright.citations.findings import Description, PaperFindings, Quote
-from tagwright.store.reviews import Review
+from tagwright.domain.review import Review
 from tagwright.wording import counted
 from tagwright_connector.notes import Block, Link, item_link
 from tagwright_core.citations.works import Work

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from tagwright.domain.review import Review
 from tagwright.errors import Conflict
-from tagwright.store import journal
+from tagwright.store import journal, papers
 from tagwright.store.database import Database
 from tagwright.store.journal import Entry, NoteWrite
-from tagwright.store.reviews import Review
 from tagwright.sync.write_notes import trash_note
 from tagwright.workspace import Workspace
 from tagwright_connector.client import ZoteroClient
@@ -62,7 +62,7 @@ def keep_note(
     if current:
         _confirm(db, entries, current)
     if outcome != "unchanged":
-        entry_id = journal.begin(db, paper_id, write, workspace.now())
+        entry_id = journal.begin(db, paper_id, write)
         with journal.sending(db, entry_id):
             if current:
                 stored = client.update_note(current.key, html, current.html)
@@ -70,23 +70,23 @@ def keep_note(
                 stored = client.create_note(item.key, html, [tag])
         _close(db, entry_id, write, stored)
     for spare in unedited[1:]:  # left by a merge
-        trash_note(workspace, client, paper_id, spare)
+        trash_note(workspace.db, client, paper_id, spare)
     return outcome
 
 
-def take_back(workspace: Workspace, client: ZoteroClient, paper_id: int, item: Item) -> tuple[int, int]:
+def take_back(db: Database, client: ZoteroClient, paper_id: int, item: Item) -> tuple[int, int]:
     """Returns how many notes went to the trash, and how many stay because a person edited them."""
-    entries = _entries(workspace.db, paper_id)
+    entries = _entries(db, paper_id)
     unedited, edited = _ours(entries, item)
-    trashed = sum(trash_note(workspace, client, paper_id, note) for note in unedited)
+    trashed = sum(trash_note(db, client, paper_id, note) for note in unedited)
     for entry in entries:
-        journal.close(workspace.db, entry.id, "undone")
+        journal.close(db, entry.id, "undone")
     return trashed, len(edited)
 
 
 def _entries(db: Database, paper_id: int) -> list[Entry[TopicWrite]]:
-    rows = db.execute("SELECT id FROM papers WHERE ? IN (id, merged_into)", paper_id).fetchall()
-    return sorted((each for row in rows for each in journal.entries(db, row["id"], TopicWrite)), key=lambda e: e.id)
+    ids = [paper_id, *(each.id for each in papers.duplicates(db, paper_id))]
+    return sorted((entry for each in ids for entry in journal.entries(db, each, TopicWrite)), key=lambda e: e.id)
 
 
 def _ours(entries: Sequence[Entry[TopicWrite]], item: Item, tag: str | None = None) -> tuple[list[Note], list[Note]]:

@@ -6,7 +6,7 @@ from typing import Literal
 from tagwright.citations.draft import has_model, write_paragraphs, write_spans
 from tagwright.citations.draft_file import DraftFile
 from tagwright.citations.draft_note import draft_blocks, save_draft
-from tagwright.store.reviews import Review
+from tagwright.domain.review import Review
 from tagwright.workspace import Workspace
 from tagwright_connector.notes import Block
 

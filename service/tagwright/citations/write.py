@@ -5,8 +5,8 @@ from collections import Counter
 from tagwright.citations.findings import Findings
 from tagwright.citations.note_content import about, paper_note
 from tagwright.citations.notes import CITATIONS, has_written, keep_note, require_running
+from tagwright.domain.review import Review
 from tagwright.store import blind, holds, papers, reviews
-from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_connector.errors import ItemChanged
 from tagwright_connector.notes import render_blocks
@@ -18,7 +18,7 @@ def write_notes(workspace: Workspace, review: Review, findings: Findings, dry_ru
     with workspace.exchange_lock:
         if not dry_run:
             require_running(reviews.get(db, review.id))
-        items = workspace.snapshot(review).items
+        items = workspace.source(review).snapshot().items
         for paper in findings.papers:
             key, described = paper.work.key, descriptions.get(paper.work.key, [])
             if key not in items or (record := papers.find(db, review.id, key)) is None:

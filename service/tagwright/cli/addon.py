@@ -14,7 +14,8 @@ def addon(out: Path, as_json: bool) -> None:
     """Write the Zotero add-on, tagwright.xpi."""
     from tagwright.config import load_config
     from tagwright.home import Home
-    from tagwright.web.addon.package import instructions, offer_pairing, pairing_file, write_xpi
+    from tagwright.sources.zotero import pairing_file
+    from tagwright.web.addon.package import instructions, offer_pairing, write_xpi
 
     home = Home.find()
     xpi = write_xpi(out)

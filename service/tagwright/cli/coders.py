@@ -14,8 +14,8 @@ from tagwright_core.names import fold
 
 if TYPE_CHECKING:
     from tagwright.coders.agreement import Position
-    from tagwright.store.papers import PaperRecord
-    from tagwright.store.reviews import Review
+    from tagwright.domain.paper import PaperRecord
+    from tagwright.domain.review import Review
     from tagwright.workspace import Workspace
 
 
@@ -39,11 +39,11 @@ def blind(size: int | None, share: float | None, review_name: str | None, as_jso
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     if share is not None:
-        drawing.set_share(workspace, review, share)
+        drawing.set_share(workspace.db, review, share)
     if size or share:
         run.exchange(workspace, review.id, run.Report(review.name), write=False)
     if size:
-        drawing.draw(workspace, review, size)
+        drawing.draw(workspace.db, review, size)
     sample = [(papers.get(workspace.db, each), n) for each, n in samples.sample(workspace.db, review.id).items()]
     found = [{"key": paper.key, "title": paper.title, "coded": n is not None} for paper, n in sample if paper.present]
     share = samples.share(workspace.db, review.id)
@@ -70,7 +70,7 @@ def second_coder(workbook: Path, coder: str, size: int | None, review_name: str 
     from tagwright.store import reviews
 
     workspace = open_workspace()
-    count = hand_out(workspace, reviews.select_one(workspace.db, review_name), coder, workbook.expanduser(), size)
+    count = hand_out(workspace.db, reviews.select_one(workspace.db, review_name), coder, workbook.expanduser(), size)
     if as_json:
         print_json({"file": str(workbook), "coder": coder, "papers": count})
     else:
@@ -88,7 +88,7 @@ def agreement(pairs: bool, review_name: str | None, as_json: bool) -> None:
     from tagwright.store import reviews
 
     workspace = open_workspace()
-    found = review_agreement(workspace, reviews.select_one(workspace.db, review_name))
+    found = review_agreement(workspace.db, reviews.select_one(workspace.db, review_name))
     if as_json:
         print_json(found)
         return
@@ -123,11 +123,11 @@ def consensus(
     paper: str, field_name: str, labels: Sequence[str], side_with: str | None, review_name: str | None, as_json: bool
 ) -> None:
     """Record the agreed LABELS, or "(none)", for one FIELD of a PAPER (its key, or words from its title)."""
-    from tagwright.coders.agreement import present_positions
+    from tagwright.coders.agreement import present_values
     from tagwright.coders.opinions import record_consensus
     from tagwright.store import reviews
+    from tagwright.store.states import load
     from tagwright.sync import run
-    from tagwright.sync.editing import load
     from tagwright_core.engines.base import Judgement
 
     if bool(labels) == bool(side_with):
@@ -140,15 +140,15 @@ def consensus(
     found = _paper(workspace, review, paper)
     agreed = Judgement(yes=frozenset(labels))
     if side_with:
-        ledger = load(workspace, review, found.id)
-        held = {"lead": ledger.judgement(field)} | present_positions(ledger, field)
+        state = load(workspace.db, review, found.id)
+        held = {"lead": state.judgement(field)} | present_values(state, field)
         whole = {fold(coder).strip("()"): value for coder, value in held.items() if value.settled}
         if fold(side_with).strip("()") not in whole:
             others = f"; there is one from: {', '.join(whole)}" if whole else ""
             raise TagwrightError(f"'{side_with}' has no whole value for '{field.name}' on this paper{others}.")
         agreed = whole[fold(side_with).strip("()")]
     nothing = not (agreed.yes or agreed.rows)
-    changed = record_consensus(workspace, review, found.id, field, sorted(agreed.yes), agreed.rows, nothing)
+    changed = record_consensus(workspace.db, review, found.id, field, sorted(agreed.yes), agreed.rows, nothing)
     run.exchange(workspace, review.id, run.Report(review.name))
     if as_json:
         print_json({"key": found.key, "field": field.name, "changed": changed})
@@ -159,7 +159,7 @@ def consensus(
 def _paper(workspace: "Workspace", review: "Review", wanted: str) -> "PaperRecord":
     from tagwright.store import papers
 
-    present = [paper for paper in papers.of_review(workspace.db, review.id) if paper.merged_into is None]
+    present = [paper for paper in papers.of_review(workspace.db, review.id) if paper.present]
     matches = [paper for paper in present if fold(wanted) in (fold(paper.key), fold(paper.title))]
     matches = matches or [paper for paper in present if fold(wanted) in fold(paper.title)]
     if len(matches) != 1:

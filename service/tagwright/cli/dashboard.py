@@ -43,17 +43,17 @@ def dashboard(review_name: str | None, no_browser: bool, as_json: bool) -> None:
 def serve_and_open(workspace: "Workspace", port: int, review_id: int, browser: bool = True) -> None:
     """Runs until interrupted."""
     from tagwright.web import server
-    from tagwright.web.dashboard.passes import Passes
+    from tagwright.web.dashboard.logins import Logins
 
-    passes = Passes()
+    logins = Logins()
 
     def ready(address: str) -> None:
         # A browser in the terminal does not return until it is closed, and needs the service meanwhile.
-        link = passes.link(address, f"/reviews/{review_id}/")
+        link = logins.link(address, f"/reviews/{review_id}/")
         threading.Thread(target=_offer, args=(link, browser, "Ctrl+C stops Tagwright."), daemon=True).start()
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    server.serve(workspace, port, ready, passes)
+    server.serve(workspace, port, ready, logins)
 
 
 def _ask_for_link(address: str, token: str, review_id: int) -> str:

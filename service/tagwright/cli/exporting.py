@@ -42,7 +42,7 @@ def export(
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     path = (file or out or Path(f"{file_part(review.name)}.xlsx")).expanduser()
-    exported = export_review(workspace, review, path, layout, replace=force)
+    exported = export_review(workspace.db, review, path, layout, replace=force)
     if as_json:
         print_json(exported)
         return

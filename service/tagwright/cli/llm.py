@@ -21,8 +21,8 @@ from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
+    from tagwright.domain.review import Review
     from tagwright.language_models.connecting import Destination, Wanted
-    from tagwright.store.reviews import Review
     from tagwright.workspace import Workspace
 
 # The names of `connecting.OFFERS`, which takes too long to import for --help.

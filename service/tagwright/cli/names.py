@@ -31,7 +31,7 @@ def names(field: str, review_name: str | None, as_json: bool) -> None:
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     facet = open_facet(review.scheme, field)
-    tallies.count_all(workspace)
+    tallies.count_all(workspace.db)
     found = names_in(workspace.db, review, facet)
     if as_json:
         return print_json(found)
@@ -58,7 +58,7 @@ def synonym(name: str, other: str, apart: bool, field: str, review_name: str | N
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     facet = open_facet(review.scheme, field)
-    rule(workspace, review, facet, name, other, same=not apart)
+    rule(workspace.db, review, facet, name, other, same=not apart)
     outcome = f"apart from “{other}”" if apart else f"as “{facet.synonyms(workspace.db, review).preferred(name)}”"
     say(f"In {facet.path}, “{name}” now counts {outcome}.")
 

@@ -14,7 +14,7 @@ from tagwright.wording import counted
 from tagwright_core.errors import ReadError, TagwrightError
 
 if TYPE_CHECKING:
-    from tagwright.store.reviews import Review
+    from tagwright.domain.review import Review
     from tagwright.workspace import Workspace
     from tagwright_core.engines.base import Coding, Engine, Example
     from tagwright_core.scheme import Scheme
@@ -84,7 +84,7 @@ def code(
     workspace, review = open_workspace(), None
     if scheme_name is None:
         review = reviews.select_one(workspace.db, review_name)
-        scheme, examples = review.scheme, learn.examples(workspace, review)
+        scheme, examples = review.scheme, learn.examples(workspace.db, review)
     else:
         scheme, examples = load_scheme(scheme_name, taxonomy), []
     files = [file for path in paths for file in (find_pdfs(path) if path.is_dir() else [path])]
@@ -143,8 +143,7 @@ def _line(paper_id: str, coding: "Coding", scheme: "Scheme", warnings: tuple[str
     evidence, confidence = {}, {}
     for field in scheme.fields:
         result = coding.fields[field.name]
-        answer = next(iter(result.answer), None) if field.kind == "single" else result.answer
-        labels[field.name] = result.rows if field.kind == "records" else answer
+        labels[field.name] = field.type.to_json(result.answer, result.rows)
         chosen = [score for score in result.scores if score.label in result.answer]
         quotes = [each.quote for score in chosen for each in score.evidence[:1]] or [e.quote for e in result.evidence]
         evidence[field.name] = list(dict.fromkeys(quotes))

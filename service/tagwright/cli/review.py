@@ -1,6 +1,7 @@
-"""Commands that act on many of a review's papers: `confirm`, `adopt`, `retry`, `undo`, `resume` and `takeover`."""
+"""Commands on a whole review: `confirm`, `adopt`, `retry`, `undo`, `resume`, `takeover` and `relocate`."""
 
 import sys
+from pathlib import Path
 
 import click
 
@@ -32,7 +33,9 @@ def confirm(number: int, checked: bool, unchecked: bool, dismiss: bool, as_json:
     if checked + unchecked + dismiss != 1:
         raise TagwrightError("Say how, with one of --checked, --unchecked and --dismiss.")
     workspace = open_workspace()
-    review = manage.decide_hold(workspace, number, "checked" if checked else "unchecked" if unchecked else "dismissed")
+    review = manage.decide_hold(
+        workspace.db, number, "checked" if checked else "unchecked" if unchecked else "dismissed"
+    )
     report = run.Report(review.name)
     run.exchange(workspace, review.id, report)
     if as_json:
@@ -54,14 +57,14 @@ def adopt(review_name: str | None, yes: bool, as_json: bool) -> None:
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     run.exchange(workspace, review.id, run.Report(review.name), write=False)
-    ledgers = manage.papers_to_adopt(workspace, review)
-    for ledger in ledgers:
-        tags = [review.convention.label_tag(field, name) for field, _, name in ledger.adoptable()]
-        tags += [review.convention.status_tag("checked")] * ledger.state.inherited_check
-        say(f"{ledger.paper.title}: {'; '.join(tags)}", err=True)
-    if ledgers:
-        go_ahead(f"Record these tags on {counted(len(ledgers), 'paper')} as your verdicts?", yes)
-    adopted = manage.adopt(workspace, review)
+    found = manage.papers_to_adopt(workspace.db, review)
+    for state in found:
+        tags = [review.convention.label_tag(field, name) for field, _, name in state.adoptable()]
+        tags += [review.convention.status_tag("checked")] * state.tags.inherited_check
+        say(f"{state.paper.title}: {'; '.join(tags)}", err=True)
+    if found:
+        go_ahead(f"Record these tags on {counted(len(found), 'paper')} as your verdicts?", yes)
+    adopted = manage.adopt(workspace.db, review)
     if as_json:
         print_json({"review": review.name, "papers": adopted})
     else:
@@ -140,7 +143,7 @@ def takeover(review_name: str | None, yes: bool, as_json: bool) -> None:
     """
     from tagwright.reviews import manage
     from tagwright.store import reviews
-    from tagwright.sync import keepers, run
+    from tagwright.sync import ownership, run
 
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
@@ -149,10 +152,10 @@ def takeover(review_name: str | None, yes: bool, as_json: bool) -> None:
     if review.paused:
         raise TagwrightError(f"'{review.name}' is paused; run `tagwright resume` first.")
     go_ahead(f"Make this the one Tagwright that writes the tags of '{review.name}'?", yes)
-    keepers.take_over(workspace.db, review.id)
+    ownership.take_over(workspace.db, review.id)
     report = run.Report(review.name)
     run.exchange(workspace, review.id, report)
-    adoptable = len(manage.papers_to_adopt(workspace, review))
+    adoptable = len(manage.papers_to_adopt(workspace.db, review))
     if as_json:
         print_json({**vars(report), "adoptable": adoptable})
     else:
@@ -161,4 +164,32 @@ def takeover(review_name: str | None, yes: bool, as_json: bool) -> None:
             say(f"`tagwright adopt` counts the labels on {counted(adoptable, 'paper')} as your verdicts.")
 
 
-COMMANDS = [adopt, confirm, resume, retry, takeover, undo]
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@review_option
+@yes_option
+@json_option
+def relocate(folder: Path, review_name: str | None, yes: bool, as_json: bool) -> None:
+    """Point a review of a folder at the FOLDER to which its PDFs have moved."""
+    from tagwright.reviews import manage
+    from tagwright.store import listings, reviews
+    from tagwright.sync import run
+
+    workspace, folder = open_workspace(), folder.expanduser().resolve()
+    review = reviews.select_one(workspace.db, review_name)
+    found, papers = (
+        manage.papers_found_in(workspace, review, folder),
+        listings.totals(workspace.db, review.id)["papers"],
+    )
+    if found < papers:
+        question = f"Only {found} of {counted(papers, 'paper')} of '{review.name}' can be found there."
+        go_ahead(f"{question} The others leave the review, and their decisions are kept. Go on?", yes)
+    manage.relocate(workspace, review, folder)
+    run.exchange(workspace, review.id, run.Report(review.name))
+    if as_json:
+        print_json({"review": review.name, "folder": folder, "papers": papers, "found": found})
+    else:
+        say(f"'{review.name}' now reads {folder}, which holds {found} of its {counted(papers, 'paper')}.")
+
+
+COMMANDS = [adopt, confirm, relocate, resume, retry, takeover, undo]

@@ -141,13 +141,13 @@ def draft(
 
 def _tags_in(collection: str | None, library: str | None) -> list[frozenset[str]]:
     from tagwright.cli import setup
+    from tagwright.domain.review import Review
     from tagwright.imports.drafting import example_scheme
-    from tagwright.store.reviews import Review
 
     workspace = open_workspace()
     source = setup._choose_collection(workspace, workspace.config.zotero, library, collection, True)
     unsaved = Review(0, "draft", source, example_scheme("draft"), "", workspace.config.marks)
-    return [item.tags for item in workspace.snapshot(unsaved).items.values()]
+    return [item.tags for item in workspace.source(unsaved).snapshot().items.values()]
 
 
 def _write_codebook(out: Path, scheme: "Scheme") -> None:

@@ -11,8 +11,8 @@ from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
-    from tagwright.reviews.scheme_changes.migrate import Outcome
-    from tagwright.store.reviews import Review
+    from tagwright.domain.review import Review
+    from tagwright.sync.migrate import Outcome
     from tagwright.workspace import Workspace
     from tagwright_core.scheme import Scheme
 
@@ -46,7 +46,7 @@ def apply(
     as_json: bool,
 ) -> None:
     """Move a review to the changed scheme in FILE, after a preview."""
-    from tagwright.reviews.scheme_changes.renames import annotated, parse_rename
+    from tagwright.domain.renames import annotated, parse_rename
     from tagwright.store import reviews
     from tagwright_core.scheme_files import load_scheme
 
@@ -66,7 +66,7 @@ def apply(
 @json_option
 def rename(old: str, new: str, review_name: str | None, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Rename OLD, as "field" or "field: label", to NEW. If NEW is another label of the field, merge the two."""
-    from tagwright.reviews.scheme_changes.renames import parse_rename, renamed
+    from tagwright.domain.renames import parse_rename, renamed
     from tagwright.store import reviews
 
     workspace = open_workspace()
@@ -83,7 +83,7 @@ def _change(
     yes: bool,
     as_json: bool,
 ) -> None:
-    from tagwright.reviews.scheme_changes.apply import change_scheme
+    from tagwright.reviews.change_scheme import change_scheme
     from tagwright.sync import run
 
     outcome = change_scheme(workspace, review, changed, keep, preview=True)

@@ -16,8 +16,8 @@ from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, nearest
 
 if TYPE_CHECKING:
+    from tagwright.domain.review import CollectionSource, Review
     from tagwright.reviews.manage import Preview
-    from tagwright.store.reviews import CollectionSource, Review
     from tagwright.workspace import Workspace
     from tagwright_connector.client import ZoteroClient
     from tagwright_connector.items import Library
@@ -58,6 +58,7 @@ def init(
     as_json: bool,
 ) -> None:
     """Start a review. Asks for what the options leave open, and writes nothing to your papers."""
+    from tagwright.domain.review import FolderSource, Location
     from tagwright.reviews import manage
     from tagwright.store import reviews
     from tagwright_core.scheme_files import load_scheme, shipped_schemes
@@ -66,9 +67,9 @@ def init(
         raise TagwrightError("Give either --collection or --folder.")
     scheme = load_scheme(scheme_name, taxonomy) if scheme_name else None
     workspace = open_workspace()
-    source: reviews.Source
+    source: Location
     if folder:
-        source = reviews.FolderSource(path=folder.expanduser().resolve())
+        source = FolderSource(path=folder.expanduser().resolve())
     else:
         source = _choose_collection(workspace, _settings(workspace, web, url), library, collection, subcollections)
     question = f"Scheme ({', '.join(shipped_schemes())}, or the path of your own)"
@@ -197,6 +198,7 @@ def _remember(workspace: "Workspace", settings: "ZoteroSettings", key: str | Non
 def _choose_collection(
     workspace: "Workspace", settings: "ZoteroSettings", library_name: str | None, name: str | None, subcollections: bool
 ) -> "CollectionSource":
+    from tagwright.domain.review import CollectionSource
     from tagwright.store import reviews
 
     unchanged = settings == workspace.config.zotero
@@ -219,7 +221,7 @@ def _choose_collection(
     with closing(workspace.new_client(settings, library, key)) as client:
         client.check_write_access()
     _remember(workspace, settings, key)
-    return reviews.CollectionSource(
+    return CollectionSource(
         library=library, collection_key=collection.key, path=collection.path, subcollections=subcollections
     )
 

@@ -39,12 +39,18 @@ def status(review_name: str | None, as_json: bool) -> None:
 
 
 def _lines(review: "ReviewStatus") -> list[str]:
+    in_bulk = f"{review.in_bulk} accepted in bulk, " if review.in_bulk else ""
     lines = [
-        f"{counted(review.papers, 'paper')}: {review.checked} checked, {review.waiting} waiting, "
+        f"{counted(review.papers, 'paper')}: {review.checked} checked ({review.complete} with every field decided), "
+        f"{in_bulk}{review.waiting} waiting, "
         f"{review.attention} needing attention; {review.queued} queued for coding",
         f"{counted(review.verdicts, 'verdict')}; {counted(review.held_out, 'paper')} held out for scoring",
         f"Last pass: {_when(review.passed_at)}",
     ]
+    if review.departed:
+        lines.append(
+            f"{counted(review.departed, 'paper')} left the review; the decisions are kept in case they return."
+        )
     if review.model:
         lines.append(f"Latest suggestions by {review.model}")
     if review.stood_in:

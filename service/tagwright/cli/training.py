@@ -13,7 +13,7 @@ from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
-    from tagwright.store.reviews import Review
+    from tagwright.domain.review import Review
     from tagwright.store.trainings import Training
     from tagwright.workspace import Workspace
 

@@ -1,109 +1,86 @@
 """How well the stored suggestions match what people decided, kept apart by what those people had seen."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Literal
+from statistics import fmean
 
 from pydantic import BaseModel
 
-from tagwright.domain import judgements
-from tagwright.domain.ledger import Ledger
-from tagwright.store import codings
-from tagwright.store.reviews import Review
-from tagwright.store.verdicts import RECOVERY, Verdict
-from tagwright.workspace import Workspace
+from tagwright.domain.scoring import Comparison
+from tagwright.domain.vocabulary import Vocabulary
 from tagwright_core import gate
 from tagwright_core.engines.base import Example, Judgement
 from tagwright_core.engines.llm.answers import Answer
 from tagwright_core.gate import Interval
-from tagwright_core.metrics import answers_of, compare_answer, wilson_interval
+from tagwright_core.kinds import cell_texts
+from tagwright_core.metrics import wilson_interval
+from tagwright_core.names import fold
 from tagwright_core.paper import Paper
-from tagwright_core.scheme import Field
-
-Setting = Literal["blind", "earlier", "in_view"]
-"""`earlier`: held-out papers whose values were imported, adopted or given before any suggestion."""
+from tagwright_core.scheme import Field, Scheme
 
 
 class FieldAccuracy(BaseModel):
     field: str
     papers: int
-    exact: int
+    exact: int  # spelling variants and confirmed synonyms count as equal
     exact_match: Interval  # Wilson's, which stays honest on few papers and at 100%
+    word_overlap: float | None  # the mean F1 over words; only for free text, where `exact` says little
 
 
 class Accuracy(BaseModel):
     papers: int
-    micro_f1: Interval  # over all fields, resampling the papers
+    micro_f1: Interval  # over the fields that are not free text, if there are any; resampling the papers
     fields: list[FieldAccuracy]
+    suggestions_shown: int
+    suggestions_kept: int
 
 
-class Scoring:
-    """Collects each paper's decided values, beside answers from a model that had not learnt from them."""
-
-    def __init__(self, workspace: Workspace, review: Review) -> None:
-        self.workspace, self.review = workspace, review
-        self.decided: dict[Setting, dict[str, dict[str, Judgement]]] = defaultdict(lambda: defaultdict(dict))
-        self.answers: dict[Setting, dict[str, Answer]] = defaultdict(lambda: defaultdict(dict))
-
-    def add_blind(self, ledger: Ledger, while_blind: Sequence[Verdict]) -> None:
-        """What the person changed after the suggestions appeared does not count."""
-        standing = judgements.standing(while_blind).values()
-        fields = {field.id: judgements.judge(field, standing, for_learning=True) for field in ledger.fields.values()}
-        self._add("blind", ledger, ledger.paper.coding_id, fields)
-
-    def add(self, ledger: Ledger, history: Sequence[Verdict]) -> None:
-        first = {verdict.field_id: verdict for verdict in reversed(history) if not verdict.outdated}
-        groups: dict[tuple[Setting, int | None], dict[str, Judgement]] = defaultdict(dict)
-        for field in ledger.fields.values():
-            verdict = first.get(field.id)
-            if verdict and verdict.route == RECOVERY:
-                continue
-            if verdict and verdict.coding_id and verdict.route != "adoption":
-                groups["in_view", verdict.coding_id][field.id] = ledger.judgement(field, for_learning=True)
-            elif ledger.paper.held_out:
-                groups["earlier", ledger.paper.coding_id][field.id] = ledger.judgement(field, for_learning=True)
-        for (setting, coding_id), fields in groups.items():
-            self._add(setting, ledger, coding_id, fields)
-
-    def results(self) -> dict[Setting, Accuracy]:
-        return {setting: self._accuracy(setting) for setting in self.decided}
-
-    def _add(self, setting: Setting, ledger: Ledger, coding_id: int | None, fields: dict[str, Judgement]) -> None:
-        settled = {ledger.fields[field_id].name: each for field_id, each in fields.items() if each.settled}
-        if coding_id is None or not settled:
-            return
-        coding = codings.get(self.workspace.db, self.review, coding_id, unsealed=True).coding
-        answer = answers_of([coding])[coding.paper_id]
-        # A field that the scheme did not have then was never put to the model.
-        for name in settled.keys() & coding.fields.keys():
-            self.decided[setting][coding.paper_id][name] = settled[name]
-            if name in answer:
-                self.answers[setting][coding.paper_id][name] = answer[name]
-
-    def _accuracy(self, setting: Setting) -> Accuracy:
-        decided, answers = self.decided[setting], self.answers[setting]
-        examples = [Example(Paper(paper_id, "", "", (), "abstract"), fields) for paper_id, fields in decided.items()]
-        pooled = gate.score(self.review.scheme, examples, answers).pooled
-        assert pooled is not None
-
-        def of_field(field: Field) -> FieldAccuracy | None:
-            exact = [
-                compare_answer(field, fields[field.name], answers.get(paper_id, {})).exact
-                for paper_id, fields in decided.items()
-                if field.name in fields
-            ]
-            hits, count = sum(exact), len(exact)
-            return (
-                FieldAccuracy(field=field.name, papers=count, exact=hits, exact_match=wilson(hits, count))
-                if count
-                else None
-            )
-
-        fields = list(filter(None, map(of_field, self.review.scheme.fields)))
-        return Accuracy(papers=pooled.papers, micro_f1=pooled.metrics["micro_f1"], fields=fields)
+def accuracy(scheme: Scheme, vocabulary: Vocabulary, compared: Sequence[tuple[int, Comparison]]) -> Accuracy:
+    """Sums up the comparisons of one setting, each given with its paper's id."""
+    by_field = {field.id: [each for _, each in compared if each.field.id == field.id] for field in scheme.fields}
+    closed = [(paper_id, each) for paper_id, each in compared if not each.field.type.is_free_text(each.field)]
+    return Accuracy(
+        papers=len({paper_id for paper_id, _ in compared}),
+        micro_f1=_micro_f1(scheme, closed or compared),
+        fields=[_of_field(vocabulary, own) for own in by_field.values() if own],
+        suggestions_shown=sum(each.shown for _, each in compared),
+        suggestions_kept=sum(each.kept for _, each in compared),
+    )
 
 
-def wilson(hits: int, count: int) -> Interval:
-    """The 95% score interval of a proportion."""
+def _micro_f1(scheme: Scheme, compared: Sequence[tuple[int, Comparison]]) -> Interval:
+    decided: dict[str, dict[str, Judgement]] = defaultdict(dict)
+    answers: dict[str, Answer] = defaultdict(dict)
+    for paper_id, each in compared:
+        decided[str(paper_id)][each.field.name] = each.decided
+        if each.answer:
+            answers[str(paper_id)][each.field.name] = list(each.answer.rows) or sorted(each.answer.yes)
+    examples = [Example(Paper(paper_id, "", "", (), "abstract"), fields) for paper_id, fields in decided.items()]
+    pooled = gate.score(scheme, examples, answers).pooled
+    assert pooled is not None
+    return pooled.metrics["micro_f1"]
+
+
+def _of_field(vocabulary: Vocabulary, compared: Sequence[Comparison]) -> FieldAccuracy:
+    field, hits, count = compared[0].field, sum(each.exact for each in compared), len(compared)
     low, high = wilson_interval(hits, count)
-    return Interval(value=hits / count, low=low, high=high)
+    overlap = fmean(_word_overlap(vocabulary, each) for each in compared) if field.type.is_free_text(field) else None
+    interval = Interval(value=hits / count, low=low, high=high)
+    return FieldAccuracy(field=field.name, papers=count, exact=hits, exact_match=interval, word_overlap=overlap)
+
+
+def _word_overlap(vocabulary: Vocabulary, compared: Comparison) -> float:
+    if compared.exact or compared.answer is None:
+        return float(compared.exact)
+    one, other = (_words(vocabulary, compared.field, each) for each in (compared.decided, compared.answer))
+    return 2 * (one & other).total() / max(one.total() + other.total(), 1)
+
+
+def _words(vocabulary: Vocabulary, field: Field, value: Judgement) -> Counter[str]:
+    texts = [vocabulary.name(field, field, name) for name in value.yes]
+    for column in field.fields:
+        texts += [
+            vocabulary.name(field, column, text) for row in value.rows for text in cell_texts(row.get(column.name))
+        ]
+    return Counter(re.findall(r"\w+", fold(" ".join(texts))))

@@ -5,17 +5,16 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tagwright.domain.paper import PaperRecord
+from tagwright.domain.review import Review
 from tagwright.store import blind, opinions, papers
-from tagwright.store.papers import PaperRecord
-from tagwright.store.reviews import Review
-from tagwright.workspace import Workspace
+from tagwright.store.database import Database
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import tidy
 from tagwright_core.scheme import NONE_APPLIES, Field
 from tagwright_core.sheets import Cell, Sheet, write_workbook
 
 _USUAL_SHARE = 0.2
-_MOST_REPEATS = 6
 _ROWS_PER_PAPER = 4
 _ABOUT_THE_PAPER = ("key", "title", "doi", "coder")
 _INSTRUCTIONS = (
@@ -28,7 +27,7 @@ _INSTRUCTIONS = (
 )
 
 
-def hand_out(workspace: Workspace, review: Review, coder: str, path: Path, size: int | None = None) -> int:
+def hand_out(db: Database, review: Review, coder: str, path: Path, size: int | None = None) -> int:
     """Writes the workbook, and returns the number of papers in it."""
     if not (coder := tidy(coder)):
         raise TagwrightError("Give the second coder's name with --coder.")
@@ -36,20 +35,20 @@ def hand_out(workspace: Workspace, review: Review, coder: str, path: Path, size:
         raise TagwrightError(f"The workbook's name must end in .xlsx, and {path.name} does not.")
     if path.exists():
         raise TagwrightError(f"{path} exists and may hold someone's answers; choose another name.")
-    with workspace.db.transaction():
-        chosen = _choose(workspace, review, coder, size)
+    with db.transaction():
+        chosen = _choose(db, review, coder, size)
         for paper in chosen:
-            opinions.assign(workspace.db, paper.id, coder, workspace.now())
+            opinions.assign(db, paper.id, coder)
         write_workbook(path, _sheets(review, coder, chosen))
     return len(chosen)
 
 
-def _choose(workspace: Workspace, review: Review, coder: str, size: int | None) -> list[PaperRecord]:
+def _choose(db: Database, review: Review, coder: str, size: int | None) -> list[PaperRecord]:
     """Those handed to this coder before, then the blind sample, then the rest, each in random order."""
-    present = [paper for paper in papers.of_review(workspace.db, review.id) if paper.present]
+    present = [paper for paper in papers.of_review(db, review.id) if paper.present]
     if not present:
         raise TagwrightError(f"The review '{review.name}' has no papers yet; `tagwright sync` takes them in.")
-    before, sample = opinions.assigned_to(workspace.db, coder), blind.sample(workspace.db, review.id)
+    before, sample = opinions.assigned_to(db, coder), blind.sample(db, review.id)
     random.shuffle(present)
     present.sort(key=lambda paper: (paper.id not in before, paper.id not in sample))
     usual = sum(paper.id in before for paper in present) or sum(paper.id in sample for paper in present)
@@ -60,7 +59,7 @@ def _choose(workspace: Workspace, review: Review, coder: str, size: int | None) 
 def _sheets(review: Review, coder: str, chosen: Sequence[PaperRecord]) -> list[Sheet]:
     rows: list[list[Cell]] = [[paper.key, paper.title, paper.doi, coder] for paper in chosen]
     fields = review.scheme.fields
-    flat = [field for field in fields if field.kind != "records"]
+    flat = [field for field in fields if not field.type.has_rows]
     repeated = [row for row in rows for _ in range(_ROWS_PER_PAPER)]
     definitions = Sheet(
         "definitions",
@@ -70,7 +69,7 @@ def _sheets(review: Review, coder: str, chosen: Sequence[PaperRecord]) -> list[S
     )
     return [
         *([_form("coding", flat, rows)] if flat else []),
-        *(_form(field.name, field.fields, repeated) for field in fields if field.kind == "records"),
+        *(_form(field.name, field.fields, repeated) for field in fields if field.type.has_rows),
         definitions,
         Sheet("instructions", ["How to code"], [[line] for line in _INSTRUCTIONS], widths={0: 120}),
     ]
@@ -80,8 +79,7 @@ def _form(name: str, fields: Sequence[Field], rows: list[list[Cell]]) -> Sheet:
     headers = list(_ABOUT_THE_PAPER)
     choices = {}
     for field in fields:
-        repeats = {"multi": min(len(field.labels), _MOST_REPEATS), "open": 3 if name == "coding" else 1}
-        for number in range(1, repeats.get(field.kind, 1) + 1):
+        for number in range(1, field.type.entry_columns(field, in_row=name != "coding") + 1):
             choices[len(headers)] = [*(label.name for label in field.labels), NONE_APPLIES]
             headers.append(field.name if number == 1 else f"{field.name} ({number})")
     return Sheet(name, headers, rows, choices, widths={0: 12, 1: 60} | dict.fromkeys(choices, 24))

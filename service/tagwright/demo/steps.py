@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagwright.demo.samples import Sample
+from tagwright.domain.review import FolderSource, Review
 from tagwright.reviews import manage
 from tagwright.reviews.actions import Action, act
 from tagwright.reviews.views.paper import PaperView, paper_view
 from tagwright.store import papers, reviews
-from tagwright.store.reviews import FolderSource, Review
 from tagwright.sync import run
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
@@ -56,7 +56,7 @@ def code(workspace: Workspace, review: Review, progress: run.Progress) -> list[C
     if problem := run.sync(workspace, review, refresh=True, progress=progress).problem:
         raise TagwrightError(problem)
     untouched = (paper for paper in papers.of_review(workspace.db, review.id) if not paper.begun)
-    return [_coded(paper_view(workspace, paper.id)) for paper in untouched]
+    return [_coded(paper_view(workspace.db, paper.id)) for paper in untouched]
 
 
 def check_samples(workspace: Workspace, review: Review, samples: Mapping[str, Sample]) -> list[Correction]:
@@ -65,14 +65,14 @@ def check_samples(workspace: Workspace, review: Review, samples: Mapping[str, Sa
     for paper in papers.of_review(workspace.db, review.id):
         if not (sample := samples[paper.key]).checked:
             continue
-        view = paper_view(workspace, paper.id)
+        view = paper_view(workspace.db, paper.id)
         shown = {(f.name, label.name) for f in view.fields for label in f.labels if label.standing == "suggested"}
         right = {(field, label) for field, labels in sample.labels.items() for label in labels}
         for field, label in sorted(shown - right):
-            act(workspace, paper.id, Action(kind="reject", field=field, label=label))
+            act(workspace.db, paper.id, Action(kind="reject", field=field, label=label))
         for field, label in sorted(right - shown):
-            act(workspace, paper.id, Action(kind="accept", field=field, label=label))
-        act(workspace, paper.id, Action(kind="check"))
+            act(workspace.db, paper.id, Action(kind="accept", field=field, label=label))
+        act(workspace.db, paper.id, Action(kind="check"))
         corrections.append(Correction(view.title, _tags(shown & right), _tags(shown - right), _tags(right - shown)))
     return corrections
 

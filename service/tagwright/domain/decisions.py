@@ -1,37 +1,53 @@
 """What each thing that a person can decide does to a ledger, whether it came as a tag or through the API."""
 
+import uuid
 from collections.abc import Collection
 from dataclasses import replace
 
 from tagwright.domain.ledger import Ledger
-from tagwright.store.papers import Check
-from tagwright.store.verdicts import WHOLE_FIELD
+from tagwright.domain.paper import Check
+from tagwright.domain.paper_state import PaperState
+from tagwright.domain.values import WholeValue
+from tagwright.domain.verdicts import WHOLE_FIELD
 from tagwright_connector.tags import Value
+from tagwright_core.engines.base import Row
 from tagwright_core.scheme import NONE_APPLIES, Field
 
 
 def accept(ledger: Ledger, field: Field, value: Value, name: str) -> None:
     _make_personal(ledger, value)
     ledger.record(value, name, "yes")
-    ledger.owe(value, name, "label")
+    show_as_label(ledger, field, value, name)
+
+
+def show_as_label(ledger: Ledger, field: Field, value: Value, name: str) -> None:
+    """Gives an accepted label its tag, and takes away the suggestions that it rules out."""
+    ledger.set_tag(value, name, "label")
     for other, other_name in ledger.suggestions(field).items():
         if excludes(field, value, other):
-            ledger.owe(other, other_name, "retired")
-    if field.kind == "single" or value.label_id == NONE_APPLIES:
-        _drop_leftovers(ledger, field)
+            ledger.set_tag(other, other_name, "retired")
+    if field.type.one_value or value.label_id == NONE_APPLIES:
+        _drop_removed_labels(ledger, field)
+
+
+def retire_needless_suggestions(ledger: Ledger) -> None:
+    """Takes away the suggestions on fields that have their whole value."""
+    for field in filter(ledger.has_whole_value, ledger.fields.values()):
+        for value, name in ledger.suggestions(field).items():
+            ledger.set_tag(value, name, "retired")
 
 
 def reject(ledger: Ledger, value: Value, name: str) -> None:
     _make_personal(ledger, value)
-    if ledger.decision(value) != "no" or ledger.standing[value].outdated:
+    if ledger.decision(value) != "no" or ledger.latest[value].outdated:
         ledger.record(value, name, "no")
-    ledger.owe(value, name, "absent")
+    ledger.set_tag(value, name, "absent")
 
 
 def withdraw(ledger: Ledger, field: Field, value: Value, name: str, was_settled: bool) -> None:
     _make_personal(ledger, value)
     if ledger.affirmed(value):
-        means_no = was_settled and field.kind != "single" and value.label_id != NONE_APPLIES
+        means_no = was_settled and not field.type.one_value and value.label_id != NONE_APPLIES
         ledger.record(value, name, "no" if means_no else "withdrawn")
 
 
@@ -44,13 +60,13 @@ def put_back(ledger: Ledger, field: Field, value: Value, name: str) -> None:
 
 
 def confirm(ledger: Ledger, field: Field) -> None:
-    """The field's present labels are its whole value."""
+    """Makes the field's present labels its whole value."""
     whole_field = Value(field.id, WHOLE_FIELD)
-    if field.kind != "single" and not _firmly(ledger, whole_field, "confirmed"):
+    if not field.type.one_value and not _firmly(ledger, whole_field, "confirmed"):
         ledger.record(whole_field, "", "confirmed")
     for value, name in ledger.suggestions(field).items():
-        ledger.owe(value, name, "retired")
-    _drop_leftovers(ledger, field)
+        ledger.set_tag(value, name, "retired")
+    _drop_removed_labels(ledger, field)
 
 
 def reopen(ledger: Ledger, field: Field) -> None:
@@ -58,15 +74,15 @@ def reopen(ledger: Ledger, field: Field) -> None:
         ledger.record(Value(field.id, WHOLE_FIELD), "", "reopened")
 
 
-def check_would_record(ledger: Ledger, field: Field, in_view: bool) -> dict[Value, str] | None:
+def check_would_record(paper: PaperState, field: Field, in_view: bool) -> dict[Value, str] | None:
     """The value at which a ✅ would settle the field: empty if it has none, None if it is in doubt."""
-    labels = ledger.labels(field)
+    labels = paper.labels(field)
     values = labels | {
         value: name
-        for value, name in ledger.suggestions(field, in_view).items()
+        for value, name in paper.suggestions(field, in_view).items()
         if not any(excludes(field, label, value) for label in labels)
     }
-    if ledger.doubts(field) or any(excludes(field, one, other) for one in values for other in values):
+    if paper.doubts(field) or any(excludes(field, one, other) for one in values for other in values):
         return None
     return values
 
@@ -78,29 +94,48 @@ def accept_all(ledger: Ledger, field: Field, values: dict[Value, str]) -> None:
     confirm(ledger, field)
 
 
-def replace_labels(ledger: Ledger, field: Field, values: dict[Value, str]) -> None:
-    """Takes away the field's other labels, so it needs the word of whoever gave them."""
-    affirmed = {verdict.value: verdict.label for verdict in ledger.said(field) if verdict.affirms}
-    for value, name in (affirmed | ledger.labels(field)).items():
-        if value not in values:
-            withdraw(ledger, field, value, name, was_settled=False)
-            ledger.owe(value, name, "absent")
-    for value, name in values.items():
-        accept(ledger, field, value, name)
+def settle(ledger: Ledger, whole: WholeValue) -> None:
+    """Replaces the field's value, so it needs the word of whoever gave the present one."""
+    field, values = whole.field, whole.tag_values
+    if field.type.has_rows:
+        set_rows(ledger, field, whole.rows, none_applies=not whole.rows)
+    else:
+        affirmed = {verdict.value: verdict.label for verdict in ledger.verdicts_on(field) if verdict.affirms}
+        for value, name in (affirmed | ledger.labels(field)).items():
+            if value not in values:
+                withdraw(ledger, field, value, name, was_settled=False)
+                ledger.set_tag(value, name, "absent")
+        for value, name in values.items():
+            accept(ledger, field, value, name)
+    confirm(ledger, field)
+
+
+def set_rows(ledger: Ledger, field: Field, rows: list[Row], none_applies: bool) -> None:
+    """Replaces the field's rows. One that is unchanged keeps its id."""
+    new = list(rows)
+    for verdict in [each for each in ledger.latest.values() if each.field_id == field.id and each.affirms]:
+        if verdict.row in new and verdict.row is not None and not (verdict.unchecked or verdict.outdated):
+            new.remove(verdict.row)
+        else:
+            ledger.record(verdict.value, verdict.label, "withdrawn")
+    for row in new:
+        ledger.record(Value(field.id, uuid.uuid4().hex), "", "yes", row)
+    if none_applies:
+        ledger.record(Value(field.id, NONE_APPLIES), NONE_APPLIES, "yes")
 
 
 def check(ledger: Ledger, in_view: bool, leave_open: Collection[str] = (), labels_only: bool = False) -> None:
     """Accepts the suggestions left, and settles the fields that have a value."""
-    event = ledger.state.check or Check()
+    event = ledger.tags.check or Check()
     event.covers = set()
     origin = ledger.origin
     ledger.origin = replace(origin, route="check" if origin.route == "tag" else origin.route)
     for field in ledger.fields.values():
-        if field.kind == "records":
+        if not field.type.has_tags:
             continue
         labels = ledger.labels(field)
         values = None if field.id in leave_open else check_would_record(ledger, field, in_view)
-        if values is None or values or ledger.suggestions(field) or ledger.leftovers(field):
+        if values is None or values or ledger.suggestions(field) or ledger.removed_labels(field):
             event.covers.add(field.id)
         if values and labels_only:
             values = labels
@@ -113,49 +148,51 @@ def check(ledger: Ledger, in_view: bool, leave_open: Collection[str] = (), label
             event.accepted |= accepted
             event.adopted |= adopted
     ledger.origin = origin
-    ledger.state.check = event
-    ledger.state.inherited_check = False
+    # A ✅ on a paper with no value, and nothing to decide, says nothing that could become true later.
+    ledger.tags.check = event if event.covers or any(map(ledger.has_whole_value, ledger.fields.values())) else None
+    ledger.tags.check_removed = False
+    ledger.tags.inherited_check = False
     # If a field stays open the ✅ is taken off, so whoever adds it again has seen today's suggestions.
-    ledger.state.changed_at = {}
+    ledger.tags.changed_at = {}
 
 
 def uncheck(ledger: Ledger) -> None:
-    event, ledger.state.check = ledger.state.check, None
-    ledger.state.inherited_check = False
-    if event is None:
-        return
+    """Takes back what the ✅ recorded."""
+    event, ledger.tags.check = ledger.tags.check or Check(), None
+    ledger.tags.inherited_check = False
     for value in sorted(event.accepted | event.adopted):
         if ledger.affirmed(value):
-            name = ledger.standing[value].label
+            name = ledger.latest[value].label
             ledger.record(value, name, "withdrawn")
             if value in event.accepted:
-                ledger.owe(value, name, "suggestion")
+                ledger.set_tag(value, name, "suggestion")
     for field_id in sorted(event.confirmed & ledger.fields.keys()):
         reopen(ledger, ledger.fields[field_id])
+    ledger.tags.check_removed = True
 
 
 def excludes(field: Field, one: Value, other: Value) -> bool:
-    return one != other and (field.kind == "single" or NONE_APPLIES in (one.label_id, other.label_id))
+    return field.type.excludes(one.label_id, other.label_id)
 
 
 def _firmly(ledger: Ledger, value: Value, *decisions: str) -> bool:
-    """Decided so already, and with at least as much care as now."""
-    verdict = ledger.standing.get(value)
+    """Whether it is decided so already, and with at least as much care as now."""
+    verdict = ledger.latest.get(value)
     if verdict is None or verdict.outdated:
         return False
     return verdict.decision in decisions and (ledger.origin.unchecked or not verdict.unchecked)
 
 
-def _drop_leftovers(ledger: Ledger, field: Field) -> None:
-    """A label that the scheme no longer has stays on the paper until a person settles the field again."""
-    for value, name in ledger.leftovers(field).items():
+def _drop_removed_labels(ledger: Ledger, field: Field) -> None:
+    """Withdraws the labels that the scheme no longer has, which stay until a person settles the field again."""
+    for value, name in ledger.removed_labels(field).items():
         _make_personal(ledger, value)
         ledger.record(value, name, "withdrawn")
-        ledger.owe(value, name, "absent")
+        ledger.set_tag(value, name, "absent")
 
 
 def _make_personal(ledger: Ledger, value: Value) -> None:
-    """Taking a ✅ back leaves alone what a person has since decided one by one."""
-    if event := ledger.state.check:
+    """Takes the label out of what the ✅ recorded, so that removing the ✅ leaves it alone."""
+    if event := ledger.tags.check:
         event.accepted.discard(value)
         event.adopted.discard(value)

@@ -27,8 +27,11 @@ MEANINGS: dict[ValueStatus, str] = {
     "unchecked rejection": "Rejected in bulk, and never checked by a person.",
     "suggested": "A model's suggestion, which no person has checked.",
     "inherited": "A tag that the paper came with, and that nobody has adopted.",
-    "outdated": "A person's label from before a change of the scheme that reopened the field.",
+    "outdated": "A person's label from before a change of the scheme, or of the paper's text, that reopened the field.",
     "unknown": "Nothing is known about the field.",
 }
 WHOLE: tuple[ValueStatus, ...] = ("settled", "consensus", "disputed")
 NOT_IMPORTED: tuple[ValueStatus, ...] = ("suggested", "inherited", "outdated", "unknown")
+PEOPLES: tuple[ValueStatus, ...] = (*WHOLE, "accepted", "outdated")  # the paper's values that a person gave
+MACHINES: tuple[ValueStatus, ...] = ("unchecked", "suggested")
+REJECTIONS: tuple[ValueStatus, ...] = ("rejected", "unchecked rejection")

@@ -1,34 +1,88 @@
 """Labels and rows that a person typed, checked against the scheme."""
 
-import uuid
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 
-from tagwright.domain.ledger import Ledger
-from tagwright_connector.tags import Value, value_of
-from tagwright_core.engines.base import Row
+from tagwright.domain.opinions import CONSENSUS, Opinion
+from tagwright.domain.paper_state import PaperState
+from tagwright.domain.review import Review
+from tagwright.domain.verdicts import IMPORT, named_row
+from tagwright_connector.tags import LONGEST_TAG, Value, value_of
+from tagwright_core.engines.base import Judgement, Row
 from tagwright_core.errors import TagwrightError
-from tagwright_core.names import fold, nearest, tidy
+from tagwright_core.kinds import cell_texts
+from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES, Field
 from tagwright_core.trees import levels_of
 
 
-def set_rows(ledger: Ledger, field: Field, rows: list[Row], none_applies: bool) -> None:
-    """A row that is unchanged keeps its id."""
-    new = list(rows)
-    for verdict in [each for each in ledger.standing.values() if each.field_id == field.id and each.affirms]:
-        if verdict.row in new and verdict.row is not None and not (verdict.unchecked or verdict.outdated):
-            new.remove(verdict.row)
-        else:
-            ledger.record(verdict.value, verdict.label, "withdrawn")
-    for row in new:
-        ledger.record(Value(field.id, uuid.uuid4().hex), "", "yes", row)
-    if none_applies:
-        ledger.record(Value(field.id, NONE_APPLIES), NONE_APPLIES, "yes")
+@dataclass(frozen=True)
+class WholeValue:
+    """All that someone says a field holds. With neither labels nor rows, none applies."""
+
+    field: Field
+    labels: dict[str, str]  # names by id
+    rows: list[Row]  # as they are stored
+
+    @property
+    def tag_values(self) -> dict[Value, str]:
+        names = self.labels or ({} if self.rows else {NONE_APPLIES: NONE_APPLIES})
+        return {Value(self.field.id, label_id): name for label_id, name in names.items()}
+
+    @property
+    def judgement(self) -> Judgement:
+        rows = tuple(named_row(self.field, row) for row in self.rows)
+        return Judgement(frozenset(self.labels.values()), settled=True, rows=rows)
+
+    def is_that_of(self, opinion: Opinion) -> bool:
+        return opinion.labels.keys() == self.labels.keys() and same_rows(opinion.rows, self.rows)
+
+    def is_on(self, paper: PaperState) -> bool:
+        """Whether it is the paper's whole value already."""
+        given = [verdict for verdict in paper.verdicts_on(self.field) if verdict.decision == "yes"]
+        same_labels = {verdict.label_id for verdict in given if not verdict.row} == self.labels.keys()
+        rows = [verdict.row for verdict in given if verdict.row]
+        return paper.has_whole_value(self.field) and same_labels and same_rows(rows, self.rows)
+
+
+def whole_value(
+    review: Review, field: Field, labels: Iterable[str], rows: Iterable[Row], none_applies: bool = False
+) -> WholeValue:
+    """Raises if what was typed is not one value of the field."""
+    labels, rows = list(labels), list(rows)
+    none_applies |= any(fold(label) == NONE_APPLIES for label in labels)
+    labels = [label for label in labels if fold(label) != NONE_APPLIES]
+    if labels if field.type.has_rows else rows:
+        raise TagwrightError(f"'{field.name}' takes {'rows, not labels' if labels else 'labels, not rows'}.")
+    if none_applies and (labels or rows):
+        raise TagwrightError(f"'{field.name}' cannot be {NONE_APPLIES} and have a value at once.")
+    if not (none_applies or labels or rows):
+        raise TagwrightError(f"No value is given for '{field.name}'; write {NONE_APPLIES} if none applies.")
+    names = {value_of(field, name).label_id: name for name in (field.type.parse(field, label) for label in labels)}
+    if field.type.one_value and len(names) > 1:
+        raise TagwrightError(f"'{field.name}' takes one label, not {' and '.join(names.values())}.")
+    require_fit(review, field, names.values())
+    return WholeValue(field, names, [stored_row(field, row) for row in rows])
+
+
+def require_fit(review: Review, field: Field, names: Iterable[str]) -> None:
+    if not all(review.convention.fits(field, name) for name in names):
+        raise TagwrightError(f"A label of '{field.name}' is too long: a tag holds {LONGEST_TAG} characters.")
+
+
+def taken_back(paper: PaperState, field: Field, or_suggested: bool = False) -> dict[Value, str]:
+    """The labels that a person gave and then removed in the review.
+
+    Those that are suggestions again, as after removing a ✅, count only with `or_suggested`.
+    """
+    once = {verdict.value for verdict in paper.history if verdict.field_id == field.id and verdict.affirms}
+    latest = (paper.latest[value] for value in once if or_suggested or value not in paper.suggestions(field))
+    return {v.value: v.label for v in latest if v.decision == "withdrawn" and v.route not in (IMPORT, CONSENSUS)}
 
 
 def same_rows(some: Iterable[Row], others: Iterable[Row]) -> bool:
-    """The order of rows, and of the labels in a cell, does not count."""
+    """Whether the rows are the same, in whatever order they and the labels in a cell come."""
 
     def content(row: Row) -> Hashable:
         return frozenset((key, frozenset(cell) if isinstance(cell, list) else cell) for key, cell in row.items())
@@ -43,13 +97,13 @@ def stored_row(field: Field, row: Row) -> Row:
     for name, cell in row.items():
         if (column := columns.get(fold(name))) is None:
             raise TagwrightError(f"The rows of '{field.name}' have no column '{name}'.")
-        texts = [tidy(text) for text in (cell if isinstance(cell, list) else [cell or ""]) if tidy(text)]
+        texts = [tidy(text) for text in cell_texts(cell) if tidy(text)]
         if column.closed:
-            texts = [value_of(column, checked_label(column, text)).label_id for text in texts]
-        if column.kind == "single" and len(texts) > 1:
+            texts = [value_of(column, column.type.parse(column, text)).label_id for text in texts]
+        if column.type.one_value and len(texts) > 1:
             raise TagwrightError(f"The column '{column.name}' takes one label.")
         if texts:
-            stored[column.id] = texts if column.kind == "multi" or len(texts) > 1 else texts[0]
+            stored[column.id] = column.type.to_cell(texts)
     if not stored:
         raise TagwrightError(f"A row of '{field.name}' is empty.")
     return stored | _levels(field, stored)
@@ -69,16 +123,3 @@ def _levels(field: Field, stored: Row) -> Row:
                     f"With '{label.name}', '{column.name}' is '{names[column.name]}'; change one, or leave it empty."
                 )
     return levels
-
-
-def checked_label(field: Field, name: str) -> str:
-    if label := field.label(name):
-        return label.name
-    if fold(name) == NONE_APPLIES:
-        return NONE_APPLIES
-    if not tidy(name):
-        raise TagwrightError("The label is empty.")
-    if field.closed:
-        closest = nearest(name, (label.name for label in field.labels))
-        raise TagwrightError(f"'{name}' is not a label of '{field.name}'. Did you mean '{closest}'?")
-    return tidy(name)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from tagwright.domain.review import Review
 from tagwright.store.freshness import Maker
-from tagwright.store.reviews import Review
 from tagwright_core.engines.base import Engine
 from tagwright_core.paper import Paper
 

@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import cast
 
 from tagwright.config import Config
+from tagwright.domain.review import Review
 from tagwright.engines.base import Choice, EngineKind
 from tagwright.engines.language import LanguageModels
 from tagwright.engines.quick import QuickEngines
@@ -12,7 +13,6 @@ from tagwright.engines.routing import RoutedEngine
 from tagwright.home import Home
 from tagwright.store import models
 from tagwright.store.database import Database
-from tagwright.store.reviews import Review
 from tagwright_core.paper import Paper
 
 # In order of preference. The last needs no setting up, and stands in for the others.

@@ -4,6 +4,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from tagwright.config import Config
+from tagwright.domain.review import Review
 from tagwright.engines.base import Choice
 from tagwright.engines.keys import llm_key
 from tagwright.engines.link import HostedEngine, HostLink
@@ -11,7 +12,6 @@ from tagwright.home import Home
 from tagwright.store import models
 from tagwright.store.database import Database
 from tagwright.store.llm_log import LlmLog
-from tagwright.store.reviews import Review
 from tagwright_core.engines.llm import LlmEngine, LlmSettings
 from tagwright_core.engines.llm.memory import RememberingEngine
 from tagwright_core.paper import Paper

@@ -1,9 +1,9 @@
 """The quick engine of each review."""
 
 from tagwright.config import Config
+from tagwright.domain.review import Review
 from tagwright.engines.base import Choice
 from tagwright.home import Home
-from tagwright.store.reviews import Review
 from tagwright_core.engines.quick import QuickEngine
 from tagwright_core.paper import Paper
 

@@ -20,13 +20,14 @@ _LONG = {
     "value": f"One label, or the text of one cell of a record. {NONE_APPLIES} means that none applies.",
     "status": "What stands behind the value; the statuses are listed below.",
     "coder": "Who gave the value, if known. Edits to tags in Zotero carry no name.",
-    "confidence": "The model's probability for this label, from 0 to 1.",
-    "quote": "The passage that the model gave as evidence for this label.",
+    "confidence": "The model's probability for this label, from 0 to 1. Beside a person's value, as it was then.",
+    "quote": "The model's evidence for this label. Beside a person's value, the one shown when they decided.",
     "page": "The page of the PDF that the quote is on.",
+    "normalised": "The value under the name that it is counted by, with confirmed synonyms applied.",
 }
 _WIDE = {
     "FIELD": f"People's labels, and no others, joined by semicolons. Blank is unknown; {NONE_APPLIES} is none applies.",
-    "FIELD_status": "What stands behind FIELD; if that is blank, behind FIELD_suggested.",
+    "FIELD_status": "What stands behind FIELD; if that is blank, behind FIELD_suggested or the other verdicts.",
     "FIELD_coder": "Who gave the labels in FIELD, if known.",
     "FIELD_suggested": "Labels that no person has checked.",
     "FIELD_quote": "The passage that the model gave for the first label that has one.",

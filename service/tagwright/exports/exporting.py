@@ -9,18 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tagwright.domain.ledger import Ledger
-from tagwright.domain.statuses import WHOLE
-from tagwright.exports.answers import answers
+from tagwright.domain.field_state import FieldState, FieldValue, field_states
+from tagwright.domain.review import Review
+from tagwright.domain.statuses import MACHINES, WHOLE
 from tagwright.exports.dictionary import dictionary
-from tagwright.exports.lines import Line, field_lines
 from tagwright.exports.name_sheets import MEANINGS, name_sheets
-from tagwright.imports.cells import join_labels
-from tagwright.store import opinions, papers, verdicts
-from tagwright.store.reviews import Review
-from tagwright.workspace import Workspace
+from tagwright.store import states
+from tagwright.store.database import Database
 from tagwright_core.errors import TagwrightError
 from tagwright_core.files import save_atomically
+from tagwright_core.kinds import cell_texts, join_labels
 from tagwright_core.scheme import Field, Scheme
 from tagwright_core.sheets import Cell, Sheet, write_csv, write_workbook
 from tagwright_core.sheets.tables import header_key
@@ -28,15 +26,30 @@ from tagwright_core.sheets.writing import file_part, sheet_title
 
 _FORMATS = (".xlsx", ".csv", ".tsv", ".jsonl")
 _PAPER = ("key", "doi", "title")
-_LONG = (*_PAPER, "field", "row", "column", *Line._fields)
+_LONG = (
+    *_PAPER,
+    "field",
+    "row",
+    "column",
+    "value",
+    "status",
+    "coder",
+    "confidence",
+    "quote",
+    "page",
+    "model",
+    "scheme_version",
+    "normalised",
+)
 _BESIDE = ("status", "coder", "suggested", "quote", "page")
-_PEOPLES = (*WHOLE, "accepted")
+_IN_COLUMN = (*WHOLE, "accepted")  # of the wide layout; other values of people are listed on a sheet of their own
 
 
 class _Paper(NamedTuple):
     about: tuple[str, str, str]
     model: str
-    lines: list[list[Line]]  # for each field of the scheme
+    scheme_version: str
+    fields: list[FieldState]
 
 
 @dataclass(frozen=True)
@@ -49,7 +62,7 @@ class Exported:
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """The collector would scan the growing heap again and again, and find nothing."""
+    """Pauses the collector, which would scan the growing heap again and again, and find nothing."""
     gc.disable()
     try:
         yield
@@ -59,21 +72,25 @@ def _without_garbage_collection() -> Iterator[None]:
 
 @_without_garbage_collection()
 def export_review(
-    workspace: Workspace,
+    db: Database,
     review: Review,
     path: Path,
     layout: Literal["wide", "long"] | None = None,
     replace: bool = False,
 ) -> Exported:
-    """A workbook holds all the tables; in the other formats, those after the first are files beside it."""
+    """Writes the tables. A workbook holds them all; in the other formats, those after the first are files beside it."""
     suffix, scheme = path.suffix.lower(), review.scheme
     if suffix not in _FORMATS:
         raise TagwrightError(f"The name of an export must end in {', '.join(_FORMATS)}, unlike {path}.")
     wide = layout == "wide" if layout else suffix == ".xlsx"
-    coded = list(_papers(workspace, review))
-    sheets = _wide_sheets(scheme, coded) if wide else [Sheet("values", _LONG, _long_rows(scheme, coded))]
-    lines = {field.id: [line for paper in coded for line in paper.lines[at]] for at, field in enumerate(scheme.fields)}
-    summaries = name_sheets(workspace.db, review, lines)
+    coded = [
+        _Paper((paper.key, paper.doi, paper.title), paper.model, scheme.version, field_states(state))
+        for state in states.of_review(db, review)
+        if (paper := state.paper).present
+    ]
+    sheets = _wide_sheets(scheme, coded) if wide else [Sheet("values", _LONG, _long_rows(coded))]
+    fields = [state for paper in coded for state in paper.fields]
+    summaries = name_sheets(db, review, fields)
     sheets += [*summaries, dictionary(scheme, wide, {sheet.name: MEANINGS[sheet.name] for sheet in summaries})]
     files, titles = [path], [sheets[0].name]
     for sheet in sheets[1:] if suffix != ".xlsx" else ():
@@ -86,67 +103,67 @@ def export_review(
     else:
         for file, sheet in zip(files, sheets, strict=True):
             (_write_json_lines if suffix == ".jsonl" else write_csv)(file, sheet)
-    counts = Counter(str(line.status) for own in lines.values() for line in own)
+    counts = Counter(
+        str(status) for state in fields for status in [each.status for each in state.values] or ["unknown"]
+    )
     return Exported(review.name, files, len(coded), dict(counts))
 
 
-def _papers(workspace: Workspace, review: Review) -> Iterator[_Paper]:
-    db, now = workspace.db, workspace.now()
-    histories, others = verdicts.of_review(db, review.id), opinions.of_review(db, review.id)
-    present = [paper for paper in papers.of_review(db, review.id) if paper.present]
-    for paper, answered in zip(present, answers(db, review, present), strict=True):
-        ledger = Ledger(review, paper, histories.get(paper.id, ()), now, opinions=others.get(paper.id, ()))
-        lines = [field_lines(ledger, field, answered) for field in review.scheme.fields]
-        yield _Paper((paper.key, paper.doi, paper.title), answered["model"], lines)
-
-
-def _long_rows(scheme: Scheme, coded: Sequence[_Paper]) -> Iterator[Sequence[Cell]]:
+def _long_rows(coded: Sequence[_Paper]) -> Iterator[Sequence[Cell]]:
     for paper in coded:
-        for field, lines in zip(scheme.fields, paper.lines, strict=True):
-            yield from _long(paper, field, lines)
+        for state in paper.fields:
+            yield from _long(paper, state, state.values or [FieldValue("", "unknown", paper.scheme_version)])
 
 
-def _long(paper: _Paper, field: Field, lines: list[Line]) -> Iterator[Sequence[Cell]]:
-    for number, line in enumerate(lines, 1):
-        if isinstance(line.value, str):
-            yield (*paper.about, field.name, None, "", line.value, *line[1:])
+def _long(paper: _Paper, state: FieldState, values: list[FieldValue]) -> Iterator[Sequence[Cell]]:
+    name, columns = state.field.name, {column.name: column for column in state.field.fields}
+    for number, each in enumerate(values, 1):
+        confidence = round(each.evidence.score, 3) if each.evidence else None
+        about = (each.status, each.coder, confidence, *_quote(each), _model(paper, each), each.scheme_version)
+        if isinstance(each.value, str):
+            yield (*paper.about, name, None, "", each.value, *about, each.value and state.normalised(each.value))
             continue
-        for column, cell in line.value.items():
-            for value in cell if isinstance(cell, list) else [cell] if cell else []:
-                yield (*paper.about, field.name, number, column, value, *line[1:])
+        for column, cell in each.value.items():
+            for text in cell_texts(cell):
+                yield (*paper.about, name, number, column, text, *about, state.normalised(text, columns[column]))
+
+
+def _quote(value: FieldValue) -> tuple[str, int | None]:
+    best = next(iter(value.evidence.evidence), None) if value.evidence else None
+    return (best.quote, best.page) if best else ("", None)
+
+
+def _model(paper: _Paper, value: FieldValue) -> str:
+    return value.evidence.model if value.evidence else paper.model if value.status == "suggested" else ""
 
 
 def _wide_sheets(scheme: Scheme, coded: list[_Paper]) -> list[Sheet]:
-    flat = [(index, field) for index, field in enumerate(scheme.fields) if not field.fields]
     headers = [*_PAPER, "model", "scheme_version"]
-    for _, field in flat:
+    for field in (field for field in scheme.fields if not field.type.has_rows):
         headers += [_unlike(field.name, headers), *(f"{field.name}_{part}" for part in _BESIDE)]
     rows: list[Sequence[Cell]] = []
     rest: list[Sequence[Cell]] = []
     for paper in coded:
         row: list[Cell] = [*paper.about, paper.model, scheme.version]
-        for index, field in flat:
-            lines = paper.lines[index]
-            row += _wide_cells(lines)
-            several_coders = len({line.coder for line in lines if line.status in _PEOPLES}) > 1
-            shown = ("suggested", "unknown", *(() if several_coders else _PEOPLES))
-            rest += _long(paper, field, [line for line in lines if line.status not in shown])
+        for state in (state for state in paper.fields if not state.field.type.has_rows):
+            row += _wide_cells(state)
+            several_coders = len({each.coder for each in state.having(*_IN_COLUMN)}) > 1
+            shown = ("suggested", *(() if several_coders else _IN_COLUMN))
+            rest += _long(paper, state, [each for each in state.values if each.status not in shown])
         rows.append(row)
-    records = [_records_sheet(field, index, coded) for index, field in enumerate(scheme.fields) if field.fields]
+    records = [_records_sheet(field, at, coded) for at, field in enumerate(scheme.fields) if field.type.has_rows]
     return [Sheet("papers", headers, rows), *records, Sheet("other verdicts", _LONG, rest)]
 
 
-def _wide_cells(lines: list[Line]) -> list[Cell]:
-    peoples = [line for line in lines if line.status in _PEOPLES]
-    unchecked = [line for line in lines if line.status in ("unchecked", "suggested")]
-    quoted = next((line for line in peoples or unchecked if line.quote), None)
+def _wide_cells(state: FieldState) -> list[Cell]:
+    peoples, unchecked = state.having(*_IN_COLUMN), state.having(*MACHINES)
+    quotes = (quote for quote in map(_quote, peoples or unchecked) if quote[0])
     return [
-        join_labels(str(line.value) for line in peoples),
-        next((line.status for line in peoples or unchecked), "unknown"),
-        "; ".join(dict.fromkeys(line.coder for line in peoples if line.coder)),
-        join_labels(str(line.value) for line in unchecked),
-        quoted.quote if quoted else "",
-        quoted.page if quoted else None,
+        join_labels(str(each.value) for each in peoples),
+        state.status,
+        "; ".join(dict.fromkeys(each.coder for each in peoples if each.coder)),
+        join_labels(str(each.value) for each in unchecked),
+        *next(quotes, ("", None)),
     ]
 
 
@@ -155,12 +172,10 @@ def _records_sheet(field: Field, index: int, coded: list[_Paper]) -> Sheet:
     headers += [_unlike(column.name, headers) for column in field.fields]
     rows: list[Sequence[Cell]] = []
     for paper in coded:
-        for line in paper.lines[index]:
-            record = {field.fields[0].name: line.value} if isinstance(line.value, str) else line.value
-            cells = (record.get(column.name) or "" for column in field.fields)
-            texts = (join_labels(cell if isinstance(cell, list) else [cell]) for cell in cells)
-            if line.value:
-                rows.append((*paper.about, line.status, line.coder, line.model, line.scheme_version, *texts))
+        for each in paper.fields[index].values:
+            record = {field.fields[0].name: each.value} if isinstance(each.value, str) else each.value
+            texts = (join_labels(cell_texts(record.get(column.name))) for column in field.fields)
+            rows.append((*paper.about, each.status, each.coder, _model(paper, each), each.scheme_version, *texts))
     return Sheet(field.name, headers, rows)
 
 

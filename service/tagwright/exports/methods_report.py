@@ -1,20 +1,22 @@
 """The methods text for a paper about the review. Every statement in it comes from the log."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from importlib.metadata import version
 
 from pydantic import BaseModel
 
-from tagwright.coders.accuracy import Accuracy, Scoring, Setting
+from tagwright.coders.accuracy import Accuracy, accuracy
 from tagwright.coders.agreement import FieldAgreement, ReviewAgreement, review_agreement
-from tagwright.domain.ledger import Ledger
-from tagwright.domain.positions import LEAD
-from tagwright.store import blind, changes, opinions, papers, verdicts
-from tagwright.store.reviews import Review
+from tagwright.domain.field_state import field_states
+from tagwright.domain.opinions import LEAD
+from tagwright.domain.review import Review
+from tagwright.domain.scoring import Comparison, Setting, comparisons, reopened_since
+from tagwright.store import changes, codings, listings, states, synonyms
+from tagwright.store.database import Database
 from tagwright.wording import counted
-from tagwright.workspace import Workspace
+from tagwright_core.kinds import KINDS
 
 _MOST_MODELS = 3
 _FEWEST_TO_RESAMPLE = 10
@@ -48,44 +50,37 @@ class Facts(BaseModel):
     models: list[ModelUse]
     decided_from: date | None
     decided_until: date | None
-    papers_decided: int  # with every value settled by a person
+    papers_checked: int  # as `status` counts them
+    papers_decided: int  # checked, with an undisputed value in every field
     values_decided: int
+    values_by_second_coder: int  # among those decided: the lead has not coded them yet
     values_in_bulk: int  # accepted without checking
     values_disputed: int
     blind_sample: int
     blind_coded: int
     accuracy: dict[Setting, Accuracy]
+    reopened: dict[str, int]  # by field, the papers left out of its accuracy because it was reopened
     agreement: ReviewAgreement
 
 
-def gather(workspace: Workspace, review: Review) -> Facts:
-    db = workspace.db
-    histories, others = verdicts.of_review(db, review.id), opinions.of_review(db, review.id)
-    sample = blind.sample(db, review.id)
-    present = [paper for paper in papers.of_review(db, review.id) if paper.present]
-    scoring, fields = Scoring(workspace, review), review.scheme.fields
+def gather(db: Database, review: Review) -> Facts:
+    present = [state for state in states.of_review(db, review) if state.paper.present]
+    fields, totals = review.scheme.fields, listings.totals(db, review.id)
     tally: Counter[str] = Counter()
+    reopened: Counter[str] = Counter()
+    compared: dict[Setting, list[tuple[int, Comparison]]] = defaultdict(list)
     times: list[float] = []
-    for paper in present:
-        history, given = histories.get(paper.id, []), others.get(paper.id, [])
-        tally["blind_sample"] += paper.id in sample
-        if not history and not given:
-            continue
-        ledger = Ledger(review, paper, history, workspace.now(), opinions=given)
-        states = [_state(ledger, field.id) for field in fields]
-        tally.update(states)
-        tally["papers_decided"] += set(states) == {"decided"}
-        times += [verdict.at for verdict in history] + [opinion.at for opinion in given]
-        if paper.id in sample:
-            tally["blind_coded"] += sample[paper.id] is not None
-            scoring.add_blind(ledger, history[: sample[paper.id]])
-        else:
-            scoring.add(ledger, history)
-    abstract_only = db.execute(
-        """SELECT count(*) FROM papers JOIN codings ON codings.id = coding_id
-           WHERE review_id = ? AND present AND json_extract(reading, '$.source') = 'abstract'""",
-        review.id,
-    ).fetchone()[0]
+    for state in (state for state in present if state.history or state.opinions):
+        for own in field_states(state):
+            tally[
+                "disputed" if own.disputed else "decided" if own.learnt.settled else "bulk" if own.in_bulk else ""
+            ] += 1
+            tally["second coder"] += own.awaits_lead and not own.disputed
+        reopened.update(field.name for field in fields if reopened_since(state, field))
+        times += [verdict.at for verdict in state.history] + [opinion.at for opinion in state.opinions]
+        for each in comparisons(state):
+            compared[each.setting].append((state.paper.id, each))
+    vocabulary = synonyms.vocabulary(db, review)
     return Facts(
         review=review.name,
         software=f"Tagwright {version('tagwright')}",
@@ -97,46 +92,31 @@ def gather(workspace: Workspace, review: Review) -> Facts:
             for each in changes.of_review(db, review.id)
         ],
         papers=len(present),
-        coded=sum(paper.coding_id is not None for paper in present),
-        abstract_only=abstract_only,
-        models=_models(workspace, review),
+        coded=sum(state.paper.coding_id is not None for state in present),
+        abstract_only=codings.count_abstract_only(db, review.id),
+        models=[
+            ModelUse(model=model, papers=count, first=_day(first), last=_day(last))
+            for model, count, first, last in codings.models_used(db, review.id)
+        ],
         decided_from=_day(min(times)) if times else None,
         decided_until=_day(max(times)) if times else None,
-        papers_decided=tally["papers_decided"],
+        papers_checked=totals["checked"],
+        papers_decided=totals["complete"],
         values_decided=tally["decided"],
+        values_by_second_coder=tally["second coder"],
         values_in_bulk=tally["bulk"],
         values_disputed=tally["disputed"],
-        blind_sample=tally["blind_sample"],
-        blind_coded=tally["blind_coded"],
-        accuracy=scoring.results(),
-        agreement=review_agreement(workspace, review),
+        blind_sample=sum(state.paper.blind for state in present),
+        blind_coded=sum(state.paper.blind and not state.paper.withheld for state in present),
+        accuracy={setting: accuracy(review.scheme, vocabulary, own) for setting, own in compared.items()},
+        reopened=reopened,
+        agreement=review_agreement(db, review),
     )
 
 
 def methods_text(facts: Facts) -> str:
     parts = (_tool(facts), _checking(facts), _coders(facts.agreement), _accuracy(facts))
     return "\n\n".join(" ".join(sentences) for sentences in parts)
-
-
-def _state(ledger: Ledger, field_id: str) -> str:
-    field = ledger.fields[field_id]
-    if ledger.disputed(field):
-        return "disputed"
-    if ledger.judgement(field, for_learning=True).settled:
-        return "decided"
-    return "bulk" if ledger.settled(field) else "open"
-
-
-def _models(workspace: Workspace, review: Review) -> list[ModelUse]:
-    rows = workspace.db.execute(
-        """SELECT model, count(DISTINCT paper_id), min(created_at), max(created_at)
-           FROM codings JOIN papers ON papers.id = paper_id WHERE review_id = ? AND present
-           GROUP BY model ORDER BY min(codings.id)""",
-        review.id,
-    )
-    return [
-        ModelUse(model=model, papers=count, first=_day(first), last=_day(last)) for model, count, first, last in rows
-    ]
 
 
 def _tool(facts: Facts) -> Iterable[str]:
@@ -166,9 +146,13 @@ def _checking(facts: Facts) -> Iterable[str]:
         yield "No person has checked any value yet."
         return
     yield (
+        f"A person checked {counted(facts.papers_checked, 'paper')} ({_share(facts.papers_checked, facts.papers)}), "
+        f"{facts.papers_decided} of them with every field decided."
+    )
+    alone = f", {facts.values_by_second_coder} of them a second coder alone" if facts.values_by_second_coder else ""
+    yield (
         f"Of the {values} values (one for each field of each paper), a person decided {facts.values_decided} "
-        f"({_share(facts.values_decided, values)}), and on {counted(facts.papers_decided, 'paper')} "
-        f"({_share(facts.papers_decided, facts.papers)}) all of them; "
+        f"({_share(facts.values_decided, values)}){alone}; "
         f"the decisions were recorded {_span(facts.decided_from, facts.decided_until)}."
     )
     rest = {
@@ -191,8 +175,10 @@ def _coders(found: ReviewAgreement) -> Iterable[str]:
     yield f"Agreement before any consensus was as follows. {'; '.join(map(_agreement, found.fields))}."
     if len(found.coders) > 2:
         yield "Exact agreement and kappa are means over pairs of coders."
-    if any(each.kind != "single" for each in found.fields):
+    if any(not KINDS[each.kind].one_value for each in found.fields):
         yield "For fields with several labels, kappa compares whole sets and alpha uses the Jaccard distance."
+    if any(not (KINDS[each.kind].closed or KINDS[each.kind].has_rows) for each in found.fields):
+        yield "Free values agree only if they differ in nothing but spelling, or were confirmed as synonyms."
     if found.resolved or found.conflicts:
         left = f"{counted(len(found.conflicts), 'disagreement')} still open" if found.conflicts else "none left open"
         yield f"A consensus was recorded on {counted(found.resolved, 'value')}, with {left}."
@@ -208,7 +194,7 @@ def _accuracy(facts: Facts) -> Iterable[str]:
     if facts.blind_sample:
         yield (
             f"A random sample of {counted(facts.blind_sample, 'paper')} had its suggestions withheld until a person "
-            f"had coded it; {facts.blind_coded} of these had been coded in full."
+            f"had coded it; {facts.blind_coded} of these had been checked."
         )
     settings: dict[Setting, str] = {
         "blind": "On {} coded blind",
@@ -218,6 +204,14 @@ def _accuracy(facts: Facts) -> Iterable[str]:
     for setting, opening in settings.items():
         if found := facts.accuracy.get(setting):
             yield f"{opening.format(counted(found.papers, 'paper'))}, {_scores(found)}."
+            if found.suggestions_shown:
+                kept, shown = found.suggestions_kept, found.suggestions_shown
+                yield f"People kept {kept} of the {counted(shown, 'suggestion')} shown there ({_share(kept, shown)})."
+    for name, papers in facts.reopened.items():
+        yield (
+            f"Accuracy on “{name}” leaves out the values first given on {counted(papers, 'paper')}, because the field "
+            "was reopened after they were decided."
+        )
     if "blind" not in facts.accuracy:
         yield "No paper has been scored blind, so there is no unbiased estimate of the model's accuracy."
     if facts.accuracy:
@@ -225,19 +219,28 @@ def _accuracy(facts: Facts) -> Iterable[str]:
 
 
 def _scores(found: Accuracy) -> str:
-    fields = [
+    exact = [
         f"“{each.field}” in {each.exact} of {each.papers} ({each.exact_match.value:.0%}, "
         f"95% CI {each.exact_match.low:.0%} to {each.exact_match.high:.0%})"
         for each in found.fields
+        if each.word_overlap is None
+    ]
+    free = [
+        f"{each.word_overlap:.2f} for “{each.field}” ({counted(each.papers, 'paper')})"
+        for each in found.fields
+        if each.word_overlap is not None
     ]
     f1 = found.micro_f1
     # Resampling a few papers, or papers that all score the same, gives an interval that is too narrow.
     has_interval = found.papers >= _FEWEST_TO_RESAMPLE and f1.low < f1.high
     interval = f"95% CI {f1.low:.2f} to {f1.high:.2f}" if has_interval else "too little data for an interval"
-    return (
-        f"the model's best answer equalled the person's for {_listed(fields)}; "
-        f"micro-averaged F1 over all fields was {f1.value:.2f} ({interval})"
-    )
+    parts = []
+    if exact:
+        parts.append(f"the model's best answer equalled the person's for {_listed(exact)}")
+        parts.append(f"micro-averaged F1 over these fields was {f1.value:.2f} ({interval})")
+    if free:
+        parts.append(f"in free text, which can be right in other words, the mean F1 over words was {_listed(free)}")
+    return "; ".join(parts)
 
 
 def _share(part: int, whole: int) -> str:

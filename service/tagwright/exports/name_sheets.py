@@ -1,22 +1,20 @@
 """The tables of an export that sum up its open values."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
-from tagwright.exports.lines import Line
-from tagwright.imports.cells import join_labels
-from tagwright.reviews.naming.facets import Facet, open_facets
+from tagwright.domain.field_state import FieldState
+from tagwright.domain.review import Review
+from tagwright.domain.statuses import MACHINES, PEOPLES
+from tagwright.reviews.naming.facets import open_facets
 from tagwright.reviews.naming.overview import table_of
-from tagwright.reviews.naming.table import NameTable, Use, uses_in
+from tagwright.reviews.naming.table import NameTable, uses_in
 from tagwright.store.database import Database
-from tagwright.store.reviews import Review
+from tagwright_core.kinds import join_labels
 from tagwright_core.scheme import NONE_APPLIES
 from tagwright_core.sheets import Cell, Sheet
 
-_SOURCES = {
-    "people": ("settled", "consensus", "disputed", "accepted", "outdated"),
-    "machine, unchecked": ("suggested", "unchecked"),
-}
+_SOURCES = {"people": PEOPLES, "machine, unchecked": MACHINES}
 _LEAD = ("names of", "counted from")
 _HEADERS = {
     "criteria": (*_LEAD, "node", "criterion", "proposed name", "count", "original names", "without a name"),
@@ -39,12 +37,15 @@ MEANINGS = {
 }
 
 
-def name_sheets(db: Database, review: Review, lines: Mapping[str, Sequence[Line]]) -> list[Sheet]:
-    """`lines` are those of all papers, by field id. A field with nothing to standardise or normalise is left out."""
+def name_sheets(db: Database, review: Review, fields: Sequence[FieldState]) -> list[Sheet]:
+    """Sums up the fields of all papers. A field with nothing to standardise or normalise is left out."""
     rows: dict[str, list[Sequence[Cell]]] = {name: [] for name in _HEADERS}
     for facet in open_facets(review.scheme):
         for source, statuses in _SOURCES.items():
-            uses = _uses(facet, (line for line in lines[facet.field.id] if line.status in statuses))
+            values = (
+                each.value for state in fields if state.field.id == facet.field.id for each in state.having(*statuses)
+            )
+            uses = Counter(use for value in values if value != NONE_APPLIES for use in uses_in(*facet, value))
             table = table_of(db, review, facet, uses)
             normalised = any(list(each.written) != [each.name] for each in table.names)
             if normalised or (uses and facet.column.holds == "name"):
@@ -52,11 +53,6 @@ def name_sheets(db: Database, review: Review, lines: Mapping[str, Sequence[Line]
                     rows[name] += [(facet.path, source, *row) for row in own]
     widths = {"criteria": {3: 50, 6: 90}, "names": {2: 40, 3: 40}}
     return [Sheet(name, _HEADERS[name], own, widths=widths.get(name, {})) for name, own in rows.items() if own]
-
-
-def _uses(facet: Facet, lines: Iterable[Line]) -> Counter[Use]:
-    values = (line.value for line in lines if line.value != NONE_APPLIES)
-    return Counter(use for each in values for use in ([Use(each)] if isinstance(each, str) else uses_in(*facet, each)))
 
 
 def _rows(table: NameTable) -> dict[str, list[Sequence[Cell]]]:

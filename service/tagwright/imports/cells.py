@@ -27,14 +27,6 @@ class Parsed:
     unknown: tuple[str, ...] = ()
 
 
-def join_labels(labels: Iterable[str]) -> str:
-    quote = '"'
-    return "; ".join(
-        quote + label.replace(quote, 2 * quote) + quote if ";" in label or label.startswith(quote) else label
-        for label in labels
-    )
-
-
 def split_labels(text: str) -> list[str]:
     parts = (quoted.replace('""', '"') or plain for quoted, plain in _QUOTED_OR_PLAIN.findall(text))
     return [tidy(part) for part in parts if tidy(part)]

@@ -1,13 +1,14 @@
 """An import from start to end: read, match, preview, record."""
 
 import dataclasses
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
 
+from tagwright.domain.paper import PaperRecord
+from tagwright.domain.review import Review
 from tagwright.imports import report
 from tagwright.imports.front_pages import FrontPage, read_front_page
 from tagwright.imports.layout import KNOWN_HEADERS, Layout, find_layout
@@ -17,11 +18,10 @@ from tagwright.imports.mentions import Mentions, Source
 from tagwright.imports.recording import record
 from tagwright.imports.report import ImportReport
 from tagwright.imports.statements import Statement, gather
+from tagwright.sources.base import main_attachment
 from tagwright.store import mappings, papers
-from tagwright.store.database import Database
-from tagwright.store.reviews import Review
 from tagwright.sync.run import Progress
-from tagwright.sync.watch import main_attachment
+from tagwright.wording import counted
 from tagwright.workspace import Workspace
 from tagwright_connector.errors import ZoteroError
 from tagwright_connector.items import Snapshot
@@ -32,6 +32,7 @@ from tagwright_core.sheets.tables import header_key, select
 
 _PAPERS_A_TRANSACTION = 100  # so that a running service is not kept waiting
 _SAME_LAYOUT = 0.8
+_AWAITING = "The tags and label counts leave out {} until you have coded those fields yourself, unaided."
 _TAGS = "(tags)"  # in place of headers
 
 
@@ -83,7 +84,7 @@ def plan_tags(workspace: Workspace, review: Review, mapping: Mapping | None = No
     earlier = None if mapping else _recall(review, mappings.of_review(workspace.db, review.id), {_TAGS}, [])
     used = mapping or earlier or Mapping()
     mentions = Mentions(review, used)
-    for item in workspace.snapshot(review).items.values():
+    for item in workspace.source(review).snapshot().items.values():
         source = Source(Identity(item.key), coder, "Zotero", 0)
         mentions.read_tags(source, f"The tags of '{item.title}'", sorted(item.tags - review.convention.own(item.tags)))
     result = ImportReport(review.name, mapping="given" if mapping else "remembered" if earlier else None)
@@ -92,11 +93,8 @@ def plan_tags(workspace: Workspace, review: Review, mapping: Mapping | None = No
 
 def preview(workspace: Workspace, plan: Plan, progress: Progress = lambda done, total: None) -> ImportReport:
     """What `carry_out` would do, found by doing it on a copy of the store."""
-    with tempfile.TemporaryDirectory(dir=workspace.home.folder, ignore_cleanup_errors=True) as folder:
-        copy = Path(folder) / "preview.sqlite"
-        workspace.db.copy_to(copy)
-        with Workspace(workspace.home, workspace.config, Database(copy), workspace.now) as trial:
-            return dataclasses.replace(carry_out(trial, plan, progress), preview=True)
+    with workspace.trial() as trial:
+        return dataclasses.replace(carry_out(trial, plan, progress), preview=True)
 
 
 def carry_out(workspace: Workspace, plan: Plan, progress: Progress = lambda done, total: None) -> ImportReport:
@@ -109,15 +107,18 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress = lambda done
         with workspace.db.transaction():
             for statement in (statement for group in batch for statement in group):
                 try:
-                    outcome = record(workspace, plan.review, statement)
+                    outcome = record(workspace.db, plan.review, statement)
                 except TagwrightError as error:
                     result.problems.append(f"{statement.place}: {error}")
                     continue
                 counts[outcome.kind] += 1
+                counts["awaiting"] += outcome.awaits_lead
                 if outcome.differs_from:
                     result.conflicts.append(report.conflict(statement, outcome))
         done += len(batch)
         progress(done, result.papers)
+    if counts["awaiting"]:
+        result.warnings = [*result.warnings, _AWAITING.format(counted(counts["awaiting"], "value"))]
     if plan.mapping:
         mappings.remember(workspace.db, plan.review.id, plan.headers, plan.mapping.model_dump_json())
     result.recorded = counts["recorded"] + counts["replaced"] + counts["beside"]
@@ -128,20 +129,21 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress = lambda done
 def _statements(
     workspace: Workspace, review: Review, mentions: Mentions, mapping: Mapping, result: ImportReport
 ) -> list[Statement]:
+    source = workspace.source(review)
     snapshots: list[Snapshot] = []
 
-    def front_page(paper: papers.PaperRecord) -> FrontPage:
+    def front_page(paper: PaperRecord) -> FrontPage:
         if not snapshots:
-            snapshots.append(workspace.snapshot(review))
+            snapshots.append(source.snapshot())
         item = snapshots[0].items.get(paper.key)
         attachment = main_attachment(item, paper.chosen_attachment) if item else None
         try:
-            path = workspace.file(review, item, attachment) if item and attachment else None
+            path = source.file(item, attachment) if item and attachment else None
         except ZoteroError:
             path = None
         return read_front_page(path) if path else FrontPage()
 
-    matcher = Matcher(papers.of_review(workspace.db, review.id), review.library is None, front_page)
+    matcher = Matcher(papers.of_review(workspace.db, review.id), not source.has_catalogue, front_page)
     matches = matcher.match(mentions.papers, mapping.papers)
     found = {identity: match.paper for identity, match in matches.items() if match.paper}
     statements, problems = gather(mentions.found, found)

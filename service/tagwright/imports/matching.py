@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from tagwright.domain.paper import PaperRecord
 from tagwright.imports.front_pages import FrontPage, doi_in, letters, surnames, words
-from tagwright.store.papers import PaperRecord
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold
 

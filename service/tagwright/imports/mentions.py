@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from tagwright.domain.review import Review
 from tagwright.domain.statuses import MEANINGS, NOT_IMPORTED, ValueStatus
 from tagwright.imports.cells import CellReader, Parsed, ticked
 from tagwright.imports.layout import IDENTIFIERS, Layout, Target
 from tagwright.imports.mapping import Mapping, Rules, header_keys, named
 from tagwright.imports.matching import Identity
-from tagwright.store.reviews import Review
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES, Field

@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from tagwright.domain.paper import PaperRecord
 from tagwright.domain.statuses import MEANINGS, WHOLE, ValueStatus
 from tagwright.domain.values import same_rows
 from tagwright.imports.front_pages import doi_in
 from tagwright.imports.matching import Identity
 from tagwright.imports.mentions import Mention, Source
-from tagwright.store.papers import PaperRecord
 from tagwright_core.engines.base import Row
 from tagwright_core.names import fold
 from tagwright_core.scheme import NONE_APPLIES, Field
 
-_ORDER = list(MEANINGS)
+_ORDER = sorted(MEANINGS, key=lambda status: status == "consensus")  # it comes after the opinions that it settles
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _agreed(paper: PaperRecord, mentions: list[Mention]) -> Statement:
 def _statement(paper: PaperRecord, mentions: list[Mention]) -> Statement:
     first = mentions[0]
     statement = Statement(paper, first.target.field, first.status, first.source, first.place, {}, [])
-    if statement.field.kind != "records":
+    if not statement.field.type.has_rows:
         return replace(statement, labels=_labels(statement.field, mentions, first.status))
     if any(mention.record == "" for mention in mentions if mention.target.column):
         _require_one_record(mentions)
@@ -98,7 +98,9 @@ def _statement(paper: PaperRecord, mentions: list[Mention]) -> Statement:
 def _require_one_record(mentions: list[Mention]) -> None:
     seen = set()
     for mention in mentions:
-        if mention.target.name in seen and mention.target.leaf.kind != "multi":
+        if mention.target.name in seen and not (
+            mention.target.leaf.closed and mention.target.leaf.type.shape == "list"
+        ):
             raise _Unusable(f"{mention.place}: add a 'row' column that numbers the records of each paper.")
         seen.add(mention.target.name)
 
@@ -113,7 +115,7 @@ def _labels(field: Field, mentions: list[Mention], status: ValueStatus) -> dict[
     for mention in mentions:
         for label in mention.parsed.labels:
             found.setdefault(fold(label), (label, mention.source.coder))
-        exclusive = field.kind == "single" or NONE_APPLIES in found
+        exclusive = field.type.one_value or NONE_APPLIES in found
         if exclusive and len(found) > 1 and status not in ("rejected", "unchecked rejection"):
             listed = " and ".join(f"'{label}'" for label, _ in found.values())
             raise _Unusable(f"{mention.place}: '{mention.target.name}' cannot be {listed} at once.")

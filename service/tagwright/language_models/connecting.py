@@ -204,7 +204,7 @@ def _take_up(workspace: Workspace) -> int:
     workspace.take_up_config(forced=True)
     queued = 0
     for review in reviews.every(workspace.db):
-        workspace.db.update("reviews", review.id, engine_problem="")
+        reviews.update(workspace.db, review.id, engine_problem="")
         freshness.queue_now(workspace.db, review.id)
         queued += queue_refresh(workspace, review)
     return queued

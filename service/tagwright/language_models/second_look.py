@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 from pydantic import BaseModel, Field
 
+from tagwright.domain.review import Review
 from tagwright.engines.language import LanguageModel
 from tagwright.errors import Conflict, NotFound
 from tagwright.store import codings, papers
 from tagwright.store.llm_log import LlmLog
-from tagwright.store.reviews import Review
 from tagwright.sync import learn
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
@@ -101,10 +101,10 @@ def _require_model(workspace: Workspace, review: Review) -> LanguageModel:
 
 def _checked(workspace: Workspace, review: Review) -> tuple[list[Example], list[Example]]:
     """The papers to learn from, and all papers of the review that have a settled field."""
-    taught = learn.examples(workspace, review)
+    taught = learn.examples(workspace.db, review)
     checked = [
         each
-        for each in (*taught, *learn.examples(workspace, review, held_out=True))
+        for each in (*taught, *learn.examples(workspace.db, review, held_out=True))
         if any(judgement.settled for judgement in each.fields.values())
         and papers.get(workspace.db, int(each.paper.id)).present
     ]

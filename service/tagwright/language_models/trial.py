@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
+from tagwright.domain.paper import PaperRecord
+from tagwright.domain.review import Review
 from tagwright.language_models.connecting import Connection
 from tagwright.store import blind, papers
 from tagwright.store.llm_log import LlmLog
-from tagwright.store.papers import PaperRecord
 from tagwright.store.queue import Job
-from tagwright.store.reviews import Review
 from tagwright.sync import learn, run
 from tagwright.sync.backlog import Backlog
 from tagwright.sync.read import read
@@ -81,7 +81,7 @@ def try_model(workspace: Workspace, connection: Connection, review: Review | Non
     scheme = review.scheme if review else _SCHEME
     log = LlmLog(workspace.home.llm_log)
     text = sorted(texts or [_PAPER], key=lambda each: sum(len(part.text) for part in each.parts()))[len(texts) // 2]
-    examples = learn.examples(workspace, review) if review else []
+    examples = learn.examples(workspace.db, review) if review else []
     with connection.engine(log) as engine:
         sizes = [engine.sizes(text, scheme) for text in texts or [_USUAL_PAPER]]
         began = time.monotonic()

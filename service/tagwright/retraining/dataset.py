@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tagwright.domain import judgements
-from tagwright.store import codings, models, papers, verdicts
-from tagwright.store.codings import CodingRecord
-from tagwright.store.reviews import Review
-from tagwright.store.verdicts import Verdict
+from tagwright.domain.codings import CodingRecord
+from tagwright.domain.review import Review
+from tagwright.domain.verdicts import ADOPTION, RECOVERY, Verdict, judge_history
+from tagwright.domain.vocabulary import Vocabulary
+from tagwright.store import codings, models, papers, synonyms, verdicts
 from tagwright.sync import learn
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Coding, Example
@@ -34,9 +34,9 @@ def take(workspace: Workspace, review: Review) -> Dataset:
     """Draws each new paper's part. That holds for life, unless the paper proves a copy of a better protected one."""
     db = workspace.db
     # In this order, so that a paper which becomes held out meanwhile is taken as held out.
-    examples = {e.paper.id: e for held_out in (False, True) for e in learn.examples(workspace, review, held_out)}
+    examples = {e.paper.id: e for held_out in (False, True) for e in learn.examples(workspace.db, review, held_out)}
     records = {paper.id: paper for paper in papers.of_review(db, review.id)}
-    histories = verdicts.of_review(db, review.id)
+    histories, vocabulary = verdicts.of_review(db, review.id), synonyms.vocabulary(db, review)
     merged = defaultdict(list)
     for paper in records.values():
         merged[paper.merged_into or paper.id].append(f"paper {paper.id}")
@@ -68,7 +68,9 @@ def take(workspace: Workspace, review: Review) -> Dataset:
     return Dataset(
         snapshot,
         [examples[paper_id] for paper_id in placed if paper_id not in held_out],
-        frozenset(key for key in held_out if _given_blind(review, examples[key], histories.get(int(key), ()))),
+        frozenset(
+            key for key in held_out if _given_blind(review, vocabulary, examples[key], histories.get(int(key), ()))
+        ),
     )
 
 
@@ -96,11 +98,11 @@ def _accepted_unchanged(review: Review, example: Example, record: CodingRecord, 
     return all(each.id in in_view and compare_answer(each, example.fields[each.name], answer).exact for each in fields)
 
 
-def _given_blind(review: Review, example: Example, history: Sequence[Verdict]) -> bool:
-    own = (each for each in history if each.route != verdicts.RECOVERY)
-    unseen = judgements.standing(each for each in own if each.coding_id is None or each.route == "adoption")
+def _given_blind(review: Review, vocabulary: Vocabulary, example: Example, history: Sequence[Verdict]) -> bool:
+    own = (each for each in history if each.route != RECOVERY)
+    unseen = [each for each in own if each.coding_id is None or each.route == ADOPTION]
     for field in settled_fields(review.scheme, example):
-        then, now = judgements.judge(field, unseen.values(), for_learning=True), example.fields[field.name]
-        if not then.settled or (then.yes, then.rows) != (now.yes, now.rows):
+        then, now = judge_history(field, unseen), example.fields[field.name]
+        if not then.settled or vocabulary.members(field, then) != vocabulary.members(field, now):
             return False
     return True

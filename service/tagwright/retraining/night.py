@@ -6,18 +6,17 @@ from datetime import datetime
 
 from apscheduler.triggers.cron import CronTrigger
 
+from tagwright.domain.review import Review
 from tagwright.errors import Conflict
 from tagwright.retraining import scoring
 from tagwright.retraining.training import Stopping, train
-from tagwright.store import reviews, trainings
-from tagwright.store.reviews import Review
+from tagwright.store import reviews, trainings, verdicts
 from tagwright.sync.refresh import queue_refresh
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 60
-_LAST_NIGHT = "SELECT coalesce(ended_at, created_at) FROM reviews LEFT JOIN nights ON review_id = id WHERE id = ?"
 
 
 class Night:
@@ -34,21 +33,20 @@ class Night:
             return False
         trigger = CronTrigger.from_crontab(schedule)
         # A second on, or a night that ended at the very stroke of the hour would seem still to come.
-        since = datetime.fromtimestamp(self.workspace.db.execute(_LAST_NIGHT, review.id).fetchone()[0] + 1)
+        since = datetime.fromtimestamp(trainings.last_night(self.workspace.db, review.id) + 1)
         due = trigger.get_next_fire_time(None, since.astimezone(trigger.timezone))
         return due is not None and bool(due.timestamp() <= self.workspace.now())
 
     def only_refreshes(self, review: Review) -> bool:
         """With nothing to learn from, or no language model to train or to score."""
         db, engines = self.workspace.db, self.workspace.engines
-        sql = "SELECT 1 FROM verdicts JOIN papers ON papers.id = paper_id WHERE review_id = ? LIMIT 1"
-        if not db.execute(sql, review.id).fetchone():
+        if not verdicts.count(db, review.id):
             return True
         return engines.language.of_review(review) is None and bool(engines.language.host.obstacle)
 
     def end(self, review: Review) -> None:
         queue_refresh(self.workspace, review)
-        self.workspace.db.execute("INSERT OR REPLACE INTO nights VALUES (?, ?)", review.id, self.workspace.now())
+        trainings.end_night(self.workspace.db, review.id)
 
     def hurry(self, review_id: int) -> None:
         self._retry_at.pop(review_id, None)

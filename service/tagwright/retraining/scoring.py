@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
+from tagwright.domain.review import Review
 from tagwright.engines.language import LanguageModel
 from tagwright.retraining import dataset, versions
 from tagwright.retraining.dataset import Dataset
 from tagwright.store import models
-from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_core import gate
 from tagwright_core.engines.base import Engine, Example

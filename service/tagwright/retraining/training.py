@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 
 from filelock import Timeout
 
+from tagwright.domain.review import Review
 from tagwright.errors import Conflict
 from tagwright.retraining import dataset, scoring, versions
 from tagwright.retraining.dataset import Dataset
 from tagwright.store import models, reviews, trainings
-from tagwright.store.reviews import Review
 from tagwright.store.trainings import Cause, Outcome, Training
 from tagwright.sync import learn
 from tagwright.sync.refresh import queue_refresh
@@ -135,7 +135,7 @@ class _Run:
 
     def note(self, **columns: object) -> None:
         if not columns.items() <= self._noted.items():
-            self.workspace.db.update("trainings", self.id, **columns)
+            trainings.update(self.workspace.db, self.id, **columns)
             self._noted |= columns
             self.report(self.training)
 

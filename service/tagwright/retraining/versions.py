@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from pydantic import BaseModel, Field
 
+from tagwright.domain.review import Review
 from tagwright.errors import Conflict, NotFound
 from tagwright.store import models, trainings
-from tagwright.store.reviews import Review
 from tagwright.store.trainings import Training
 from tagwright.sync.refresh import queue_refresh
 from tagwright.workspace import Workspace

@@ -8,16 +8,16 @@ import pydantic
 from pydantic import BaseModel
 
 from tagwright.domain import decisions
-from tagwright.domain.ledger import Ledger, Origin
-from tagwright.domain.values import checked_label, set_rows, stored_row
+from tagwright.domain.ledger import Ledger
+from tagwright.domain.paper import Check, PendingTag
+from tagwright.domain.review import Review
+from tagwright.domain.values import require_fit, stored_row
+from tagwright.domain.verdicts import WHOLE_FIELD, Origin, Verdict
 from tagwright.errors import Conflict, NotFound
-from tagwright.store import changes, holds, papers, reviews
-from tagwright.store.papers import Check, Owed
-from tagwright.store.reviews import Review
-from tagwright.store.verdicts import WHOLE_FIELD, Verdict
-from tagwright.sync.editing import editing
-from tagwright.workspace import Workspace
-from tagwright_connector.tags import LONGEST_TAG, Value, value_of
+from tagwright.store import actions, changes, holds, papers, reviews
+from tagwright.store.database import Database
+from tagwright.store.states import editing
+from tagwright_connector.tags import Value, value_of
 from tagwright_core.engines.base import Row
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold
@@ -46,82 +46,76 @@ class _Reversal(BaseModel):
     """How things stood before an action."""
 
     verdicts: list[tuple[Value, Verdict | None]]
-    tags: list[Owed]
+    tags: list[PendingTag]
     check: Check | None
     touched_at: float | None
     scheme_changes: int = 0
+    check_removed: bool = False
 
 
-def act(workspace: Workspace, paper_id: int, action: Action) -> None:
-    db = workspace.db
+def act(db: Database, paper_id: int, action: Action) -> None:
     with db.transaction():
-        if db.execute("SELECT 1 FROM actions WHERE id = ?", action.id).fetchone():
+        if actions.find(db, action.id):
             return
-        with editing(workspace, _review_if_free(workspace, paper_id), paper_id) as ledger:
+        with editing(db, _review_if_free(db, paper_id), paper_id) as ledger:
             if action.coding_id is not None and action.coding_id != ledger.paper.coding_id:
                 raise Conflict("The suggestions on this paper have changed; look at the new ones first.")
-            standing, forms, before = dict(ledger.standing), _forms(ledger), ledger.state.model_copy(deep=True)
+            latest, forms, before = dict(ledger.latest), _forms(ledger), ledger.tags.model_copy(deep=True)
             ledger.origin = Origin(action.route, action.coder, action.unchecked)
             # The person has seen the proposals that are not written yet, so these can no longer be retracted.
-            ledger.state.owed = [_acknowledged(owed) for owed in ledger.state.owed]
+            ledger.tags.pending = [_acknowledged(pending) for pending in ledger.tags.pending]
             _apply(ledger, action)
             changed = {value for value, _ in _forms(ledger).items() ^ forms.items()}
-            absent = {value: Owed(value=value, name="", form="absent") for value in changed}
+            absent = {value: PendingTag(value=value, name="", form="absent") for value in changed}
             reversal = _Reversal(
-                verdicts=[(value, standing.get(value)) for value in dict.fromkeys(v.value for v in ledger.recorded)],
+                verdicts=[(value, latest.get(value)) for value in dict.fromkeys(v.value for v in ledger.recorded)],
                 tags=[forms.get(value, absent[value]) for value in changed],
                 check=before.check,
+                check_removed=before.check_removed,
                 touched_at=before.touched_at,
                 scheme_changes=len(changes.of_paper(db, paper_id)),
             )
-            db.insert("actions", id=action.id, paper_id=paper_id, reversal=reversal.model_dump_json())
+            actions.add(db, action.id, paper_id, reversal.model_dump_json())
 
 
-def undo_action(workspace: Workspace, paper_id: int, action_id: str) -> None:
+def undo_action(db: Database, paper_id: int, action_id: str) -> None:
     """Appends verdicts that put things back. Only the paper's latest action can be undone."""
-    db = workspace.db
     with db.transaction():
-        row = db.execute("SELECT * FROM actions WHERE id = ? AND paper_id = ?", action_id, paper_id).fetchone()
-        if row is None:
+        if (stored := actions.find(db, action_id)) is None or stored.paper_id != paper_id:
             raise NotFound(f"This paper has no action '{action_id}'.")
-        if row["undone"]:
+        if stored.undone:
             return
-        reversal = _Reversal.model_validate_json(row["reversal"])
-        latest = db.execute(
-            "SELECT id FROM actions WHERE paper_id = ? AND NOT undone ORDER BY rowid DESC", paper_id
-        ).fetchone()
-        with editing(workspace, _review_if_free(workspace, paper_id), paper_id) as ledger:
-            if latest["id"] != action_id or ledger.state.touched_at != reversal.touched_at:
+        reversal = _Reversal.model_validate_json(stored.reversal)
+        with editing(db, _review_if_free(db, paper_id), paper_id) as ledger:
+            if actions.latest_id(db, paper_id) != action_id or ledger.tags.touched_at != reversal.touched_at:
                 raise Conflict("This paper has been changed since, so that action can no longer be undone.")
             if reversal.scheme_changes != len(changes.of_paper(db, paper_id)):
                 raise Conflict("The scheme has been changed since, so that action can no longer be undone.")
             for value, earlier in reversal.verdicts:
                 nothing: Literal["reopened", "withdrawn"] = "reopened" if value.label_id == WHOLE_FIELD else "withdrawn"
-                verdict = earlier or replace(ledger.standing[value], decision=nothing, row=None)
-                ledger.standing[value] = replace(verdict, at=ledger.now)
-                ledger.recorded.append(ledger.standing[value])
-            for owed in reversal.tags:
-                ledger.owe(owed.value, owed.name, owed.form)
-            ledger.state.check = reversal.check
-        db.execute("UPDATE actions SET undone = 1 WHERE id = ?", action_id)
+                verdict = earlier or replace(ledger.latest[value], decision=nothing, row=None, evidence_json=None)
+                ledger.append(replace(verdict, at=ledger.now))
+            for pending in reversal.tags:
+                ledger.set_tag(pending.value, pending.name, pending.form)
+            ledger.tags.check, ledger.tags.check_removed = reversal.check, reversal.check_removed
+        actions.mark_undone(db, action_id)
 
 
-def _review_if_free(workspace: Workspace, paper_id: int) -> Review:
-    if hold_id := holds.holding(workspace.db, paper_id):
-        raise Conflict(f"Changes to this paper's tags are held; confirm or dismiss held change {hold_id} first.")
-    return reviews.get(workspace.db, papers.get(workspace.db, paper_id).review_id)
+def _review_if_free(db: Database, paper_id: int) -> Review:
+    holds.require_free(db, paper_id)
+    return reviews.get(db, papers.get(db, paper_id).review_id)
 
 
-def _acknowledged(owed: Owed) -> Owed:
-    return owed.model_copy(update={"proposed": False})
+def _acknowledged(pending: PendingTag) -> PendingTag:
+    return pending.model_copy(update={"proposed": False})
 
 
-def _forms(ledger: Ledger) -> dict[Value, Owed]:
-    forms: dict[Value, Owed] = {}
+def _forms(ledger: Ledger) -> dict[Value, PendingTag]:
+    forms: dict[Value, PendingTag] = {}
     for field in ledger.fields.values():
-        forms |= {v: Owed(value=v, name=name, form="suggestion") for v, name in ledger.suggestions(field).items()}
-        labels = ledger.labels(field) | ledger.leftovers(field)
-        forms |= {v: Owed(value=v, name=name, form="label") for v, name in labels.items()}
+        forms |= {v: PendingTag(value=v, name=name, form="suggestion") for v, name in ledger.suggestions(field).items()}
+        labels = ledger.labels(field) | ledger.removed_labels(field)
+        forms |= {v: PendingTag(value=v, name=name, form="label") for v, name in labels.items()}
     return forms
 
 
@@ -133,7 +127,7 @@ def _apply(ledger: Ledger, action: Action) -> None:
     field = ledger.review.scheme.field(action.field)
     if field is None:
         raise NotFound(f"The scheme has no field '{action.field}'.")
-    if field.kind == "records":
+    if field.type.has_rows:
         return _apply_to_records(ledger, field, action)
     if action.kind == "rows":
         raise TagwrightError(f"'{field.name}' is not a records field.")
@@ -143,17 +137,16 @@ def _apply(ledger: Ledger, action: Action) -> None:
         if not (values := decisions.check_would_record(ledger, field, in_view=False)):
             raise Conflict(" ".join(ledger.doubts(field)) or f"'{field.name}' has no value to confirm.")
         return decisions.accept_all(ledger, field, values)
-    for value, name in ledger.leftovers(field).items():
+    for value, name in ledger.removed_labels(field).items():
         if action.kind == "withdraw" and fold(name) == fold(action.label):
             return _withdraw(ledger, field, value, name)
-    name = NONE_APPLIES if action.kind == "none" else checked_label(field, action.label)
+    name = NONE_APPLIES if action.kind == "none" else field.type.parse(field, action.label)
     value = value_of(field, name)
     if action.kind == "reject":
         return decisions.reject(ledger, value, name)
     if action.kind == "withdraw":
         return _withdraw(ledger, field, value, name)
-    if not ledger.convention.fits(field, name):
-        raise TagwrightError(f"That label is too long: a tag holds {LONGEST_TAG} characters.")
+    require_fit(ledger.review, field, [name])
     for other, other_name in ledger.labels(field).items():
         if decisions.excludes(field, value, other):
             _withdraw(ledger, field, other, other_name)
@@ -162,17 +155,17 @@ def _apply(ledger: Ledger, action: Action) -> None:
 
 def _withdraw(ledger: Ledger, field: Field, value: Value, name: str) -> None:
     if value in ledger.labels(field) or ledger.affirmed(value):
-        decisions.withdraw(ledger, field, value, name, ledger.settled(field))
-        ledger.owe(value, name, "absent")
+        decisions.withdraw(ledger, field, value, name, ledger.has_whole_value(field))
+        ledger.set_tag(value, name, "absent")
 
 
 def _apply_to_records(ledger: Ledger, field: Field, action: Action) -> None:
     if action.kind == "reopen":
-        rows = [v.row for v in ledger.standing.values() if v.field_id == field.id and v.affirms and v.row]
-        set_rows(ledger, field, rows, none_applies=False)
+        rows = [v.row for v in ledger.latest.values() if v.field_id == field.id and v.affirms and v.row]
+        decisions.set_rows(ledger, field, rows, none_applies=False)
         return decisions.reopen(ledger, field)
     if action.kind not in ("rows", "none"):
         raise TagwrightError(f"'{field.name}' is a records field: send `rows`, `none` or `reopen`.")
     rows = [stored_row(field, row) for row in action.rows] if action.kind == "rows" else []
-    set_rows(ledger, field, rows, none_applies=not rows)
+    decisions.set_rows(ledger, field, rows, none_applies=not rows)
     return decisions.confirm(ledger, field)

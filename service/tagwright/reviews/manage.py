@@ -1,15 +1,18 @@
 """Starting a review, and the decisions that concern many of its papers at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 from tagwright.domain import decisions
-from tagwright.domain.ledger import Ledger, Origin
+from tagwright.domain.paper_state import PaperState
+from tagwright.domain.review import FolderSource, Location, Review, check_no_clash
+from tagwright.domain.verdicts import ADOPTION, RECOVERY, Origin
 from tagwright.errors import Conflict, NotFound
 from tagwright.store import codings, freshness, holds, papers, queue, reviews
-from tagwright.store.reviews import Review, Source
-from tagwright.store.verdicts import RECOVERY
-from tagwright.sync.editing import editing, load
-from tagwright.sync.keepers import claims
+from tagwright.store.database import Database
+from tagwright.store.states import editing, load
+from tagwright.sync.ownership import signed_notes
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, tidy
@@ -31,7 +34,7 @@ class Preview:
     kept_by_another: int  # have a note of another Tagwright that writes the same tags
 
 
-def draft_review(workspace: Workspace, name: str, source: Source, scheme: Scheme, prefix: str = "") -> Review:
+def draft_review(workspace: Workspace, name: str, source: Location, scheme: Scheme, prefix: str = "") -> Review:
     """A review that is not stored yet. Raises if it cannot live beside the others."""
     name, prefix = tidy(name), tidy(prefix)
     if not name or len(name) > _LONGEST_NAME:
@@ -47,18 +50,8 @@ def draft_review(workspace: Workspace, name: str, source: Source, scheme: Scheme
     return draft
 
 
-def check_no_clash(review: Review, other: Review) -> None:
-    ours, theirs = review.library, other.library
-    same_library = ours and theirs and (ours.kind, ours.id) == (theirs.kind, theirs.id)
-    if same_library and (shared := review.convention.field_names & other.convention.field_names):
-        raise Conflict(
-            f"The review '{other.name}' already uses the field '{min(shared)}' in this library; "
-            "keep their tags apart with --prefix."
-        )
-
-
 def preview_review(workspace: Workspace, draft: Review) -> Preview:
-    items = workspace.snapshot(draft).items.values()
+    items = workspace.source(draft).snapshot().items.values()
     convention = draft.convention
     field = next((field for field in draft.scheme.fields if field.labels), None)
     suggestion = [convention.label_tag(field, field.labels[0].name, suggested=True)] if field else []
@@ -69,38 +62,38 @@ def preview_review(workspace: Workspace, draft: Review) -> Preview:
         with_labels=sum(bool(convention.own(item.tags)) for item in items),
         unsafe=sum(bool(item.unsafe_to_write) for item in items),
         example_tags=[*suggestion, convention.status_tag("waiting")] if draft.library else [],
-        kept_by_another=sum(bool(claims(draft, item)) for item in items),
+        kept_by_another=sum(bool(signed_notes(draft, item)) for item in items),
     )
 
 
-def decide_hold(workspace: Workspace, hold_id: int, outcome: holds.Outcome) -> Review:
-    """The next exchange carries it out."""
-    with workspace.db.transaction():
-        for review in reviews.every(workspace.db):
-            if any(hold.id == hold_id for hold in holds.standing(workspace.db, review.id)):
-                workspace.db.update("holds", hold_id, outcome=outcome)
+def decide_hold(db: Database, hold_id: int, outcome: holds.Outcome) -> Review:
+    """Records the person's word on a held change. The next exchange carries it out."""
+    with db.transaction():
+        for review in reviews.every(db):
+            if any(hold.id == hold_id for hold in holds.of_review(db, review.id)):
+                holds.update(db, hold_id, outcome=outcome)
                 return review
     raise NotFound(f"No change is held under the number {hold_id}; `tagwright status` lists them.")
 
 
-def papers_to_adopt(workspace: Workspace, review: Review) -> list[Ledger]:
+def papers_to_adopt(db: Database, review: Review) -> list[PaperState]:
     return [
-        load(workspace, review, paper.id)
-        for paper in papers.of_review(workspace.db, review.id)
-        if paper.present and paper.adoptable and holds.holding(workspace.db, paper.id) is None
+        load(db, review, paper.id)
+        for paper in papers.of_review(db, review.id)
+        if paper.present and paper.adoptable and holds.holding(db, paper.id) is None
     ]
 
 
-def adopt(workspace: Workspace, review: Review) -> int:
+def adopt(db: Database, review: Review) -> int:
     """Counts the tags that papers came with as a person's verdicts. Returns the number of papers."""
-    with workspace.db.transaction():
-        found = papers_to_adopt(workspace, review)
+    with db.transaction():
+        found = papers_to_adopt(db, review)
         for each in found:
-            with editing(workspace, review, each.paper.id) as ledger:
-                ledger.origin = Origin(RECOVERY if review.keeper.generation > 1 else "adoption")
+            with editing(db, review, each.paper.id) as ledger:
+                ledger.origin = Origin(RECOVERY if review.owner.generation > 1 else ADOPTION)
                 for field, value, name in ledger.adoptable():
                     decisions.accept(ledger, field, value, name)
-                if ledger.state.inherited_check:
+                if ledger.tags.inherited_check:
                     decisions.check(ledger, in_view=True, labels_only=True)
     return len(found)
 
@@ -114,13 +107,29 @@ def retry(workspace: Workspace, review: Review) -> int:
             count += 1
             queue.put(db, paper_id, "refresh")
         for paper in papers.of_review(db, review.id):
-            job = queue.get(db, paper.id)
-            unreadable = paper.coding_id is not None and codings.reading(db, paper.coding_id).error
-            if paper.present and (paper.write_problem or unreadable or (job and job.error)):
+            if paper.present and (paper.write_problem or paper.read_error or paper.job_error):
                 count += 1
-                db.update("papers", paper.id, write_not_before=0, needs_write=paper.needs_write + 1)
-                if job:
-                    db.update("jobs", paper.id, not_before=0)
-                elif unreadable:
+                papers.update(db, paper.id, write_not_before=0, needs_write=paper.needs_write + 1)
+                if queue.get(db, paper.id):
+                    queue.retry_now(db, paper.id)
+                elif paper.read_error:
                     queue.put(db, paper.id, "changed")
     return count
+
+
+def papers_found_in(workspace: Workspace, review: Review, folder: Path) -> int:
+    """How many of a folder review's papers are in another folder."""
+    if review.library is not None:
+        raise TagwrightError(f"'{review.name}' is a review of a Zotero collection, which is found wherever it moves.")
+    if not folder.is_dir():
+        raise TagwrightError(f"The folder {folder} is not there.")
+    source, db = workspace.source(replace(review, source=FolderSource(path=folder))), workspace.db
+    known = papers.known(db, review.id)
+    found = source.identify(source.snapshot(), known, partial(codings.text, db)).papers.values()
+    return len({paper.id for paper in known if paper.present}.intersection(found))
+
+
+def relocate(workspace: Workspace, review: Review, folder: Path) -> None:
+    """Points a folder review at the folder's new place. Its papers are recognised there by their content."""
+    with workspace.exchange_lock:
+        reviews.update(workspace.db, review.id, source=FolderSource(path=folder).model_dump_json())

@@ -1,9 +1,23 @@
-"""A folder of PDFs, seen as a collection."""
+"""A folder of PDFs as the source of a review's papers. A paper is known by its content, whatever its file is called."""
 
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+from tagwright.domain.paper import PaperRecord
+from tagwright.sources.base import Identities, StoredText, file_digest, main_attachment
+from tagwright.store.papers import KnownPaper
 from tagwright_connector.items import Attachment, Item, Snapshot
-from tagwright_core.errors import TagwrightError
+from tagwright_core.citations.works import Work
+from tagwright_core.errors import ReadError, TagwrightError
+from tagwright_core.files import file_hash
+from tagwright_core.paper import Paper
+
+_MOST_COMPARED = 20  # new files that are read at once to find a paper whose file was both changed and renamed
+_SAME_PAPER = 0.7  # the share of their runs of words that two texts have in common
 
 
 def find_pdfs(folder: Path) -> list[Path]:
@@ -17,17 +31,106 @@ def find_pdfs(folder: Path) -> list[Path]:
     )
 
 
-def folder_snapshot(folder: Path) -> Snapshot:
-    items = (folder_item(folder, path.relative_to(folder).as_posix()) for path in find_pdfs(folder))
-    return Snapshot("", 0, {item.key: item for item in items if item})
+@dataclass
+class PdfFolder:
+    folder: Path
+    read: Callable[[Path], Paper]
+    has_catalogue = False
 
+    def snapshot(self) -> Snapshot:
+        if not self.folder.is_dir():
+            raise TagwrightError(f"The folder {self.folder} is not there; if it has moved, run `tagwright relocate`.")
+        items = (self.item(path.relative_to(self.folder).as_posix()) for path in find_pdfs(self.folder))
+        return Snapshot("", 0, {item.key: item for item in items if item})
 
-def folder_item(folder: Path, key: str) -> Item | None:
-    path = folder / key
-    try:
-        key.encode()  # a name that is not valid Unicode cannot be stored
-        stat = path.stat()
-    except (OSError, UnicodeError):
+    def item(self, key: str) -> Item | None:
+        path = self.folder / key
+        try:
+            key.encode()  # a name that is not valid Unicode cannot be stored
+            stat = path.stat()
+        except (OSError, UnicodeError):
+            return None
+        file = Attachment("", path.name, path.name, "application/pdf", True, f"{stat.st_size}-{stat.st_mtime_ns}")
+        return Item(key, path.stem, "", "", frozenset(), (file,))
+
+    def file(self, item: Item, attachment: Attachment) -> Path:
+        return self.folder / item.key
+
+    def works(self, papers: Sequence[PaperRecord]) -> list[Work]:
+        return [Work(paper.key, paper.title) for paper in papers]
+
+    def identify(self, snapshot: Snapshot, known: Sequence[KnownPaper], text_of: StoredText) -> Identities:
+        """Goes by the files' bytes, and then by their text, which stays the same when a PDF is annotated."""
+        found = Identities(files=self._fingerprints(snapshot.items, known))
+        _match_bytes(snapshot, known, found)
+        taken = {*found.papers.values(), *found.merged}
+        missing = [paper for paper in known if paper.id not in taken and paper.merged_into is None]
+        at_key = {paper.key: paper for paper in missing}
+        unknown = [key for key in snapshot.items if key not in found.papers]
+        with_work = [paper for paper in missing if paper.has_work and paper.present]
+        for key in unknown:
+            namesake = at_key.get(key)
+            candidates = [namesake] if namesake and namesake.has_work else []
+            candidates += with_work if len(unknown) <= _MOST_COMPARED else []
+            try:
+                paper = self._with_same_text(key, (each for each in candidates if each.id not in taken), text_of)
+            except ReadError:
+                # It may be half written. Its paper keeps the old hash, so that the next version is compared again.
+                paper = namesake
+                if namesake and key in found.files:
+                    found.files[key] = namesake.file_hash, found.files[key][1]
+            if paper is None and namesake and not namesake.has_work:
+                paper = namesake
+            if paper and paper.id not in taken:
+                found.papers[key] = paper.id
+                taken.add(paper.id)
+        return found
+
+    def _fingerprints(self, keys: Iterable[str], known: Sequence[KnownPaper]) -> dict[str, tuple[str, str]]:
+        """The hash and stamp of each file. Only one whose stamp has changed is hashed again."""
+        hashes = {(paper.key, paper.file_stamp): paper.file_hash for paper in known}
+        found = {}
+        for key in keys:
+            with suppress(OSError):  # reading it will say what is wrong
+                stat = (self.folder / key).stat()
+                stamp = f"{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}-{stat.st_ino}"
+                found[key] = hashes.get((key, stamp)) or file_hash(self.folder / key), stamp
+        return found
+
+    def _with_same_text(self, key: str, candidates: Iterable[KnownPaper], text_of: StoredText) -> KnownPaper | None:
+        ours = None
+        for paper in candidates:
+            ours = _word_runs(self.read(self.folder / key)) if ours is None else ours
+            theirs = _word_runs(text) if (text := text_of(paper.id)) else set()
+            if theirs and len(ours & theirs) >= _SAME_PAPER * max(len(ours), len(theirs)):
+                return paper
         return None
-    file = Attachment("", path.name, path.name, "application/pdf", True, f"{stat.st_size}-{stat.st_mtime_ns}")
-    return Item(key, path.stem, "", "", frozenset(), (file,))
+
+
+def _match_bytes(snapshot: Snapshot, known: Sequence[KnownPaper], found: Identities) -> None:
+    """Shares out the files with each hash among the papers with it, those that people have worked on first."""
+    keys_with: dict[str, list[str]] = defaultdict(list)
+    for key, (digest, _) in found.files.items():
+        keys_with[digest].append(key)
+    # A paper from before hashes were kept is recognised by its file's size and time.
+    versions = {key: file_digest(main_attachment(snapshot.items[key])) for key in found.files}
+    key_with = {version: key for key, version in versions.items()}
+    papers_with: dict[str, list[KnownPaper]] = defaultdict(list)
+    for paper in known:
+        own = paper.key if versions.get(paper.key) == paper.input_digest else key_with.get(paper.input_digest)
+        if paper.merged_into is None and (content := paper.file_hash or (own and found.files[own][0])):
+            papers_with[content].append(paper)
+    for digest, keys in keys_with.items():
+        ranked = sorted(
+            papers_with[digest], key=lambda each: (not each.has_work, each.key not in keys, not each.present)
+        )
+        chosen = ranked[: len(keys)]
+        staying = {paper.key: paper.id for paper in chosen if paper.key in keys}
+        moved = (paper.id for paper in chosen if paper.key not in keys)
+        found.papers |= staying | dict(zip((key for key in keys if key not in staying), moved, strict=False))
+        found.merged |= {paper.id: chosen[0].id for paper in ranked[len(keys) :] if paper.has_work}
+
+
+def _word_runs(text: Paper) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", " ".join(part.text for part in text.parts(appendices=True)).casefold())
+    return set(zip(words, words[1:], words[2:], strict=False))

@@ -2,9 +2,31 @@
 
 from tagwright.store.database import Database
 
+WITHHELD = "SELECT paper_id FROM blind_papers WHERE verdicts_while_blind IS NULL"
+_TWINS = [
+    f"SELECT 1 FROM papers AS twin WHERE twin.review_id = papers.review_id AND twin.id != papers.id AND {same}"
+    for same in (
+        "twin.title_key = papers.title_key AND twin.title_key != ''",
+        "twin.doi = papers.doi COLLATE NOCASE AND twin.doi != ''",
+    )
+]
+_UNCODED = """SELECT id FROM papers WHERE review_id = ? AND id > ? AND coding_id IS NULL
+              AND id NOT IN (SELECT paper_id FROM blind_papers)"""
 
-def add(db: Database, paper_id: int, now: float) -> None:
-    db.insert("blind_papers", paper_id=paper_id, drawn_at=now)
+
+def candidates(db: Database, review_id: int, after_id: int) -> list[int]:
+    """The papers after that one that nobody has coded or begun, and that have no copy in the review."""
+    no_twin = " AND ".join(f"NOT EXISTS ({twin})" for twin in _TWINS)
+    return [row["id"] for row in db.execute(f"{_UNCODED} AND present AND NOT begun AND {no_twin}", review_id, after_id)]
+
+
+def copies_of_withheld(db: Database, review_id: int, after_id: int) -> list[int]:
+    withheld_twin = " OR ".join(f"EXISTS ({twin} AND twin.id IN ({WITHHELD}))" for twin in _TWINS)
+    return [row["id"] for row in db.execute(f"{_UNCODED} AND ({withheld_twin})", review_id, after_id)]
+
+
+def add(db: Database, paper_id: int) -> None:
+    db.insert("blind_papers", paper_id=paper_id, drawn_at=db.now())
     # No model may learn from a paper that it is scored on.
     db.update("papers", paper_id, held_out=True)
 

@@ -3,44 +3,23 @@
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import TypeAdapter
 
+from tagwright.domain.changes import FieldChange
+from tagwright.domain.codings import CodingRecord, Reading, Reason
+from tagwright.domain.review import Review
 from tagwright.store import blind, changes, reviews
-from tagwright.store.changes import FieldChange
 from tagwright.store.database import Database
-from tagwright.store.queue import Reason
-from tagwright.store.reviews import Review
 from tagwright_connector.tags import value_of
 from tagwright_core.engines.base import Coding, FieldResult, LabelScore, Row
 from tagwright_core.engines.quick import doubt
-from tagwright_core.paper import Paper, Section, Source
+from tagwright_core.paper import Paper, Section
 from tagwright_core.scheme import Field
 from tagwright_core.trees import with_levels
 
 _CODING = TypeAdapter(Coding)
-
-
-class Reading(BaseModel, frozen=True):
-    """What was read for a coding."""
-
-    source: Source
-    attachment_key: str = ""
-    filename: str = ""
-    warnings: tuple[str, ...] = ()
-    error: str = ""  # why the file could not be read
-
-
-@dataclass(frozen=True)
-class CodingRecord:
-    id: int
-    replaces: int | None
-    reason: Reason
-    basis: str  # a digest of all that the engine knew; the same basis would give the same answer
-    text_version: str
-    reading: Reading
-    coding: Coding
 
 
 def add(
@@ -67,14 +46,14 @@ def add(
     )
 
 
-def get(db: Database, review: Review, coding_id: int, unsealed: bool = False) -> CodingRecord:
+def get(db: Database, review: Review, coding_id: int) -> CodingRecord:
     """With fields and labels under the names that they have in the review's present scheme.
 
-    A blind paper's coding is empty until a person has coded it; `unsealed` is for scoring, never for showing.
+    A blind paper's coding is empty until a person has coded it.
     """
     row = db.execute("SELECT * FROM codings WHERE id = ?", coding_id).fetchone()
     coding = _CODING.validate_python(json.loads(row["body"]))
-    if not unsealed and blind.withheld(db, row["paper_id"]):
+    if blind.withheld(db, row["paper_id"]):
         coding = Coding(coding.paper_id, coding.model, {})
     elif row["scheme_version"] != review.scheme.version:
         later = [change.fields for change in changes.of_review(db, review.id) if coding_id <= change.last_coding]
@@ -84,6 +63,7 @@ def get(db: Database, review: Review, coding_id: int, unsealed: bool = False) ->
                 coding.fields[then[field.id].name],
                 then[field.id],
                 field,
+                row["scheme_version"],
                 [fields[field.id] for fields in later if field.id in fields],
             )
             for field in review.scheme.fields
@@ -91,7 +71,8 @@ def get(db: Database, review: Review, coding_id: int, unsealed: bool = False) ->
         }
         coding = replace(coding, fields=fields)
     reading = Reading.model_validate_json(row["reading"])
-    return CodingRecord(row["id"], row["replaces"], row["reason"], row["basis"], row["text_version"], reading, coding)
+    about = {column: row[column] for column in ("id", "replaces", "reason", "basis", "text_version")}
+    return CodingRecord(**about, reading=reading, coding=coding, created_at=row["created_at"])
 
 
 def reading(db: Database, coding_id: int) -> Reading:
@@ -111,14 +92,51 @@ def text(db: Database, paper_id: int) -> Paper | None:
     return Paper(str(paper_id), title, abstract, tuple(Section(*section) for section in sections), source)
 
 
-def _renamed(result: FieldResult, then: Field, now: Field, later: Sequence[FieldChange]) -> FieldResult:
+def is_out_of_date(db: Database, review_id: int, coding_id: int | None) -> bool:
+    """Whether the scheme has changed, or a person has decided something to learn from, since the coding was made.
+
+    Goes by time, since working out what an engine would learn from takes seconds in a big review.
+    """
+    row = db.execute(
+        """SELECT created_at < (
+               SELECT at FROM verdicts CROSS JOIN papers ON papers.id = verdicts.paper_id
+               WHERE review_id = ?1 AND NOT unchecked AND NOT held_out ORDER BY verdicts.id DESC LIMIT 1
+           ) OR scheme_version != (SELECT scheme_version FROM reviews WHERE id = ?1) FROM codings WHERE id = ?2""",
+        review_id,
+        coding_id,
+    ).fetchone()
+    return bool(row and row[0])
+
+
+def latest_model(db: Database, review_id: int) -> str:
+    sql = "SELECT model FROM codings WHERE id = (SELECT max(coding_id) FROM papers WHERE review_id = ?)"
+    return str(row[0]) if (row := db.execute(sql, review_id).fetchone()) else ""
+
+
+def models_used(db: Database, review_id: int) -> list[tuple[str, int, float, float]]:
+    """Each model, the number of the review's papers that it coded, and when it first and last did."""
+    return db.execute(
+        """SELECT model, count(DISTINCT paper_id), min(created_at), max(created_at)
+           FROM codings JOIN papers ON papers.id = paper_id WHERE review_id = ? AND present
+           GROUP BY model ORDER BY min(codings.id)""",
+        review_id,
+    ).fetchall()
+
+
+def count_abstract_only(db: Database, review_id: int) -> int:
+    sql = """SELECT count(*) FROM papers JOIN codings ON codings.id = coding_id
+             WHERE review_id = ? AND present AND json_extract(reading, '$.source') = 'abstract'"""
+    return int(db.execute(sql, review_id).fetchone()[0])
+
+
+def _renamed(result: FieldResult, then: Field, now: Field, version: str, later: Sequence[FieldChange]) -> FieldResult:
     """A merged label takes the best score of its sources."""
     by_id = {label.id: label.name for label in now.labels}
 
-    def present_name(name: str) -> str | None:
-        label_id = value_of(then, name).label_id
+    def present_name(given: str) -> str | None:
+        label_id, name = value_of(then, given).label_id, given
         for change in later:
-            label_id, name = change.label(label_id, name)
+            label_id, name = change.own_label(given, version) or change.label(label_id, name)
         return by_id.get(label_id, None if now.closed else name)
 
     scores: dict[str, LabelScore] = {}

@@ -3,20 +3,14 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal
 
+from tagwright.domain.changes import Rename
+from tagwright.errors import Conflict
 from tagwright.store.database import Database
 
 Kind = Literal["bulk", "merge", "restore", "return", "rename"]
 Outcome = Literal["checked", "unchecked", "dismissed"]
-
-
-class Rename(NamedTuple):
-    """Of a field (`field` alone), or of one of its labels. A column of a records field is "field/column"."""
-
-    field: str
-    label: str
-    new_name: str
 
 
 @dataclass(frozen=True)
@@ -37,16 +31,19 @@ def add(
     kind: Kind,
     summary: str,
     tags: Mapping[int, frozenset[str]],
-    now: float,
     rename: Rename | None = None,
 ) -> None:
     offer = json.dumps(rename) if rename else None
-    hold_id = db.insert("holds", review_id=review_id, kind=kind, summary=summary, created_at=now, rename=offer)
+    hold_id = db.insert("holds", review_id=review_id, kind=kind, summary=summary, created_at=db.now(), rename=offer)
     for paper_id, names in tags.items():
         db.insert("held_papers", paper_id=paper_id, hold_id=hold_id, tags=json.dumps(sorted(names)))
 
 
-def standing(db: Database, review_id: int) -> list[Hold]:
+def update(db: Database, hold_id: int, **columns: Any) -> None:
+    db.update("holds", hold_id, **columns)
+
+
+def of_review(db: Database, review_id: int) -> list[Hold]:
     """The holds that still have papers."""
     holds = []
     for row in db.execute(
@@ -64,6 +61,11 @@ def standing(db: Database, review_id: int) -> list[Hold]:
 def holding(db: Database, paper_id: int) -> int | None:
     row = db.execute("SELECT hold_id FROM held_papers WHERE paper_id = ?", paper_id).fetchone()
     return row["hold_id"] if row else None
+
+
+def require_free(db: Database, paper_id: int) -> None:
+    if hold_id := holding(db, paper_id):
+        raise Conflict(f"Changes to this paper's tags are held; confirm or dismiss held change {hold_id} first.")
 
 
 def release(db: Database, paper_id: int) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import ClassVar, Generic, Literal, TypeVar
+from typing import ClassVar, Generic, Literal, TypeVar, cast
 
 from pydantic import BaseModel
 
+from tagwright.domain.paper import TagWrite
 from tagwright.store.database import Database
 from tagwright_connector.errors import WriteUncertain, ZoteroError
 from tagwright_connector.items import Highlight
@@ -16,18 +17,6 @@ State = Literal["pending", "done", "superseded", "undone"]
 
 class Write(BaseModel, frozen=True):
     kind: ClassVar[str]
-
-
-class TagWrite(Write, frozen=True):
-    kind = "tags"
-    add: frozenset[str] = frozenset()
-    remove: frozenset[str] = frozenset()
-    # Added tags that only this write can have put there: finding one proves that it went through.
-    witnesses: frozenset[str] = frozenset()
-    changes_suggestions: frozenset[str] = frozenset()  # field ids
-
-    def __bool__(self) -> bool:
-        return bool(self.add or self.remove)
 
 
 class NoteWrite(Write, frozen=True):
@@ -51,7 +40,7 @@ class TrashWrite(Write, frozen=True):
     key: str
 
 
-W = TypeVar("W", bound=Write)
+W = TypeVar("W", bound=Write | TagWrite)
 
 
 @dataclass(frozen=True)
@@ -61,9 +50,9 @@ class Entry(Generic[W]):
     write: W
 
 
-def begin(db: Database, paper_id: int, write: Write, now: float) -> int:
+def begin(db: Database, paper_id: int, write: Write | TagWrite) -> int:
     body = write.model_dump_json()
-    return db.insert("writes", paper_id=paper_id, kind=write.kind, body=body, state="pending", at=now)
+    return db.insert("writes", paper_id=paper_id, kind=_name(type(write)), body=body, state="pending", at=db.now())
 
 
 @contextmanager
@@ -86,7 +75,11 @@ def entries(db: Database, paper_id: int, kind: type[W], state: State | None = No
     rows = db.execute(
         "SELECT * FROM writes WHERE paper_id = ? AND kind = ? AND state = coalesce(?, state) ORDER BY id",
         paper_id,
-        kind.kind,
+        _name(kind),
         state,
     )
-    return [Entry(row["id"], row["state"], kind.model_validate_json(row["body"])) for row in rows.fetchall()]
+    return [Entry(row["id"], row["state"], cast(W, kind.model_validate_json(row["body"]))) for row in rows.fetchall()]
+
+
+def _name(kind: type) -> str:
+    return kind.kind if issubclass(kind, Write) else "tags"

@@ -1,11 +1,10 @@
 """Papers waiting to be coded. A job stays until its coding is stored, so a crash loses none."""
 
 from dataclasses import dataclass
-from typing import Literal
 
+from tagwright.domain.codings import Reason
 from tagwright.store.database import Database
 
-Reason = Literal["new", "changed", "requested", "refresh"]
 _AT_ONCE = -1
 _FIRST_DELAY = 60
 _LONGEST_DELAY = 6 * 3600
@@ -54,6 +53,10 @@ def finish(db: Database, paper_id: int) -> None:
 
 def postpone(db: Database, job: Job, error: str, now: float) -> None:
     db.update("jobs", job.paper_id, attempts=job.attempts + 1, not_before=now + back_off(job.attempts), error=error)
+
+
+def retry_now(db: Database, paper_id: int) -> None:
+    db.update("jobs", paper_id, not_before=0)
 
 
 def back_off(attempts: int) -> float:

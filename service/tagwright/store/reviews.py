@@ -1,75 +1,22 @@
 """Reviews and the versions of their schemes."""
 
 import sqlite3
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from pathlib import Path
-from typing import Literal
+from functools import lru_cache
+from typing import Any
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import TypeAdapter
 
+from tagwright.domain.review import Location, Review
 from tagwright.errors import NotFound
 from tagwright.store.database import Database
-from tagwright_connector.former_names import RememberingConvention
-from tagwright_connector.items import Library
-from tagwright_connector.signatures import Keeper
+from tagwright_connector.signatures import Owner
 from tagwright_connector.tags import Marks
 from tagwright_core.names import fold
 from tagwright_core.scheme import Scheme
 
-
-class CollectionSource(BaseModel, frozen=True):
-    kind: Literal["zotero"] = "zotero"
-    library: Library
-    collection_key: str
-    path: str
-    subcollections: bool = True
-
-
-class FolderSource(BaseModel, frozen=True):
-    kind: Literal["folder"] = "folder"
-    path: Path
-
-
-Source = CollectionSource | FolderSource
-_SOURCE: TypeAdapter[Source] = TypeAdapter(Source)
-# Shared between passes, since a convention remembers the tags that it has parsed.
-_convention = lru_cache(maxsize=64)(RememberingConvention)
-_NOT_BEGUN = Keeper(0, 0)
+_SOURCE: TypeAdapter[Location] = TypeAdapter(Location)
 _SELECT = """SELECT reviews.*, schemes.body FROM reviews
              JOIN schemes ON schemes.review_id = reviews.id AND schemes.version = reviews.scheme_version"""
-
-
-@dataclass(frozen=True)
-class Review:
-    id: int
-    name: str
-    source: Source
-    scheme: Scheme
-    prefix: str
-    # Kept from the day it began: with other marks, every suggestion would seem to have been deleted.
-    marks: Marks
-    paused: bool = False
-    server_id: str | None = None
-    library_version: int | None = None
-    passed_at: float | None = None
-    refreshed_at: float | None = None
-    problem: str = ""
-    engine_problem: str = ""
-    keeper: Keeper = _NOT_BEGUN
-    taking_over: bool = False
-
-    @cached_property
-    def convention(self) -> RememberingConvention:
-        return _convention(self.scheme, self.name, self.prefix, self.marks)
-
-    @property
-    def library(self) -> Library | None:
-        return self.source.library if isinstance(self.source, CollectionSource) else None
-
-    @property
-    def in_group(self) -> bool:
-        return self.library is not None and self.library.kind == "group"
 
 
 def add(db: Database, draft: Review, now: float) -> Review:
@@ -88,6 +35,10 @@ def add(db: Database, draft: Review, now: float) -> Review:
     return get(db, review_id)
 
 
+def update(db: Database, review_id: int, **columns: Any) -> None:
+    db.update("reviews", review_id, **columns)
+
+
 def set_scheme(db: Database, review_id: int, scheme: Scheme, now: float) -> None:
     body = scheme.model_dump_json(exclude_defaults=True)
     db.execute("INSERT OR IGNORE INTO schemes VALUES (?, ?, ?, ?)", review_id, scheme.version, body, now)
@@ -97,6 +48,12 @@ def set_scheme(db: Database, review_id: int, scheme: Scheme, now: float) -> None
 def scheme_at(db: Database, review_id: int, version: str) -> Scheme:
     row = db.execute("SELECT body FROM schemes WHERE review_id = ? AND version = ?", review_id, version).fetchone()
     return _scheme(row["body"])
+
+
+def schemes(db: Database, review_id: int) -> dict[str, Scheme]:
+    """Every version that the review has had, oldest first."""
+    rows = db.execute("SELECT version, body FROM schemes WHERE review_id = ? ORDER BY rowid", review_id)
+    return {row["version"]: _scheme(row["body"]) for row in rows}
 
 
 def every(db: Database) -> list[Review]:
@@ -146,6 +103,6 @@ def _review(row: sqlite3.Row) -> Review:
         refreshed_at=row["refreshed_at"],
         problem=row["problem"],
         engine_problem=row["engine_problem"],
-        keeper=Keeper(round(row["created_at"] * 1e6), row["generation"]),
+        owner=Owner(round(row["created_at"] * 1e6), row["generation"]),
         taking_over=bool(row["taking_over"]),
     )

@@ -40,6 +40,20 @@ def begin(db: Database, review_id: int, cause: Cause, now: float) -> Training:
         return get(db, training.id)
 
 
+def update(db: Database, training_id: int, **columns: object) -> None:
+    db.update("trainings", training_id, **columns)
+
+
+def last_night(db: Database, review_id: int) -> float:
+    """When the review's last night ended, or else when the review began."""
+    sql = "SELECT coalesce(ended_at, created_at) FROM reviews LEFT JOIN nights ON review_id = id WHERE id = ?"
+    return float(db.execute(sql, review_id).fetchone()[0])
+
+
+def end_night(db: Database, review_id: int) -> None:
+    db.execute("INSERT OR REPLACE INTO nights VALUES (?, ?)", review_id, db.now())
+
+
 def get(db: Database, training_id: int) -> Training:
     return Training.model_validate(dict(db.execute(f"{_SELECT} WHERE id = ?", training_id).fetchone()))
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from tagwright.domain.review import Review
 from tagwright.store.queue import Job
-from tagwright.store.reviews import Review
 from tagwright.workspace import Workspace
 from tagwright_core.cluster import Cluster
 from tagwright_core.errors import TagwrightError

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tagwright.domain import suggest
+from tagwright.domain.review import Review
 from tagwright.engines.base import Choice
 from tagwright.store import codings, freshness, papers, queue, reviews
 from tagwright.store.freshness import Basis
 from tagwright.store.queue import Job
-from tagwright.store.reviews import Review
+from tagwright.store.states import editing, refresh_status
 from tagwright.sync import learn
 from tagwright.sync.backlog import Backlog
-from tagwright.sync.editing import editing, refresh_status
 from tagwright.sync.read import Text, read
 from tagwright.sync.refresh import basis_of
 from tagwright.workspace import Workspace
@@ -71,7 +71,7 @@ class _Coder:
     def code(self) -> None:
         if not self._texts:
             return
-        examples = learn.examples(self._workspace, self._review)
+        examples = learn.examples(self._workspace.db, self._review)
         first, *stand_in = self._workspace.engines.choices(self._review)
         failures: dict[str, Failure] = {}
         if not (stand_in and self.batch.engine_problem):
@@ -128,7 +128,7 @@ class _Coder:
     def _fail(self, failure: Failure) -> None:
         with self._db.transaction():
             queue.postpone(self._db, self._jobs[failure.paper_id], failure.message, self._workspace.now())
-            refresh_status(self._workspace, self._review, int(failure.paper_id))
+            refresh_status(self._db, self._review, int(failure.paper_id))
         self.batch.failed += 1
         self._texts.pop(failure.paper_id, None)
 
@@ -181,15 +181,15 @@ def _store(workspace: Workspace, review: Review, text: Text, coding: Coding, bas
         if reviews.get(db, review.id).scheme.version != review.scheme.version:
             return False
         _finish(workspace, text, input_digest)
-        with editing(workspace, review, text.job.paper_id) as ledger:
+        with editing(db, review, text.job.paper_id) as ledger:
             if reason == "refresh" and ledger.begun:
                 return False
             coding_id = codings.add(db, review, coding, text.paper, text.reading, reason, basis, workspace.now())
             ledger.paper.coding_id = coding_id
             suggest.propose(ledger, coding, workspace.config.reviews.threshold)
-        if review.library is None:
-            db.update("papers", ledger.paper.id, title=text.paper.title)
-        refresh_status(workspace, review, ledger.paper.id)
+        if not workspace.source(review).has_catalogue:
+            papers.update(db, ledger.paper.id, title=text.paper.title)
+        refresh_status(db, review, ledger.paper.id)
     return True
 
 

@@ -2,29 +2,27 @@
 
 from collections.abc import Sequence
 
-from tagwright.domain.ledger import Ledger
-from tagwright.store import codings, opinions, papers, verdicts
-from tagwright.store.reviews import Review
+from tagwright.domain.field_state import field_states
+from tagwright.domain.review import Review
+from tagwright.store import codings, states
+from tagwright.store.database import Database
 from tagwright.sync.watch import digest
-from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Example, Judgement
 
 
-def examples(workspace: Workspace, review: Review, held_out: bool = False) -> list[Example]:
+def examples(db: Database, review: Review, held_out: bool = False) -> list[Example]:
     """The papers to learn from or, with `held_out`, those to score on. `Example.paper.id` is the paper's id.
 
     A paper that has left the review still counts: people move finished papers to other collections.
     """
     found = []
-    histories, others = verdicts.of_review(workspace.db, review.id), opinions.of_review(workspace.db, review.id)
-    for paper_id in sorted(histories.keys() | others.keys()):
-        paper = papers.get(workspace.db, paper_id)
+    for state in states.of_review(db, review, decided_only=True):
+        paper = state.paper
         if paper.held_out != held_out or paper.merged_into is not None:
             continue
-        ledger = Ledger(review, paper, histories.get(paper_id, ()), workspace.now(), opinions=others.get(paper_id, ()))
-        judged = {field.name: ledger.judgement(field, for_learning=True) for field in review.scheme.fields}
-        judged = {name: judgement for name, judgement in judged.items() if judgement != Judgement()}
-        if judged and (text := codings.text(workspace.db, paper_id)):
+        judged = {each.field.name: each.learnt for each in field_states(state) if each.learnt != Judgement()}
+        # Of an unreadable file without an abstract there is only the name.
+        if judged and (text := codings.text(db, paper.id)) and (text.parts() or not paper.read_error):
             found.append(Example(text, judged))
     return found
 

@@ -1,17 +1,22 @@
 """What a paper's note says."""
 
+from tagwright.domain.codings import CodingRecord
 from tagwright.domain.decisions import check_would_record
-from tagwright.domain.ledger import Ledger
-from tagwright.store.codings import CodingRecord
+from tagwright.domain.field_state import FieldState, field_states
+from tagwright.domain.paper_state import PaperState
+from tagwright.domain.progress import open_after_check, progress
+from tagwright.domain.statuses import MACHINES, PEOPLES, REJECTIONS
 from tagwright_connector.items import Library
 from tagwright_connector.notes import NoteContent, NoteField, NoteLabel
 from tagwright_connector.tags import value_of
-from tagwright_core.engines.base import FieldResult, LabelScore, Row
+from tagwright_core.engines.base import FieldResult, LabelScore
+from tagwright_core.kinds import cell_texts
 from tagwright_core.paper import Source
-from tagwright_core.scheme import NONE_APPLIES, Field
+from tagwright_core.scheme import NONE_APPLIES
 
 _MOST_QUOTES = 2
 _MOST_CHOICES = 30
+_GIVEN_BY = {"unchecked": "accepted in bulk, unchecked", "inherited": "on the paper from before, not recorded yet"}
 _HOW_READ: dict[Source, str] = {
     "layout": "read with docling's layout models",
     "rules": "read with docling, without layout models",
@@ -22,16 +27,16 @@ _HOW_READ: dict[Source, str] = {
 }
 
 
-def note_content(ledger: Ledger, record: CodingRecord | None) -> NoteContent:
-    results = record.coding.fields if record else {}
+def note_content(state: PaperState) -> NoteContent:
+    record = state.coding
     return NoteContent(
-        title=f"Tagwright: {ledger.review.name}",
-        problems=ledger.problems(),
-        summary=_summary(ledger),
-        fields=[_field(ledger, field, results.get(field.name, FieldResult())) for field in ledger.fields.values()],
+        title=f"Tagwright: {state.review.name}",
+        problems=state.problems(),
+        summary=_summary(state),
+        fields=[_field(state, each) for each in field_states(state)],
         reasoning=record.coding.reasoning if record else "",
-        about=[*(about(record) if record else []), *_help(ledger)],
-        library=ledger.review.library or Library(),
+        about=[*(about(record) if record else []), *_help(state)],
+        library=state.review.library or Library(),
         attachment_key=record.reading.attachment_key if record else "",
     )
 
@@ -54,85 +59,91 @@ def about(record: CodingRecord) -> list[tuple[str, str]]:
     return lines
 
 
-def _summary(ledger: Ledger) -> list[str | list[str]]:
-    tick = ledger.convention.status_tag("checked")
-    if ledger.state.inherited_check:
+def _summary(state: PaperState) -> list[str | list[str]]:
+    tick = state.convention.status_tag("checked")
+    if state.tags.inherited_check:
         return [
             f"This paper entered the review with “{tick}” on it, so nothing is suggested or recorded. "
             "Run “tagwright adopt” to count its labels, or remove that tag."
         ]
-    if ledger.status() == "checked":
+    if progress(state).status == "checked" and not state.tags.check:
+        return ["Checked: every field is settled."]
+    if progress(state).status == "checked":
         return [f"Checked. Removing “{tick}” takes back what it accepted."]
     lines: list[str | list[str]] = []
-    if ledger.withheld:
+    if state.paper.withheld:
         lines.append(
             "This paper is in the blind sample: nothing is suggested until you have coded it. "
             f"Add your labels as tags, then “{tick}”."
         )
-    if still_open := [field.name for field in ledger.open_after_check()]:
+    if still_open := [field.name for field in open_after_check(state)]:
         lines.append(f"You checked this paper, but these fields have changed or are in doubt: {', '.join(still_open)}.")
     values = {
-        field.name: check_would_record(ledger, field, in_view=True)
-        for field in ledger.fields.values()
-        if field.kind != "records"
+        field.name: check_would_record(state, field, in_view=True)
+        for field in state.fields.values()
+        if field.type.has_tags
     }
     recorded = [f"{name}: {'; '.join(sorted(value.values()))}" for name, value in values.items() if value]
     left = ", ".join(name for name, value in values.items() if not value)
     if recorded:
         lines += [f"Adding the tag “{tick}” records:", recorded, *([f"It leaves open: {left}."] if left else [])]
-    else:
-        lines.append(f"No field has a value yet, so adding the tag “{tick}” records no label.")
+    elif not any(map(state.has_whole_value, state.fields.values())):
+        lines.append(f"No field has a value yet, so adding the tag “{tick}” records no label, and it will come off.")
     return lines
 
 
-def _help(ledger: Ledger) -> list[tuple[str, str]]:
-    mark = ledger.convention.marks.suggested
+def _help(state: PaperState) -> list[tuple[str, str]]:
+    mark = state.convention.marks.suggested
     lines = [("Editing", "Tagwright keeps this note up to date until you edit it; from then on it is yours.")]
-    if field := next((field for field in ledger.fields.values() if field.kind != "records"), None):
-        example = ledger.convention.label_tag(field, field.labels[0].name if field.labels else "your label")
-        none = ledger.convention.label_tag(field, NONE_APPLIES)
+    if field := next((field for field in state.fields.values() if field.type.has_tags), None):
+        example = state.convention.label_tag(field, field.labels[0].name if field.labels else "your label")
+        none = state.convention.label_tag(field, NONE_APPLIES)
         how = (
             f"Remove the “{mark}” from a tag to accept it. Delete the tag to reject it. "
             f"Add your own as “{example}”, or “{none}” if none applies."
         )
         own = f"Add labels as “{example}”, or “{none}” if none applies."
-        lines.insert(0, ("Checking", own if ledger.withheld else how))
+        lines.insert(0, ("Checking", own if state.paper.withheld else how))
     return lines
 
 
-def remarks_on(ledger: Ledger, field: Field) -> list[str]:
-    """What a scheme change or another coder has left to do."""
+def remarks_on(state: PaperState, own: FieldState) -> list[str]:
+    """What a scheme change, a decision in bulk or another coder has left to do."""
     remarks = []
-    if leftovers := ledger.leftovers(field):
-        remarks.append(f"You gave labels that the scheme no longer has: {', '.join(sorted(leftovers.values()))}.")
-    if ledger.reopened(field):
-        remarks.append("This field has changed in the scheme since you decided it; check it again.")
-    if ledger.disputed(field):
+    if removed := state.removed_labels(own.field):
+        remarks.append(f"You gave labels that the scheme no longer has: {', '.join(sorted(removed.values()))}.")
+    if any(each.outdated and each.affirms for each in state.verdicts_on(own.field)) and not own.judgement.settled:
+        remarks.append("The scheme or the paper's text has changed since you decided this field; check it again.")
+    if own.having("unchecked"):
+        remarks.append("Accepted in bulk: nothing is learnt from it until you check it.")
+    if own.disputed:
         remarks.append("Coders disagree here, so nothing is learnt from it until a consensus is recorded.")
     return remarks
 
 
-def _field(ledger: Ledger, field: Field, result: FieldResult) -> NoteField:
-    remarks = [result.remark] if result.remark and not ledger.settled(field) else []
-    remarks += remarks_on(ledger, field)
-    if field.kind == "records":
-        return _records(ledger, field, result, remarks)
-    scores = {value_of(field, score.label): score for score in result.scores}
-    scores[value_of(field, NONE_APPLIES)] = LabelScore(NONE_APPLIES, result.none_score)
-    labels = []
-    for value, name in ledger.labels(field).items():
-        standing = "your label" if ledger.affirmed(value) else "on the paper from before, not recorded yet"
-        labels.append(NoteLabel(name, standing, evidence=scores[value].evidence[:1] if value in scores else ()))
-    suggestions = {value: scores.get(value) or LabelScore(name, 0) for value, name in ledger.suggestions(field).items()}
-    for score in sorted(suggestions.values(), key=lambda score: -score.score):
-        standing = f"suggested, {percent(score.score)}" if score.score else "suggested earlier"
-        labels.append(NoteLabel(score.label, standing, score.reasoning, score.evidence[:_MOST_QUOTES]))
-    if rejected := ledger.judgement(field).no:
+def _field(state: PaperState, own: FieldState) -> NoteField:
+    field, result = own.field, state.result(own.field)
+    remarks = [result.remark] if result.remark and not own.judgement.settled else []
+    remarks += remarks_on(state, own)
+    if field.type.has_rows:
+        return _records(state, own, result, remarks)
+    labels = [
+        NoteLabel(
+            name, _GIVEN_BY.get(each.status, "your label"), evidence=each.evidence.evidence[:1] if each.evidence else ()
+        )
+        for each in own.having(*PEOPLES, "unchecked", "inherited")
+        if value_of(field, name := str(each.value)) in state.labels(field)
+    ]
+    suggested = [(str(each.value), each.evidence or LabelScore("", 0)) for each in own.having("suggested")]
+    for name, score in sorted(suggested, key=lambda pair: -pair[1].score):
+        status = f"suggested, {percent(score.score)}" if score.score else "suggested earlier"
+        labels.append(NoteLabel(name, status, score.reasoning, score.evidence[:_MOST_QUOTES]))
+    if rejected := {str(each.value) for each in own.having(*REJECTIONS)}:
         remarks.append(f"You rejected: {', '.join(sorted(rejected))}.")
     if labels:
         quoted = any(label.evidence for label in labels)
         return NoteField(field.name, labels, remarks=remarks, passages=() if quoted else result.evidence[:1])
-    if ledger.withheld:
+    if state.paper.withheld:
         choices = "; ".join(label.name for label in field.labels) if len(field.labels) <= _MOST_CHOICES else ""
         return NoteField(field.name, remarks=[*remarks, f"Labels: {choices}." if choices else "Yours to code."])
     likeliest = [score for score in result.scores if score.label not in rejected and score.score >= 0.05][:3]
@@ -143,24 +154,17 @@ def _field(ledger: Ledger, field: Field, result: FieldResult) -> NoteField:
     return NoteField(field.name, remarks=remarks, passages=result.evidence[:_MOST_QUOTES])
 
 
-def _records(ledger: Ledger, field: Field, result: FieldResult, remarks: list[str]) -> NoteField:
-    judgement = ledger.judgement(field)
-    personal = judgement.settled or bool(judgement.rows)
-    rows = judgement.rows if personal else result.rows
-    if personal:
+def _records(state: PaperState, own: FieldState, result: FieldResult, remarks: list[str]) -> NoteField:
+    rows = own.rows(*PEOPLES, *MACHINES)
+    if own.having(*PEOPLES):
         remarks.append("Your rows." if rows else "You found none.")
-    elif ledger.withheld:
+    elif state.paper.withheld:
         remarks.append("Yours to code, in the add-on or on the page.")
-    else:
+    elif not own.having("unchecked"):
         remarks.append("Suggested rows. They have no tags, and no tag settles them." if rows else "No rows suggested.")
-    header = [column.name for column in field.fields]
-    table = [header, *([_cell(row, name) for name in header] for row in rows)] if rows else []
-    return NoteField(field.name, table=table, remarks=remarks, passages=result.evidence[:_MOST_QUOTES])
-
-
-def _cell(row: Row, column: str) -> str:
-    value = row.get(column)
-    return ", ".join(value) if isinstance(value, list) else value or ""
+    header = [column.name for column in own.field.fields]
+    table = [header, *([", ".join(cell_texts(row.get(name))) for name in header] for row in rows)] if rows else []
+    return NoteField(own.field.name, table=table, remarks=remarks, passages=result.evidence[:_MOST_QUOTES])
 
 
 def percent(score: float) -> str:

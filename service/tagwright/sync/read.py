@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tagwright.domain.codings import Reading
+from tagwright.domain.paper import PaperRecord
+from tagwright.domain.review import Review
+from tagwright.sources.base import main_attachment
 from tagwright.store import codings, papers
-from tagwright.store.codings import Reading
+from tagwright.store.database import Database
 from tagwright.store.queue import Job
-from tagwright.store.reviews import Review
 from tagwright.sync.backlog import Backlog
 from tagwright.sync.read_files import read_files
-from tagwright.sync.watch import main_attachment
 from tagwright.workspace import Workspace
 from tagwright_connector.errors import ZoteroError, ZoteroRefused, ZoteroUnavailable
 from tagwright_connector.items import Attachment, Item
@@ -28,13 +30,15 @@ class Text:
 
 
 def read(workspace: Workspace, review: Review, jobs: Sequence[Job], backlog: Backlog) -> Iterator[Text | Failure]:
+    """Yields a text or a failure for each job."""
+    source = workspace.source(review)
     files: list[tuple[Job, Item, Attachment, Path]] = []
     for job in jobs:
         paper = papers.get(workspace.db, job.paper_id)
         try:
-            item = workspace.item(review, paper.key)
+            item = source.item(paper.key)
             attachment = main_attachment(item, paper.chosen_attachment) if item else None
-            path = workspace.file(review, item, attachment) if item and attachment else None
+            path = source.file(item, attachment) if item and attachment else None
         except (ZoteroUnavailable, ZoteroRefused):
             raise
         except ZoteroError as error:
@@ -45,18 +49,21 @@ def read(workspace: Workspace, review: Review, jobs: Sequence[Job], backlog: Bac
         elif attachment and path:
             files.append((job, item, attachment, path))
         else:
-            text, reading = _without_file(workspace, paper, item)
+            text, reading = _without_file(workspace.db, paper, item)
             yield Text(job, text, reading, awaits_file=bool(attachment and attachment.file_version))
     paths = [path for *_, path in files]
     backlog.read(paths)
     results = read_files(workspace, paths)
     for (job, item, attachment, _), (_, result) in zip(files, results, strict=True):
         filename = attachment.filename or attachment.title
+        if isinstance(result, ReadError) and not item.abstract:
+            yield Failure(str(job.paper_id), str(result))  # a title or a file's name is nothing to suggest labels from
+            continue
         if isinstance(result, ReadError):
             yield Text(job, _abstract_only(job.paper_id, item), Reading(source="abstract", error=str(result)))
             continue
         # A catalogue's title is surer than one found on the page; a file's name is not.
-        title = (item.title if review.library else result.title) or result.title or item.title
+        title = (item.title if source.has_catalogue else result.title) or result.title or item.title
         text = replace(result, id=str(job.paper_id), title=title, abstract=result.abstract or item.abstract)
         yield Text(
             job,
@@ -65,11 +72,11 @@ def read(workspace: Workspace, review: Review, jobs: Sequence[Job], backlog: Bac
         )
 
 
-def _without_file(workspace: Workspace, paper: papers.PaperRecord, item: Item) -> tuple[Paper, Reading]:
+def _without_file(db: Database, paper: PaperRecord, item: Item) -> tuple[Paper, Reading]:
     """The text read earlier, if the file has gone since; else the title and abstract."""
-    earlier = codings.text(workspace.db, paper.id)
+    earlier = codings.text(db, paper.id)
     if earlier and paper.coding_id and earlier.source != "abstract":
-        return earlier, codings.reading(workspace.db, paper.coding_id)
+        return earlier, codings.reading(db, paper.coding_id)
     return _abstract_only(paper.id, item), Reading(source="abstract")
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from tagwright.domain.review import Review
 from tagwright.engines.base import Choice
-from tagwright.store import freshness, queue
+from tagwright.store import freshness, queue, reviews
 from tagwright.store.database import Database
 from tagwright.store.freshness import Basis
-from tagwright.store.reviews import Review
 from tagwright.sync import learn
 from tagwright.sync.watch import digest
 from tagwright.workspace import Workspace
@@ -22,14 +22,14 @@ def basis_of(review: Review, choice: Choice, examples: Sequence[Example], thresh
 def queue_refresh(workspace: Workspace, review: Review) -> int:
     """Queues the untouched papers whose suggestions predate what has been learnt. Returns their number."""
     db, choice = workspace.db, workspace.engines.choices(review)[0]
-    now = basis_of(review, choice, learn.examples(workspace, review), workspace.config.reviews.threshold)
+    now = basis_of(review, choice, learn.examples(workspace.db, review), workspace.config.reviews.threshold)
     # What a model since disconnected suggested was paid for, and is likely better than the quick engine's.
     kept = () if workspace.engines.language.of_review(review) else ("connected",)
     with db.transaction():
         bases = freshness.untouched(db, review.id).items()
         stale = [paper_id for paper_id, then in bases if then.digest != now.digest and then.maker not in kept]
         _queue(db, stale)
-        db.update("reviews", review.id, refreshed_at=workspace.now())
+        reviews.update(db, review.id, refreshed_at=workspace.now())
     return len(stale)
 
 

@@ -1,20 +1,18 @@
 """The steps of the loop, put together."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from tagwright.domain.review import Review
 from tagwright.store import queue, reviews
-from tagwright.store.database import Database
-from tagwright.store.reviews import Review
 from tagwright.sync.code import code_batch
-from tagwright.sync.intake import take_in
+from tagwright.sync.intake import Intake, take_in
 from tagwright.sync.refresh import model_is_back, queue_refresh, try_model_again
 from tagwright.sync.write import PlannedWrite, preview, write_back
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
+from tagwright_connector.items import Snapshot
 from tagwright_core.errors import TagwrightError
 
 _BATCH = 16
@@ -45,24 +43,38 @@ class Report:
         return ", ".join(text for number, text in parts if number)
 
 
+def look(workspace: Workspace, review: Review) -> tuple[Snapshot, Intake]:
+    """Takes in the review's papers as they are now. The caller holds the exchange lock."""
+    source = workspace.source(review)
+    snapshot = source.snapshot()
+    return snapshot, take_in(workspace.db, workspace.config.reviews, review, source, snapshot)
+
+
 def exchange(
     workspace: Workspace, review_id: int, report: Report, write: bool = True, quiet_seconds: float = 0
 ) -> None:
-    """Harvests what people changed, then writes what is owed."""
+    """Harvests what people changed, then writes what is pending."""
     with workspace.exchange_lock, _recording(workspace, review_id, "problem"):
         review = reviews.get(workspace.db, review_id)
         if review.paused:
             return
         # The second look learns the library's version after our writes, by which a restored backup is noticed.
         for _ in range(3):
-            snapshot = workspace.snapshot(review)
-            intake = take_in(workspace, review, snapshot)
+            snapshot, intake = look(workspace, review)
             report.papers = len(snapshot.items)
             report.verdicts += intake.verdicts
             report.held += intake.held
             if not write or review.library is None:
                 return
-            writes = write_back(workspace, review, snapshot.items, quiet_seconds)
+            review = reviews.get(workspace.db, review_id)  # a takeover changes how notes are signed
+            writes = write_back(
+                workspace.db,
+                workspace.client(review),
+                review,
+                snapshot.items,
+                workspace.config.reviews.highlights,
+                quiet_seconds,
+            )
             report.writes += writes
             if not writes:
                 return
@@ -100,7 +112,7 @@ def code_queue(
             with _recording(workspace, review_id, "engine_problem"):
                 batch = code_batch(workspace, review, due[:size], advance, engine_problem)
             if engine_problem := batch.engine_problem:
-                workspace.db.update("reviews", review_id, engine_problem=engine_problem)
+                reviews.update(workspace.db, review_id, engine_problem=engine_problem)
                 report.problem = engine_problem
             elif batch.first_answered:
                 model_is_back(workspace.db, review_id)
@@ -135,16 +147,11 @@ def dry_run(
     workspace: Workspace, review: Review, refresh: bool = False, progress: Progress = lambda done, total: None
 ) -> Report:
     """The same pass on a copy of the store, sending nothing."""
-    with tempfile.TemporaryDirectory(dir=workspace.home.folder, ignore_cleanup_errors=True) as folder:
-        copy = Path(folder) / "dry-run.sqlite"
-        workspace.db.copy_to(copy)
-        with Workspace(workspace.home, workspace.config, Database(copy), workspace.now) as trial:
-            trial.engines, trial.reader = workspace.engines, workspace.reader
-            report = sync(trial, review, refresh, progress, write=False)
-            if review.library is not None and report.papers:
-                snapshot = trial.snapshot(review)
-                take_in(trial, review, snapshot)
-                report.planned = preview(trial, review, snapshot.items)
+    with workspace.trial() as trial:
+        report = sync(trial, review, refresh, progress, write=False)
+        if review.library is not None and report.papers:
+            snapshot, _ = look(trial, review)
+            report.planned = preview(trial.db, review, snapshot.items)
     return report
 
 
@@ -154,6 +161,6 @@ def _recording(workspace: Workspace, review_id: int, column: str) -> Iterator[No
     try:
         yield
     except TagwrightError as error:
-        workspace.db.update("reviews", review_id, **{column: str(error)})
+        reviews.update(workspace.db, review_id, **{column: str(error)})
         raise
-    workspace.db.update("reviews", review_id, **{column: ""})
+    reviews.update(workspace.db, review_id, **{column: ""})

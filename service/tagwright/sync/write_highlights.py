@@ -3,14 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from tagwright.domain.ledger import Ledger
+from tagwright.domain.paper_state import PaperState
 from tagwright.store import journal
-from tagwright.store.codings import CodingRecord
+from tagwright.store.database import Database
 from tagwright.store.journal import Entry, HighlightWrite
 from tagwright.sync.write_notes import trash
-from tagwright.workspace import Workspace
 from tagwright_connector.client import ZoteroClient
-from tagwright_connector.tags import value_of
 from tagwright_core.paper import Place
 
 _COLOR = "#aaaaaa"  # Zotero's grey, which people rarely choose for their own
@@ -22,18 +20,19 @@ class Wanted:
     place: Place
 
 
-def wanted_highlights(ledger: Ledger, record: CodingRecord | None) -> list[Wanted]:
+def wanted_highlights(state: PaperState) -> list[Wanted]:
     """The first quote of each label on the paper; labels that share a quote share a highlight."""
-    if record is None or not record.reading.attachment_key:
+    if (record := state.coding) is None or not record.reading.attachment_key:
         return []
     comments: dict[tuple[str, Place], list[str]] = {}
-    for field in ledger.fields.values():
-        shown = ledger.labels(field) | ledger.suggestions(field)
-        scores = record.coding.fields[field.name].scores if field.name in record.coding.fields else ()
-        for score in scores:
-            if score.evidence and value_of(field, score.label) in shown:
-                for place in score.evidence[0].places:
-                    comments.setdefault((score.evidence[0].quote, place), []).append(f"{field.name}: {score.label}")
+    for field in state.fields.values():
+        shown = state.labels(field) | state.suggestions(field)
+        for value, evidence in state.evidence_in_view(field).items():
+            quote = next(iter(evidence.evidence), None)
+            # The places of a quote from an earlier file mean nothing in this one.
+            if quote and value in shown and quote.text_version == record.text_version:
+                for place in quote.places:
+                    comments.setdefault((quote.quote, place), []).append(f"{field.name}: {shown[value]}")
     key = record.reading.attachment_key
     return [
         Wanted(HighlightWrite(attachment_key=key, page=place.page, text=quote, comment=_comment(labels)), place)
@@ -41,17 +40,17 @@ def wanted_highlights(ledger: Ledger, record: CodingRecord | None) -> list[Wante
     ]
 
 
-def write_highlights(workspace: Workspace, client: ZoteroClient, ledger: Ledger, wanted: list[Wanted]) -> int:
+def write_highlights(db: Database, client: ZoteroClient, state: PaperState, wanted: list[Wanted]) -> int:
     """Makes our highlights equal `wanted`, and returns the number of writes."""
-    db, paper_id = workspace.db, ledger.paper.id
-    tag = ledger.convention.highlight_tag
-    _recover(workspace, client, paper_id, tag)
+    paper_id = state.paper.id
+    tag = state.convention.highlight_tag
+    _recover(db, client, paper_id, tag)
     writes = 0
     made = journal.entries(db, paper_id, HighlightWrite, "done")
     for each in wanted:
         if all(_spot(entry.write) != _spot(each.write) for entry in made):
             write = each.write
-            entry_id = journal.begin(db, paper_id, write, workspace.now())
+            entry_id = journal.begin(db, paper_id, write)
             with journal.sending(db, entry_id):
                 stored = client.create_highlight(
                     write.attachment_key, write.text, each.place, write.comment, _COLOR, [tag]
@@ -59,22 +58,21 @@ def write_highlights(workspace: Workspace, client: ZoteroClient, ledger: Ledger,
             journal.close(db, entry_id, "done", write.model_copy(update={"stored": stored}))
             writes += 1
     stale = [entry for entry in made if all(_spot(entry.write) != _spot(each.write) for each in wanted)]
-    return writes + _remove(workspace, client, paper_id, stale)
+    return writes + _remove(db, client, paper_id, stale)
 
 
-def _remove(workspace: Workspace, client: ZoteroClient, paper_id: int, stale: Collection[Entry[HighlightWrite]]) -> int:
+def _remove(db: Database, client: ZoteroClient, paper_id: int, stale: Collection[Entry[HighlightWrite]]) -> int:
     present = [each for key in {entry.write.attachment_key for entry in stale} for each in client.highlights(key)]
     removed = 0
     for entry in stale:
         if entry.write.stored is not None and entry.write.stored in present:
-            trash(workspace, client, paper_id, entry.write.stored.key)
+            trash(db, client, paper_id, entry.write.stored.key)
             removed += 1
-        journal.close(workspace.db, entry.id, "undone")
+        journal.close(db, entry.id, "undone")
     return removed
 
 
-def _recover(workspace: Workspace, client: ZoteroClient, paper_id: int, tag: str) -> None:
-    db = workspace.db
+def _recover(db: Database, client: ZoteroClient, paper_id: int, tag: str) -> None:
     for entry in journal.entries(db, paper_id, HighlightWrite, "pending"):
         write = entry.write
         taken = {each.write.stored.key for each in journal.entries(db, paper_id, HighlightWrite) if each.write.stored}

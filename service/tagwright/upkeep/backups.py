@@ -1,7 +1,7 @@
 """The state as one zip file, and back. Secrets and caches stay out of it."""
 
+import math
 import shutil
-import sqlite3
 import tempfile
 import time
 import zipfile
@@ -16,10 +16,10 @@ from filelock import Timeout
 from tagwright.config import load_config
 from tagwright.errors import Conflict
 from tagwright.home import Home
-from tagwright.store import reviews
+from tagwright.store import reviews, verdicts
 from tagwright.store.database import Database
 from tagwright.store.llm_log import LlmLog
-from tagwright.sync.keepers import take_over
+from tagwright.sync.ownership import take_over
 from tagwright_core.errors import TagwrightError
 
 
@@ -36,7 +36,7 @@ class Restored(Contents):
 
 
 def back_up(home: Home, target: Path) -> Contents:
-    """Safe while the service runs. The file appears only once it is whole."""
+    """Writes the backup, which appears only once it is whole. Safe while the service runs."""
     if not home.database.exists():
         raise TagwrightError(f"There is nothing to back up in {home.folder}.")
     if target.exists():
@@ -44,7 +44,7 @@ def back_up(home: Home, target: Path) -> Contents:
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
         copy, archive_path = Home(Path(folder)), Path(folder) / "backup.zip"
-        with closing(Database(home.database)) as db:
+        with closing(Database(home.database, upgrade=False)) as db:
             db.copy_to(copy.database)
         with closing(Database(copy.database)) as db:
             contents = _contents(db, home.database)
@@ -63,7 +63,7 @@ def back_up(home: Home, target: Path) -> Contents:
 
 
 def restore(home: Home, source: Path) -> Restored:
-    """Nothing moves until the backup has been opened and checked."""
+    """Puts the backup in place of the present state. Nothing moves until it has been opened and checked."""
     with _alone(home), tempfile.TemporaryDirectory(dir=home.folder, prefix=".restore-") as folder:
         unpacked = Home(Path(folder))
         _unpack(source, unpacked)
@@ -85,7 +85,7 @@ def restore(home: Home, source: Path) -> Restored:
 
 
 def _restore_config(saved: Path, home: Home) -> Path | None:
-    """A config that is there stays, since the stored keys belong to the addresses in it."""
+    """Puts the config in place, or beside one that is there, since the stored keys belong to that one's addresses."""
     if not saved.exists():
         return None
     if home.config.exists() and home.config.read_bytes() != saved.read_bytes():
@@ -95,13 +95,10 @@ def _restore_config(saved: Path, home: Home) -> Path | None:
 
 
 def _contents(db: Database, name: Path) -> Contents:
-    try:
-        if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
-            raise sqlite3.DatabaseError(" ".join(verdict.split()))
-        verdicts = db.execute("SELECT count(*) FROM verdicts").fetchone()[0]
-        return Contents([review.name for review in reviews.every(db)], verdicts)
-    except sqlite3.DatabaseError as error:
-        raise TagwrightError(f"The database {name} is damaged ({error}).") from error
+    if damage := db.damage():
+        raise TagwrightError(f"The database {name} is damaged ({damage}).")
+    every = reviews.every(db)
+    return Contents([review.name for review in every], sum(verdicts.count(db, review.id) for review in every))
 
 
 def _unpack(source: Path, into: Home) -> None:
@@ -111,7 +108,8 @@ def _unpack(source: Path, into: Home) -> None:
                 raise TagwrightError(f"{source} is not a Tagwright backup: it holds no {into.database.name}.")
             members = [each for each in archive.infolist() if _belongs(PurePosixPath(each.filename), into)]
             if (needed := sum(each.file_size for each in members)) > shutil.disk_usage(into.folder).free:
-                raise TagwrightError(f"{source} needs {needed // 2**20} MB unpacked, and the disk has less free.")
+                size, home = math.ceil(needed / 2**20), into.folder.parent
+                raise TagwrightError(f"{source} needs {size} MB unpacked, and the disk of {home} has less free.")
             archive.extractall(into.folder, members)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
         raise TagwrightError(f"{source} is damaged, or not a Tagwright backup ({error}).") from error
@@ -123,7 +121,7 @@ def _belongs(name: PurePosixPath, home: Home) -> bool:
 
 
 def _move_aside(home: Home) -> Path | None:
-    """As files, so that a database which no longer opens is kept too."""
+    """Moves the database and adapters to a new folder, as files, so that one which no longer opens is kept too."""
     database = [home.database.with_name(home.database.name + suffix) for suffix in ("", "-wal", "-shm")]
     if not (present := [path for path in (*database, home.models) if path.exists()]):
         return None

@@ -6,9 +6,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
+from tagwright.domain.review import Review
 from tagwright.home import Home
 from tagwright.store import models, reviews
-from tagwright.store.reviews import Review
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
 from tagwright_connector.addon import AddonClient
@@ -64,8 +64,10 @@ def _check(subject: str, check: Callable[[], str]) -> Finding:
 
 def _state(workspace: Workspace) -> str:
     folder = workspace.home.folder
-    if (verdict := workspace.db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-        raise TagwrightError(f"The database in {folder} is damaged ({' '.join(verdict.split())}); restore a copy.")
+    if damage := workspace.db.damage():
+        raise TagwrightError(f"The database in {folder} is damaged ({damage}); restore a copy.")
+    if problem := workspace.db.storage_problem():
+        raise TagwrightError(problem)
     if (free := shutil.disk_usage(folder).free // 2**20) < _LEAST_FREE_MB:
         raise TagwrightError(f"Only {free} MB are free for {folder}; its cache folder is safe to delete.")
     return str(folder)
@@ -80,7 +82,7 @@ def _zotero(workspace: Workspace) -> str:
 
 
 def _review(workspace: Workspace, review: Review) -> str:
-    items = workspace.snapshot(review).items.values()
+    items = workspace.source(review).snapshot().items.values()
     if review.library:
         workspace.client(review).check_write_access()
     with_file = sum(any(attachment.file_version for attachment in item.attachments) for item in items)

@@ -8,10 +8,10 @@ from functools import partial
 from apscheduler.executors.debug import DebugExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from tagwright.domain.review import Review
 from tagwright.retraining.night import Night
 from tagwright.retraining.training import is_training
 from tagwright.store import queue, reviews
-from tagwright.store.reviews import Review
 from tagwright.sync.refresh import awaiting_model, queue_refresh
 from tagwright.sync.run import Report, code_queue, exchange
 from tagwright.workspace import Workspace
@@ -151,7 +151,7 @@ class Service:
             report.problem = f"The {step} step failed ({type(error).__name__}: {error}); tagwright.log has the details."
             logger.exception("%s: the %s step failed.", review.name, step)
             column = "problem" if step == "exchange" else "engine_problem"
-            self.workspace.db.update("reviews", review.id, **{column: report.problem})
+            reviews.update(self.workspace.db, review.id, **{column: report.problem})
         if report.problem != self._problems.get((step, review.id), ""):
             logger.warning("%s: %s", review.name, report.problem or "working again.")
         self._problems[step, review.id] = report.problem

@@ -9,11 +9,11 @@ from pathlib import Path
 from filelock import Timeout
 from waitress.server import create_server
 
-from tagwright.errors import Conflict
+from tagwright.errors import Conflict, StorageError
 from tagwright.home import Home
 from tagwright.reviews.views import tallies
 from tagwright.web.api.app import LARGEST_REQUEST, create_app
-from tagwright.web.dashboard.passes import Passes
+from tagwright.web.dashboard.logins import Logins
 from tagwright.web.scheduler import Service
 from tagwright.workspace import Workspace
 from tagwright_core.files import save_atomically
@@ -21,7 +21,7 @@ from tagwright_core.files import save_atomically
 logger = logging.getLogger(__name__)
 
 
-def serve(workspace: Workspace, port: int, ready: Callable[[str], object], passes: Passes | None = None) -> None:
+def serve(workspace: Workspace, port: int, ready: Callable[[str], object], logins: Logins | None = None) -> None:
     """Runs until interrupted. `ready` is given the service's address."""
     home = workspace.home
     try:
@@ -35,7 +35,7 @@ def serve(workspace: Workspace, port: int, ready: Callable[[str], object], passe
         except OSError as error:
             raise Conflict(f"Port {port} is taken or not allowed; choose another with --port.") from error
         service = Service(workspace)
-        app = create_app(service, home.token(), passes)
+        app = create_app(service, home.token(), logins)
         server = create_server(app, sockets=[listener], max_request_body_size=4 * LARGEST_REQUEST, threads=8)
         stopping = threading.Event()
         counter = threading.Thread(target=_keep_tallies, args=(workspace, stopping), name="tallies", daemon=True)
@@ -68,6 +68,8 @@ def is_running(home: Home) -> bool:
             return False
     except Timeout:
         return True
+    except OSError:
+        return False  # in a folder that cannot be written to, no service can have started
 
 
 def _address_file(home: Home) -> Path:
@@ -79,7 +81,9 @@ def _keep_tallies(workspace: Workspace, stopping: threading.Event) -> None:
     pause = 0.0
     while not stopping.wait(pause):
         try:
-            pause = 0.02 if tallies.catch_up(workspace, most=100) else 2
+            pause = 0.02 if tallies.catch_up(workspace.db, most=100) else 2
+        except StorageError:
+            pause = 10  # `status` says so
         except Exception:
             logger.exception("Counting labels for the dashboard failed, and will be tried again.")
             pause = 60

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from tagwright.domain.review import Review
 from tagwright.errors import NotFound
 from tagwright.store import synonyms
 from tagwright.store.database import Database
-from tagwright.store.reviews import Review
 from tagwright_core.names import fold
 from tagwright_core.scheme import Field, Scheme
 from tagwright_core.synonyms import Synonyms
@@ -22,15 +22,15 @@ class Facet(NamedTuple):
 
     @property
     def path(self) -> str:
-        """As commands take it."""
+        """Its name as commands take it."""
         return f"{self.field.name}/{self.column.name}" if self.field.fields else self.field.name
 
     def synonyms(self, db: Database, review: Review) -> Synonyms:
-        return synonyms.of_column(db, review.id, *self)
+        return synonyms.vocabulary(db, review).synonyms(*self)
 
 
 def facets_of(field: Field) -> list[Facet]:
-    """A definition or a location is one paper's own, so counting them says nothing."""
+    """The field, or its columns. A definition or a location is one paper's own, so those are not counted."""
     counted = [column for column in field.fields if column.holds not in ("definition", "location")]
     return [Facet(field, column) for column in counted or field.fields or [field]]
 
@@ -47,7 +47,7 @@ def label_key(db: Database, review: Review, name: str) -> Callable[[str], str]:
 
 
 def open_facets(scheme: Scheme) -> list[Facet]:
-    """Columns of names come first."""
+    """The open fields and columns, with columns of names first."""
     found = (facet for facet in facets(scheme).values() if not facet.column.closed)
     return sorted(found, key=lambda facet: facet.column.holds != "name")
 

@@ -4,12 +4,12 @@ from collections import Counter
 
 from pydantic import BaseModel
 
+from tagwright.domain.opinions import other_coders
+from tagwright.domain.review import Review
 from tagwright.reviews.naming.facets import Facet
 from tagwright.reviews.naming.table import NameTable, Use, name_table
-from tagwright.store import synonyms
+from tagwright.store import states, synonyms, tallies
 from tagwright.store.database import Database
-from tagwright.store.reviews import Review
-from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES
@@ -34,12 +34,7 @@ def table_of(db: Database, review: Review, facet: Facet, uses: Counter[Use]) -> 
 def names_in(db: Database, review: Review, facet: Facet) -> Names:
     people: Counter[Use] = Counter()
     machine: Counter[Use] = Counter()
-    for source, name, standard, proposal, count in db.execute(
-        """SELECT source, name, standard, proposal, count(*) FROM tallied_names WHERE review_id = ? AND facet = ?
-           GROUP BY source, name, standard, proposal""",
-        review.id,
-        facet.name,
-    ):
+    for source, name, standard, proposal, count in tallies.name_uses(db, review.id, facet.name):
         (people if source == "person" else machine)[Use(name, standard, proposal)] += count
     tables = [table_of(db, review, facet, uses) for uses in (people, machine)]
     known = facet.synonyms(db, review)
@@ -50,22 +45,17 @@ def names_in(db: Database, review: Review, facet: Facet) -> Names:
     return Names(field=facet.path, people=tables[0], machine=tables[1], candidates=candidates)
 
 
-def rule(workspace: Workspace, review: Review, facet: Facet, name: str, other: str, same: bool) -> None:
-    db, ruling = workspace.db, Ruling(tidy(name), tidy(other), same)
+def rule(db: Database, review: Review, facet: Facet, name: str, other: str, same: bool) -> None:
+    """Records that two names count as one, or that they do not."""
+    ruling = Ruling(tidy(name), tidy(other), same)
     if {fold(name), fold(other)} & {"", NONE_APPLIES}:
         raise TagwrightError(f"Give two names; neither can be empty or {NONE_APPLIES}.")
     if not same and spelling_key(name) == spelling_key(other):
         raise TagwrightError(f"'{ruling.name}' and '{ruling.other}' differ only in spelling, so they count as one.")
     with db.transaction():
         before = facet.synonyms(db, review)
-        synonyms.append(db, review.id, *facet, ruling, workspace.now())
-        # Touching a paper has it counted again.
-        db.execute(
-            """UPDATE papers SET present = present WHERE id IN (
-                   SELECT paper_id FROM tallied_labels WHERE review_id = ? AND facet = ? AND label IN (?, ?)
-               )""",
-            review.id,
-            facet.name,
-            before.key(name),
-            before.key(other),
-        )
+        synonyms.append(db, review.id, *facet, ruling)
+        tallies.count_again(db, review.id, facet.name, (before.key(name), before.key(other)))
+        for paper in states.with_several_coders(db, review):
+            if other_coders(paper.opinions, facet.field):  # a dispute may have begun or ended
+                states.refresh_status(db, review, paper.paper.id)

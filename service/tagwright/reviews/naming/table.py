@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from tagwright.imports.cells import join_labels
 from tagwright_core.engines.base import Row
 from tagwright_core.engines.llm.answers import labels_of
+from tagwright_core.kinds import join_labels
 from tagwright_core.scheme import Field
 from tagwright_core.synonyms import Synonyms, spelling_key
 from tagwright_core.trees import asked_by, chosen_label
@@ -57,7 +57,10 @@ def standard_column(field: Field, column: Field) -> Field | None:
     return field.holding("standard") if column.holds == "name" else None
 
 
-def uses_in(field: Field, column: Field, row: Row) -> list[Use]:
+def uses_in(field: Field, column: Field, row: Row | str) -> list[Use]:
+    """The uses in one cell of a row, or the one use of a label."""
+    if isinstance(row, str):
+        return [Use(row)]
     names = labels_of(row.get(column.name))
     if (standard := standard_column(field, column)) is None:
         return [Use(name) for name in names]

@@ -1,13 +1,13 @@
 """How many papers have each label, and each pair of labels. People's labels are never added to a machine's."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass, field
 
+from tagwright.domain.field_state import field_states
+from tagwright.domain.review import Review
 from tagwright.reviews.naming.facets import facets, label_key
-from tagwright.reviews.views.tallies import MACHINE
+from tagwright.store import states, tallies
 from tagwright.store.database import Database
-from tagwright.store.reviews import Review
 from tagwright_core.names import fold
 from tagwright_core.scheme import NONE_APPLIES
 
@@ -43,15 +43,7 @@ def distribution(db: Database, review: Review, facet: str) -> Distribution:
     """A closed field's labels in the scheme's order; an open field's by how common they are."""
     found = facets(review.scheme)[facet]
     column = found.column
-    rows = db.execute(
-        f"""SELECT label, min(name), sum(source = 'person'), sum(source IN {MACHINE}), sum(source = 'inherited'),
-                   count(*) OVER () AS kinds
-            FROM tallied_labels WHERE review_id = ? AND facet = ? GROUP BY label
-            ORDER BY count(*) DESC, label LIMIT ?""",
-        review.id,
-        facet,
-        -1 if column.closed else _MOST_OPEN_LABELS,
-    ).fetchall()
+    rows = tallies.label_counts(db, review.id, facet, -1 if column.closed else _MOST_OPEN_LABELS)
     counts = {fold(label.name): LabelCount(label.name) for label in column.labels if column.closed}
     counts |= {row["label"]: LabelCount(*row[1:5]) for row in rows}
     unused = {fold(label.name) for label in column.labels if label.node} - {row["label"] for row in rows}
@@ -79,14 +71,17 @@ def _papers(db: Database, review: Review, side: Distribution) -> dict[str, tuple
 
     Intersecting these is several times quicker than a join.
     """
-    sql = f"""SELECT json_group_array(paper_id) FILTER (WHERE source = 'person'),
-                     json_group_array(paper_id) FILTER (WHERE source IN {MACHINE})
-              FROM tallied_labels WHERE review_id = ? AND facet = ? AND label = ?"""
     found, key = {}, label_key(db, review, side.facet)
     for label in side.labels:
-        people, machine = map(json.loads, db.execute(sql, review.id, side.facet, key(label.name)).fetchone())
-        found[label.name] = set(people), {*people, *machine}
+        people, machine = tallies.papers_with(db, review.id, side.facet, key(label.name))
+        found[label.name] = people, people | machine
     return found
+
+
+def awaiting_lead(db: Database, review: Review) -> int:
+    """The number of papers with a value that only a second coder has given, and that the counts leave out."""
+    papers = states.with_several_coders(db, review)
+    return sum(any(each.awaits_lead for each in field_states(paper)) for paper in papers)
 
 
 def label_names(db: Database, review: Review, facet: str) -> list[str]:

@@ -1,24 +1,32 @@
 """One paper, with all that is needed to check it."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from tagwright.domain.ledger import Ledger
+from tagwright.domain.codings import Reading
+from tagwright.domain.field_state import FieldState, field_states
+from tagwright.domain.paper_state import PaperState
+from tagwright.domain.progress import progress
+from tagwright.domain.statuses import PEOPLES, REJECTIONS, ValueStatus
 from tagwright.reviews.views.trees import Branch, trees_of
 from tagwright.store import codings, holds, papers, queue, reviews
-from tagwright.store.codings import Reading
-from tagwright.sync.editing import load
+from tagwright.store.database import Database
+from tagwright.store.states import load
 from tagwright.sync.note_content import about, remarks_on
-from tagwright.workspace import Workspace
-from tagwright_connector.tags import Status, Value, value_of
-from tagwright_core.engines.base import FieldResult, LabelScore, Row
+from tagwright_connector.tags import LabelTag, Status, value_of
+from tagwright_core.engines.base import Row
 from tagwright_core.paper import Evidence, Paper
-from tagwright_core.scheme import NONE_APPLIES, Field, Kind
+from tagwright_core.scheme import NONE_APPLIES, Kind
 from tagwright_core.verbatim import not_in_paper
 
 Standing = Literal["accepted", "inherited", "suggested", "rejected", "other"]
-_ORDER: tuple[Standing, ...] = ("accepted", "inherited", "suggested", "rejected", "other")
+_STANDINGS: dict[ValueStatus, Standing] = {
+    **dict.fromkeys((*PEOPLES, "unchecked"), "accepted"),
+    **dict.fromkeys(REJECTIONS, "rejected"),
+    "inherited": "inherited",
+    "suggested": "suggested",
+}
 _QUOTED = 60  # characters
 
 
@@ -26,6 +34,7 @@ class LabelView(BaseModel):
     name: str
     definition: str
     standing: Standing  # inherited: a label that was on the paper before, with no verdict behind it
+    status: ValueStatus | None  # as an export gives it
     confidence: float | None
     reasoning: str
     evidence: list[Evidence]
@@ -35,7 +44,8 @@ class FieldView(BaseModel):
     name: str
     kind: Kind
     question: str
-    settled: bool
+    status: ValueStatus  # as an export gives it
+    settled: bool  # by a person, and not in bulk
     disputed: bool  # another coder disagrees, and there is no consensus yet
     none_applies: bool  # a person said so
     labels: list[LabelView]  # every label there is to choose, the ones on the paper first
@@ -52,7 +62,8 @@ class PaperView(BaseModel):
     review_id: int
     key: str
     title: str
-    status: Status | None
+    status: Status | None  # its status tag
+    checked: bool  # it has ✅, and nothing on it was accepted in bulk
     blind: bool  # nothing from an engine is shown until a person has coded it
     queued: bool
     held_change: int | None
@@ -64,13 +75,10 @@ class PaperView(BaseModel):
     fields: list[FieldView]
 
 
-def paper_view(workspace: Workspace, paper_id: int) -> PaperView:
-    db = workspace.db
+def paper_view(db: Database, paper_id: int) -> PaperView:
     review = reviews.get(db, papers.get(db, paper_id).review_id)
-    ledger = load(workspace, review, paper_id)
-    paper = ledger.paper
-    record = codings.get(db, review, paper.coding_id) if paper.coding_id else None
-    results = record.coding.fields if record else {}
+    state = load(db, review, paper_id)
+    paper, record, reached = state.paper, state.coding, progress(state)
     has_verbatim = any(column.verbatim for field in review.scheme.fields for column in field.fields)
     text = codings.text(db, paper.id) if has_verbatim else None
     return PaperView(
@@ -78,65 +86,65 @@ def paper_view(workspace: Workspace, paper_id: int) -> PaperView:
         review_id=review.id,
         key=paper.key,
         title=paper.title,
-        status=ledger.status(),
-        blind=ledger.withheld,
+        status=reached.status,
+        checked=reached.checked,
+        blind=state.paper.withheld,
         queued=queue.get(db, paper.id) is not None,
         held_change=holds.holding(db, paper.id),
         coding_id=paper.coding_id,
         reading=record.reading if record else None,
         about=dict(about(record)) if record else {},
         reasoning=record.coding.reasoning if record else "",
-        problems=ledger.problems(),
-        fields=[_field(ledger, field, results.get(field.name, FieldResult()), text) for field in review.scheme.fields],
+        problems=state.problems(),
+        fields=[_field(state, each, text) for each in field_states(state)],
     )
 
 
-def _field(ledger: Ledger, field: Field, result: FieldResult, text: Paper | None) -> FieldView:
-    judgement = ledger.judgement(field)
-    remarks = [result.remark, *remarks_on(ledger, field)]
+def _field(state: PaperState, own: FieldState, text: Paper | None) -> FieldView:
+    field, result, given = own.field, state.result(own.field), own.having(*PEOPLES, "unchecked")
+    rows, remarks = own.rows(*PEOPLES, "unchecked"), [result.remark, *remarks_on(state, own)]
     # The text that was read can lack a table or a formula, so a person's words are questioned and never refused.
-    if text and (missing := not_in_paper(text, field, judgement.rows)):
+    if text and (missing := not_in_paper(text, field, rows)):
         quoted = ", ".join(f"“{words[:_QUOTED]}{'…' * (len(words) > _QUOTED)}”" for words in missing)
         remarks.append(f"Saved, but not found in the text that was read: {quoted}.")
     return FieldView(
         name=field.name,
         kind=field.kind,
         question=field.question,
-        settled=judgement.settled,
-        disputed=ledger.disputed(field),
-        none_applies=ledger.affirmed(Value(field.id, NONE_APPLIES)),
-        labels=[] if field.kind == "records" else _labels(ledger, field, result),
-        rows=list(judgement.rows),
-        suggested_rows=[] if judgement.settled else list(result.rows),
+        status=own.status,
+        settled=own.settled,
+        disputed=own.disputed,
+        none_applies=any(each.value == NONE_APPLIES for each in given),
+        labels=[] if field.type.has_rows else _labels(state, own),
+        rows=rows,
+        suggested_rows=own.rows("suggested"),
         trees=trees_of(field),
         passages=list(result.evidence),
-        remark=" ".join(remarks).strip(),
-        doubts=ledger.doubts(field),
+        remark=" ".join(filter(None, remarks)),
+        doubts=state.doubts(field),
     )
 
 
-def _labels(ledger: Ledger, field: Field, result: FieldResult) -> list[LabelView]:
-    scores = {value_of(field, score.label): score for score in result.scores}
-    labels, suggestions = ledger.labels(field), ledger.suggestions(field)
-    rejected = {value_of(field, name): name for name in ledger.judgement(field).no}
-    names = {value: score.label for value, score in scores.items()} | rejected | suggestions | labels
-    names |= {value_of(field, label.name): label.name for label in field.labels}
-    if result.none_score:
-        scores[Value(field.id, NONE_APPLIES)] = LabelScore(NONE_APPLIES, result.none_score)
+def _labels(state: PaperState, own: FieldState) -> list[LabelView]:
+    field, evidence = own.field, state.evidence_in_view(own.field)
+    # The first value of each label counts, and one that the scheme no longer has cannot be chosen.
+    values = [each for each in reversed(own.having(*_STANDINGS)) if LabelTag(field, str(each.value), False).known]
+    statuses = {value_of(field, str(each.value)): each.status for each in values}
+    names = [*(score.label for score in state.result(field).scores), *(str(each.value) for each in reversed(values))]
     views = []
-    for value, name in names.items():
-        standing: Standing = "suggested" if value in suggestions else "rejected" if value in rejected else "other"
-        if value in labels:
-            standing = "accepted" if ledger.affirmed(value) else "inherited"
-        label, score = field.label(name), scores.get(value)
+    for value, name in {
+        value_of(field, name): name for name in (*names, *(each.name for each in field.labels))
+    }.items():
+        label, score, status = field.label(name), evidence.get(value), statuses.get(value)
         views.append(
             LabelView(
                 name=name,
                 definition=label.definition if label else "",
-                standing=standing,
+                standing=_STANDINGS[status] if status else "other",
+                status=status,
                 confidence=score.score if score else None,
                 reasoning=score.reasoning if score else "",
                 evidence=list(score.evidence) if score else [],
             )
         )
-    return sorted(views, key=lambda view: (_ORDER.index(view.standing), -(view.confidence or 0)))
+    return sorted(views, key=lambda view: (get_args(Standing).index(view.standing), -(view.confidence or 0)))

@@ -2,10 +2,11 @@
 
 from pydantic import BaseModel
 
-from tagwright.store import freshness, holds, models, queue, trainings
-from tagwright.store.reviews import Review, Source
+from tagwright.domain.review import Location, Review
+from tagwright.store import codings, freshness, holds, listings, models, queue, trainings, verdicts
+from tagwright.store.database import Database
+from tagwright.store.states import load
 from tagwright.store.trainings import Training
-from tagwright.sync.editing import load
 from tagwright.workspace import Workspace
 from tagwright_training.errors import STAYS, AdapterError
 
@@ -31,7 +32,7 @@ class Trouble(BaseModel):
 class ReviewStatus(BaseModel):
     id: int
     name: str
-    source: Source
+    source: Location
     scheme: str
     scheme_version: str
     paused: bool
@@ -40,6 +41,9 @@ class ReviewStatus(BaseModel):
     papers: int
     waiting: int
     checked: int
+    complete: int  # checked, with an undisputed value in every field
+    in_bulk: int  # with ✅, but accepted without checking
+    departed: int  # left the review with decisions on them, which are kept
     attention: int
     queued: int
     held_out: int
@@ -56,18 +60,6 @@ class ReviewStatus(BaseModel):
 
 def review_status(workspace: Workspace, review: Review) -> ReviewStatus:
     db = workspace.db
-    counts = db.execute(
-        """SELECT count(*) AS papers, total(status = 'waiting') AS waiting, total(status = 'checked') AS checked,
-                  total(status = 'attention') AS attention, total(held_out) AS held_out, total(adoptable) AS adoptable
-           FROM papers WHERE review_id = ? AND present""",
-        review.id,
-    ).fetchone()
-    verdicts = db.execute(
-        "SELECT count(*) FROM verdicts JOIN papers ON papers.id = paper_id WHERE review_id = ?", review.id
-    ).fetchone()[0]
-    latest = db.execute(
-        "SELECT model FROM codings WHERE id = (SELECT max(coding_id) FROM papers WHERE review_id = ?)", review.id
-    ).fetchone()
     standing = models.standing(db, review.id)
     problems = review.problem, review.engine_problem, _adapter_problem(workspace, review) if standing.current else ""
     return ReviewStatus(
@@ -78,21 +70,17 @@ def review_status(workspace: Workspace, review: Review) -> ReviewStatus:
         scheme_version=review.scheme.version,
         paused=review.paused,
         passed_at=review.passed_at,
-        problems=list(dict.fromkeys(filter(None, problems))),
+        problems=list(dict.fromkeys(filter(None, (db.storage_problem(), *problems)))),
         queued=len(queue.of_review(db, review.id)),
-        verdicts=verdicts,
-        model=latest["model"] if latest else "",
+        verdicts=verdicts.count(db, review.id),
+        model=codings.latest_model(db, review.id),
         stood_in=freshness.stood_in(db, review.id),
         adapter=standing.current,
         frozen=standing.frozen,
         training=trainings.latest(db, review.id),
-        held=[
-            HeldChange(id=hold.id, kind=hold.kind, summary=hold.summary, papers=len(hold.tags))
-            for hold in holds.standing(db, review.id)
-            if hold.outcome is None
-        ],
-        troubles=_troubles(workspace, review),
-        **dict(counts),
+        held=held_changes(db, review),
+        troubles=[_trouble(db, review, paper_id) for paper_id in listings.in_trouble(db, review.id, _MOST_LISTED)],
+        **listings.totals(db, review.id),
     )
 
 
@@ -105,26 +93,22 @@ def _adapter_problem(workspace: Workspace, review: Review) -> str:
     return ""
 
 
-def _troubles(workspace: Workspace, review: Review) -> list[Trouble]:
-    rows = workspace.db.execute(
-        """SELECT id, key, title, coding_id, attempts, not_before, error FROM papers LEFT JOIN jobs ON paper_id = id
-           WHERE review_id = ? AND present AND (status = 'attention' OR write_problem != '' OR error != '') LIMIT ?""",
-        review.id,
-        _MOST_LISTED,
-    ).fetchall()
-    troubles = []
-    for row in rows:
-        messages = load(workspace, review, row["id"]).problems()
-        if row["error"] and row["coding_id"]:
-            messages.append(row["error"])
-        troubles.append(
-            Trouble(
-                paper_id=row["id"],
-                key=row["key"],
-                title=row["title"],
-                message=" ".join(messages),
-                attempts=row["attempts"] or 0,
-                retry_at=row["not_before"] if row["error"] else None,
-            )
-        )
-    return troubles
+def held_changes(db: Database, review: Review) -> list[HeldChange]:
+    return [
+        HeldChange(id=hold.id, kind=hold.kind, summary=hold.summary, papers=len(hold.tags))
+        for hold in holds.of_review(db, review.id)
+        if hold.outcome is None
+    ]
+
+
+def _trouble(db: Database, review: Review, paper_id: int) -> Trouble:
+    state, job = load(db, review, paper_id), queue.get(db, paper_id)
+    paper = state.paper
+    return Trouble(
+        paper_id=paper_id,
+        key=paper.key,
+        title=paper.title,
+        message=" ".join([*state.problems(), paper.job_error if paper.coding_id else ""]).strip(),
+        attempts=job.attempts if job else 0,
+        retry_at=job.not_before if job and job.error else None,
+    )

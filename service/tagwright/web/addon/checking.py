@@ -2,10 +2,11 @@
 
 import time
 
+from tagwright.domain.paper import TagWrite
+from tagwright.domain.tag_plan import plan_tags
 from tagwright.errors import NotFound
 from tagwright.store import holds, journal, papers, queue, reviews
-from tagwright.store.journal import TagWrite
-from tagwright.sync.editing import editing
+from tagwright.store.states import editing
 from tagwright.sync.write import journal_tags, send_tags
 from tagwright.workspace import Workspace
 from tagwright_connector.errors import ZoteroError
@@ -24,12 +25,12 @@ def write_tags_now(workspace: Workspace, paper_id: int) -> bool:
             return False
         if holds.holding(db, paper_id) or journal.entries(db, paper_id, TagWrite, "pending"):
             return False
-        with editing(workspace, review, paper_id) as ledger:
-            if not (write := ledger.plan()):
+        with editing(workspace.db, review, paper_id) as ledger:
+            if not (write := plan_tags(ledger)):
                 return True
-            entry_id = journal_tags(workspace, ledger, write)
+            entry_id = journal_tags(workspace.db, ledger, write)
         try:
-            send_tags(workspace, workspace.client(review), ledger, write, entry_id, ledger.state.seen)
+            send_tags(workspace.db, workspace.client(review), ledger, write, entry_id, ledger.tags.seen)
         except ZoteroError:
             return False
         return True
@@ -44,8 +45,8 @@ def await_coding(workspace: Workspace, paper_id: int, seconds: float) -> None:
 def choose_attachment(workspace: Workspace, paper_id: int, key: str) -> None:
     """An empty key goes back to the automatic choice."""
     paper = papers.get(workspace.db, paper_id)
-    item = workspace.item(reviews.get(workspace.db, paper.review_id), paper.key)
+    item = workspace.source(reviews.get(workspace.db, paper.review_id)).item(paper.key)
     if key and (item is None or all(attachment.key != key for attachment in item.attachments)):
         raise NotFound("This paper has no such file that Tagwright can read.")
     # Without its digest the item counts as changed, so the next pass reads the file.
-    workspace.db.update("papers", paper_id, chosen_attachment=key, item_digest="")
+    papers.update(workspace.db, paper_id, chosen_attachment=key, item_digest="")

@@ -4,11 +4,12 @@ from collections import defaultdict
 
 from pydantic import BaseModel
 
-from tagwright.reviews.views.status import HeldChange
-from tagwright.store import holds, reviews
-from tagwright.store.reviews import CollectionSource, Review
-from tagwright.sync.editing import load
-from tagwright.workspace import Workspace
+from tagwright.domain.field_state import field_state
+from tagwright.domain.review import CollectionSource, Review
+from tagwright.reviews.views.status import HeldChange, held_changes
+from tagwright.store import listings, reviews
+from tagwright.store.database import Database
+from tagwright.store.states import load
 from tagwright_connector.tags import Marks, Status
 from tagwright_core.scheme import Scheme
 from tagwright_core.scheme_files import shipped_schemes
@@ -41,7 +42,7 @@ class Overview(BaseModel):
     reviews: list[AddonReview]
 
 
-def overview(workspace: Workspace) -> Overview:
+def overview(db: Database) -> Overview:
     return Overview(
         schemes=list(shipped_schemes()),
         reviews=[
@@ -53,41 +54,24 @@ def overview(workspace: Workspace) -> Overview:
                 marks=review.marks,
                 scheme=review.scheme,
                 paused=review.paused,
-                held=[
-                    HeldChange(id=hold.id, kind=hold.kind, summary=hold.summary, papers=len(hold.tags))
-                    for hold in holds.standing(workspace.db, review.id)
-                    if hold.outcome is None
-                ],
-                papers=_papers(workspace, review),
+                held=held_changes(db, review),
+                papers=_papers(db, review),
             )
-            for review in reviews.every(workspace.db)
+            for review in reviews.every(db)
             if isinstance(review.source, CollectionSource)
         ],
     )
 
 
-def _papers(workspace: Workspace, review: Review) -> list[PaperRow]:
-    counts = _row_counts(workspace, review)
-    found = workspace.db.execute(
-        """SELECT id, key, status, id IN (SELECT paper_id FROM jobs) AS queued FROM papers
-           WHERE review_id = ? AND present ORDER BY id""",
-        review.id,
-    )
-    return [PaperRow(**row, rows=counts.get(row["id"], {})) for row in found]
+def _papers(db: Database, review: Review) -> list[PaperRow]:
+    counts = _row_counts(db, review)
+    return [PaperRow(**row, rows=counts.get(row["id"], {})) for row in listings.lines(db, review.id)]
 
 
-def _row_counts(workspace: Workspace, review: Review) -> dict[int, dict[str, int]]:
+def _row_counts(db: Database, review: Review) -> dict[int, dict[str, int]]:
     counts: dict[int, dict[str, int]] = defaultdict(dict)
-    for field in review.scheme.fields:
-        if field.kind != "records":
-            continue
-        judged = workspace.db.execute(
-            """SELECT DISTINCT paper_id FROM verdicts JOIN papers ON papers.id = paper_id
-               WHERE review_id = ? AND field_id = ?""",
-            review.id,
-            field.id,
-        )
-        for (paper_id,) in judged.fetchall():
-            if (judgement := load(workspace, review, paper_id).judgement(field)).settled:
-                counts[paper_id][field.name] = len(judgement.rows)
+    for field in (field for field in review.scheme.fields if field.type.has_rows):
+        for paper_id in listings.judged_on(db, review.id, field.id):
+            if (state := field_state(load(db, review, paper_id), field)).settled:
+                counts[paper_id][field.name] = len(state.judgement.rows)
     return counts

@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 from tagwright.home import Home
+from tagwright.sources.zotero import pairing_file
 from tagwright_core.files import save_atomically
 
 BUNDLE = Path(__file__).with_name("bundle")
@@ -22,10 +23,6 @@ def write_xpi(folder: Path) -> Path:
     path = folder.expanduser().resolve() / "tagwright.xpi"
     save_atomically(path, packed.getvalue())
     return path
-
-
-def pairing_file(home: Home) -> Path:
-    return home.folder / "pairing.json"
 
 
 def offer_pairing(home: Home, port: int) -> None:

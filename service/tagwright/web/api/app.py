@@ -5,19 +5,26 @@ from functools import partial
 from flask import Flask, Response, jsonify, render_template, request
 from werkzeug.exceptions import HTTPException
 
-from tagwright.errors import Conflict, NotFound
+from tagwright.errors import Conflict, NotFound, StorageError
 from tagwright.modules import modules_of
 from tagwright.web.api.guards import refuse_foreigners, require_token_or_visit
 from tagwright.web.api.router import PREFIX, describe
+from tagwright.web.dashboard.logins import Logins
 from tagwright.web.dashboard.pages import pages
-from tagwright.web.dashboard.passes import Passes
 from tagwright.web.scheduler import Service
 from tagwright_connector.errors import ZoteroError
 from tagwright_core.errors import EngineError, TagwrightError
 
 LARGEST_REQUEST = 2 * 2**20
 ROUTES = [route for module in modules_of("tagwright.web.api.routes") for route in module.router.routes]
-_STATUSES = ((NotFound, 404), (Conflict, 409), (ZoteroError, 502), (EngineError, 502), (TagwrightError, 400))
+_STATUSES = (
+    (NotFound, 404),
+    (Conflict, 409),
+    (ZoteroError, 502),
+    (EngineError, 502),
+    (StorageError, 507),
+    (TagwrightError, 400),
+)
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
@@ -34,14 +41,14 @@ _HEADERS = {
 }
 
 
-def create_app(service: Service, token: str, passes: Passes | None = None) -> Flask:
-    passes = passes or Passes()
+def create_app(service: Service, token: str, logins: Logins | None = None) -> Flask:
+    logins = logins or Logins()
     app = Flask(__name__, static_folder=None)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    app.extensions.update(service=service, passes=passes)
+    app.extensions.update(service=service, logins=logins)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app.before_request(refuse_foreigners)
-    app.before_request(partial(require_token_or_visit, token, passes))
+    app.before_request(partial(require_token_or_visit, token, logins))
     app.register_blueprint(pages)
     for route in ROUTES:
         app.add_url_rule(

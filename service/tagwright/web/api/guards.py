@@ -7,7 +7,7 @@ from flask import request
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from tagwright.web.api.router import PREFIX
-from tagwright.web.dashboard.passes import Passes
+from tagwright.web.dashboard.logins import Logins
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 _OPEN_AGAIN = "Run `tagwright dashboard` to open the dashboard."
@@ -27,14 +27,14 @@ def refuse_foreigners() -> None:
         raise Forbidden("Requests from other web pages are refused.")
 
 
-def require_token_or_visit(token: str, passes: Passes) -> None:
+def require_token_or_visit(token: str, logins: Logins) -> None:
     if request.endpoint == "dashboard.enter":
         return  # the link is its own credential
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer" and _same(given.strip(), token):
         return
     cookie = request.cookies.get(cookie_name(), "")
-    if scheme or (visit := passes.visit(cookie)) is None:
+    if scheme or (visit := logins.visit(cookie)) is None:
         if request.path.startswith(PREFIX) and (scheme or not cookie):
             raise Unauthorized("Send the header 'Authorization: Bearer TOKEN'; `tagwright token` prints the token.")
         raise Unauthorized(f"This browser has not been let in, or the service has restarted since. {_OPEN_AGAIN}")

@@ -1,5 +1,6 @@
 """The pages. They only show; whatever changes something goes through the API."""
 
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from werkzeug.exceptions import Unauthorized
 from werkzeug.utils import send_from_directory
 
 from tagwright.coders.agreement import review_agreement
-from tagwright.errors import NotFound
+from tagwright.errors import NotFound, StorageError
 from tagwright.language_models.connecting import OFFERS, example_url
 from tagwright.language_models.overview import llm_status
 from tagwright.language_models.second_look import second_look as contradicted
@@ -20,13 +21,14 @@ from tagwright.retraining import versions
 from tagwright.reviews.naming.facets import Facet, facets, open_facet, open_facets
 from tagwright.reviews.naming.overview import names_in
 from tagwright.reviews.naming.table import standard_column
-from tagwright.reviews.views import counts, tallies
+from tagwright.reviews.views import counts
 from tagwright.reviews.views.curve import SMALLEST_GROUP, learning_curve
 from tagwright.reviews.views.status import review_status
 from tagwright.reviews.views.table import Filter, paper_table
-from tagwright.store import papers, reviews
+from tagwright.reviews.views.tallies import catch_up
+from tagwright.store import papers, reviews, tallies
 from tagwright.web.api.guards import cookie_name
-from tagwright.web.dashboard.passes import ENTRANCE
+from tagwright.web.dashboard.logins import ENTRANCE
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
 from tagwright_core.engines.llm.spending import dollars
@@ -89,7 +91,8 @@ def _page(template: str, **values: Any) -> str:
 
 def _catch_up() -> int:
     """Returns how many papers' latest changes the page cannot show yet."""
-    tallies.catch_up(_workspace(), _COUNTED_AT_ONCE)
+    with suppress(StorageError):  # the Overview says so
+        catch_up(_workspace().db, _COUNTED_AT_ONCE)
     return tallies.behind(_workspace().db, g.review.id)
 
 
@@ -101,7 +104,7 @@ def _chosen(name: str, choices: list[str], default: str) -> str:
 
 @pages.get(f"{ENTRANCE}<code>")
 def enter(code: str) -> ResponseReturnValue:
-    if (visit := current_app.extensions["passes"].redeem(code)) is None:
+    if (visit := current_app.extensions["logins"].redeem(code)) is None:
         raise Unauthorized("This link has been used or is too old. Run `tagwright dashboard` for a new one.")
     response = make_response(render_template("enter.html", visit=visit))
     response.set_cookie(cookie_name(), visit.cookie, httponly=True, samesite="Strict")
@@ -157,7 +160,9 @@ def table() -> str:
 def labels() -> str:
     behind = _catch_up()
     found = [counts.distribution(_workspace().db, g.review, facet) for facet in facets(g.review.scheme)]
-    return _page("labels.html", behind=behind, distributions=found)
+    return _page(
+        "labels.html", behind=behind, distributions=found, awaiting=counts.awaiting_lead(_workspace().db, g.review)
+    )
 
 
 @pages.get(f"{_REVIEW}/names")
@@ -194,7 +199,7 @@ def learning() -> str:
 
 @pages.get(f"{_REVIEW}/coders")
 def coders() -> str:
-    return _page("coders.html", agreement=review_agreement(_workspace(), g.review))
+    return _page("coders.html", agreement=review_agreement(_workspace().db, g.review))
 
 
 @pages.get(f"{_REVIEW}/models")

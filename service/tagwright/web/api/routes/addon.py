@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from tagwright.domain.review import CollectionSource, Review
 from tagwright.errors import Conflict, NotFound
 from tagwright.reviews import manage
 from tagwright.reviews.actions import Action, act, undo_action
@@ -63,7 +64,7 @@ class ReviewPreview(BaseModel):
 @router.route("GET", "/addon/overview")
 def addon_overview(service: Service) -> Overview:
     """Every review of a collection, with its scheme and a row for each paper."""
-    return overview(service.workspace)
+    return overview(service.workspace.db)
 
 
 @router.route("POST", "/addon/changes")
@@ -77,15 +78,15 @@ def addon_changes(service: Service) -> Noted:
 @router.route("POST", "/addon/papers/{paper_id}/actions")
 def addon_action(service: Service, paper_id: int, body: Action) -> PaperView:
     """Records a decision without starting a pass; ask for its tags next."""
-    act(service.workspace, paper_id, body)
-    return paper_view(service.workspace, paper_id)
+    act(service.workspace.db, paper_id, body)
+    return paper_view(service.workspace.db, paper_id)
 
 
 @router.route("POST", "/addon/papers/{paper_id}/actions/{action_id}/undo")
 def addon_undo(service: Service, paper_id: int, action_id: str) -> PaperView:
     """Takes back the paper's latest action without starting a pass; ask for its tags next."""
-    undo_action(service.workspace, paper_id, action_id)
-    return paper_view(service.workspace, paper_id)
+    undo_action(service.workspace.db, paper_id, action_id)
+    return paper_view(service.workspace.db, paper_id)
 
 
 @router.route("POST", "/addon/papers/{paper_id}/tags")
@@ -110,12 +111,12 @@ def addon_next(service: Service, review_id: int, body: UpcomingRequest) -> Upcom
     """The paper most worth checking next. If nobody has begun it, it is first coded afresh."""
     workspace = service.workspace
     review = reviews.get(workspace.db, review_id)
-    if (paper_id := next_paper(workspace, review, body.skip)) is None:
+    if (paper_id := next_paper(workspace.db, review, body.skip)) is None:
         return Upcoming(paper=None)
     can_code = not (review.paused or review.problem or review.engine_problem)
     if can_code and refresh_paper(service, paper_id).queued:
         checking.await_coding(workspace, paper_id, _REFRESH_PATIENCE)
-    return Upcoming(paper=paper_view(workspace, paper_id))
+    return Upcoming(paper=paper_view(workspace.db, paper_id))
 
 
 @router.route("POST", "/addon/reviews")
@@ -131,9 +132,9 @@ def addon_start_review(service: Service, body: NewReview) -> ReviewPreview:
     if collection is None:
         raise NotFound("Tagwright cannot see this collection. If it uses Zotero's Web API, sync first.")
     client.check_write_access()
-    source = reviews.CollectionSource(library=library, collection_key=collection.key, path=collection.path)
+    source = CollectionSource(library=library, collection_key=collection.key, path=collection.path)
 
-    def draft() -> reviews.Review:
+    def draft() -> Review:
         try:
             return manage.draft_review(workspace, body.name, source, scheme)
         except Conflict:

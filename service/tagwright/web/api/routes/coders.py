@@ -24,7 +24,7 @@ class Consensus(BaseModel, extra="forbid"):
 @router.route("GET", "/reviews/{review_id}/agreement")
 def get_agreement(service: Service, review_id: int) -> ReviewAgreement:
     """Agreement between coders on each field, and the conflicts that have no consensus yet."""
-    return review_agreement(service.workspace, reviews.get(service.workspace.db, review_id))
+    return review_agreement(service.workspace.db, reviews.get(service.workspace.db, review_id))
 
 
 @router.route("POST", "/papers/{paper_id}/consensus")
@@ -32,7 +32,7 @@ def post_consensus(service: Service, paper_id: int, body: Consensus) -> PaperVie
     """Records the whole value that coders agreed on for one field; its tags follow in Zotero."""
     workspace = service.workspace
     review = reviews.get(workspace.db, papers.get(workspace.db, paper_id).review_id)
-    record_consensus(workspace, review, paper_id, body.field, body.labels, body.rows, body.none_applies, body.coder)
-    view = paper_view(workspace, paper_id)
+    record_consensus(workspace.db, review, paper_id, body.field, body.labels, body.rows, body.none_applies, body.coder)
+    view = paper_view(workspace.db, paper_id)
     service.hurry(review.id)
     return view

@@ -6,8 +6,6 @@ from pydantic import BaseModel, Field
 from tagwright.errors import NotFound
 from tagwright.reviews.views.paper import PaperView, paper_view
 from tagwright.store import codings, holds, papers, queue, reviews
-from tagwright.store.database import Database
-from tagwright.store.papers import PaperRecord
 from tagwright.web.api.router import Router
 from tagwright.web.scheduler import Service
 
@@ -41,7 +39,7 @@ def open_dashboard(service: Service, review_id: int, body: LinkRequest) -> Link:
         destination = url_for("dashboard.check", review_id=review.id, paper=body.paper_id)
     else:
         raise NotFound(f"The review '{review.name}' has no paper {body.paper_id}.")
-    return Link(url=current_app.extensions["passes"].link(f"http://{request.host}", destination))
+    return Link(url=current_app.extensions["logins"].link(f"http://{request.host}", destination))
 
 
 @router.route("GET", "/papers/{paper_id}/text")
@@ -59,20 +57,9 @@ def refresh_paper(service: Service, paper_id: int) -> PaperView:
     paper = papers.get(db, paper_id)
     review = reviews.get(db, paper.review_id)
     stalled = review.paused or review.problem or review.engine_problem
-    if not (paper.begun or stalled or holds.holding(db, paper.id)) and _out_of_date(db, paper):
+    if not (paper.begun or stalled or holds.holding(db, paper.id)) and codings.is_out_of_date(
+        db, review.id, paper.coding_id
+    ):
         queue.put(db, paper.id, "refresh")
         service.hurry(paper.review_id)
-    return paper_view(service.workspace, paper.id)
-
-
-def _out_of_date(db: Database, paper: PaperRecord) -> bool:
-    """Goes by time, since working out what an engine would learn from takes seconds in a big review."""
-    row = db.execute(
-        """SELECT created_at < (
-               SELECT at FROM verdicts CROSS JOIN papers ON papers.id = verdicts.paper_id
-               WHERE review_id = ?1 AND NOT unchecked AND NOT held_out ORDER BY verdicts.id DESC LIMIT 1
-           ) OR scheme_version != (SELECT scheme_version FROM reviews WHERE id = ?1) FROM codings WHERE id = ?2""",
-        paper.review_id,
-        paper.coding_id,
-    ).fetchone()
-    return bool(row and row[0])
+    return paper_view(service.workspace.db, paper.id)

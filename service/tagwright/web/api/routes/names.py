@@ -27,7 +27,7 @@ def get_names(service: Service, review_id: int, query: NamesQuery) -> Names:
     """An open field's normalised names, the standard criteria that they map to, and possible synonyms."""
     workspace = service.workspace
     review = reviews.get(workspace.db, review_id)
-    tallies.count_all(workspace)
+    tallies.count_all(workspace.db)
     return names_in(workspace.db, review, open_facet(review.scheme, query.field))
 
 
@@ -35,5 +35,5 @@ def get_names(service: Service, review_id: int, query: NamesQuery) -> Names:
 def post_synonym(service: Service, review_id: int, body: Synonym) -> Names:
     """Records that two names count as one, or do not. No verdict or tag changes."""
     review = reviews.get(service.workspace.db, review_id)
-    rule(service.workspace, review, open_facet(review.scheme, body.field), body.name, body.other, body.same)
+    rule(service.workspace.db, review, open_facet(review.scheme, body.field), body.name, body.other, body.same)
     return get_names(service, review_id, body)

@@ -23,20 +23,20 @@ class Next(BaseModel):
 @router.route("GET", "/papers/{paper_id}")
 def get_paper(service: Service, paper_id: int) -> PaperView:
     """A paper's suggestions, evidence and verdicts."""
-    return paper_view(service.workspace, paper_id)
+    return paper_view(service.workspace.db, paper_id)
 
 
 @router.route("POST", "/papers/{paper_id}/actions")
 def post_action(service: Service, paper_id: int, body: Action) -> PaperView:
     """Records a person's decision; its tags follow in Zotero."""
-    act(service.workspace, paper_id, body)
+    act(service.workspace.db, paper_id, body)
     return _changed(service, paper_id)
 
 
 @router.route("POST", "/papers/{paper_id}/actions/{action_id}/undo")
 def post_undo(service: Service, paper_id: int, action_id: str) -> PaperView:
     """Takes back the paper's latest action."""
-    undo_action(service.workspace, paper_id, action_id)
+    undo_action(service.workspace.db, paper_id, action_id)
     return _changed(service, paper_id)
 
 
@@ -50,11 +50,11 @@ def code_again(service: Service, paper_id: int) -> PaperView:
 @router.route("POST", "/reviews/{review_id}/next")
 def get_next(service: Service, review_id: int, body: NextRequest) -> Next:
     """The paper most worth checking next."""
-    paper_id = next_paper(service.workspace, reviews.get(service.workspace.db, review_id), body.skip)
-    return Next(paper=paper_view(service.workspace, paper_id) if paper_id else None)
+    paper_id = next_paper(service.workspace.db, reviews.get(service.workspace.db, review_id), body.skip)
+    return Next(paper=paper_view(service.workspace.db, paper_id) if paper_id else None)
 
 
 def _changed(service: Service, paper_id: int) -> PaperView:
-    view = paper_view(service.workspace, paper_id)
+    view = paper_view(service.workspace.db, paper_id)
     service.hurry(view.review_id)
     return view

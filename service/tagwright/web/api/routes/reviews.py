@@ -62,7 +62,7 @@ def get_scheme(service: Service, review_id: int) -> Scheme:
 def list_papers(service: Service, review_id: int, query: PapersQuery) -> Papers:
     """The papers that are in the review, in the order in which they entered."""
     review = reviews.get(service.workspace.db, review_id)
-    return Papers(papers=paper_lines(service.workspace, review, query.key, query.limit, query.offset))
+    return Papers(papers=paper_lines(service.workspace.db, review, query.key, query.limit, query.offset))
 
 
 @router.route("POST", "/reviews/{review_id}/sync")
@@ -83,6 +83,6 @@ def retry_failures(service: Service, review_id: int) -> ReviewStatus:
 @router.route("POST", "/holds/{hold_id}")
 def decide_hold(service: Service, hold_id: int, body: HoldDecision) -> ReviewStatus:
     """Applies a held change, as checked or as unchecked, or dismisses it."""
-    review = manage.decide_hold(service.workspace, hold_id, body.outcome)
+    review = manage.decide_hold(service.workspace.db, hold_id, body.outcome)
     service.hurry(review.id)
     return get_review(service, review.id)

@@ -42,7 +42,7 @@ function labelStop(field, label, fieldKeys, { act }) {
       element("bdi", { className: "name" }, name),
       element("span", { className: "standing" }, STANDINGS[label.standing]),
       element("span", { className: "confidence" }, confidence),
-      control("Accept", accept, label.standing === "accepted"),
+      control("Accept", accept, label.standing === "accepted" && !["unchecked", "outdated"].includes(label.status)),
       control(isOn ? "Remove" : "Reject", reject, label.standing === "rejected"),
     ),
     element(
@@ -119,7 +119,7 @@ export function fieldCard(field, page) {
   const complete = () => page.act(isRecords ? savingRows(field, page.drafts) : { kind: "confirm", field: field.name });
   const reopen = () => page.act({ kind: "reopen", field: field.name });
   const canReopen = field.settled && (isRecords || (field.kind !== "single" && !field.none_applies));
-  const state = field.settled ? (field.none_applies ? "Settled: none applies" : "Settled") : "Not settled";
+  const state = field.settled ? (field.none_applies ? "Settled: none applies" : "Settled") : field.status === "unchecked" ? "Accepted in bulk" : "Not settled";
   const controls = [
     !field.none_applies && placed([field.name, "none"], button("None applies", none)),
     canReopen && placed([field.name, "whole"], button("Reopen", reopen)),

@@ -3,26 +3,28 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from tagwright.domain.changes import Rename
 from tagwright.domain.harvest import Edit, find_edit
-from tagwright.reviews.scheme_changes.migrate import migrate
-from tagwright.reviews.scheme_changes.renames import renamed
+from tagwright.domain.renames import renamed
+from tagwright.domain.review import Review
 from tagwright.store import holds, papers, reviews
-from tagwright.store.holds import Rename
-from tagwright.store.reviews import Review
-from tagwright.sync.watch import Sighting
-from tagwright.workspace import Workspace
+from tagwright.store.database import Database
+from tagwright.sync.migrate import migrate
+from tagwright.sync.watch import ChangedItem
 from tagwright_connector.items import Snapshot
 from tagwright_connector.tags import LabelTag
 from tagwright_core.errors import TagwrightError
 from tagwright_core.scheme import NONE_APPLIES
 
 
-def hold_renames(workspace: Workspace, review: Review, snapshot: Snapshot, sightings: dict[int, Sighting]) -> int:
-    """Takes the papers that it holds out of `sightings`, and returns their number."""
-    convention, db = review.convention, workspace.db
+def hold_renames(
+    db: Database, review: Review, snapshot: Snapshot, changed: dict[int, ChangedItem], bulk_limit: int
+) -> int:
+    """Holds the papers on which a label was renamed, takes them out of `changed`, and returns their number."""
+    convention = review.convention
     edits = {
-        paper_id: find_edit(convention, papers.get(db, paper_id).tags.seen, sighting.item.tags)
-        for paper_id, sighting in sightings.items()
+        paper_id: find_edit(convention, papers.get(db, paper_id).tags.seen, each.item.tags)
+        for paper_id, each in changed.items()
     }
     if not (swaps := _swaps(edits)):
         return 0
@@ -31,30 +33,27 @@ def hold_renames(workspace: Workspace, review: Review, snapshot: Snapshot, sight
     for (old, new), paper_ids in swaps.items():
         merges = new.field.label(new.name) is not None or (new.known and in_use[new] > len(paper_ids))
         # A few changes towards a label that exists are more likely corrections.
-        if not in_use[old] and (not merges or len(paper_ids) > workspace.config.reviews.bulk_limit):
+        if not in_use[old] and (not merges or len(paper_ids) > bulk_limit):
             found[Rename(old.field.name, old.name, new.name), merges] |= paper_ids
-    before = len(sightings)
+    before = len(changed)
     for (rename, merges), paper_ids in found.items():
-        if tags := {paper_id: sightings.pop(paper_id).item.tags for paper_id in paper_ids & sightings.keys()}:
+        if tags := {paper_id: changed.pop(paper_id).item.tags for paper_id in paper_ids & changed.keys()}:
             summary = _summary(rename, merges)
-            holds.add(db, review.id, "rename", summary, tags, workspace.now(), None if merges else rename)
-    return before - len(sightings)
+            holds.add(db, review.id, "rename", summary, tags, None if merges else rename)
+    return before - len(changed)
 
 
-def carry_out(workspace: Workspace, review_id: int) -> None:
+def carry_out(db: Database, review_id: int) -> None:
     """Makes the renames that a person has confirmed. The caller holds the exchange lock and a transaction."""
-    db = workspace.db
-    for hold in holds.standing(db, review_id):
+    for hold in holds.of_review(db, review_id):
         if hold.rename and hold.outcome in ("checked", "unchecked"):
             review = reviews.get(db, review_id)
-            db.execute("SAVEPOINT renaming")
             try:
-                migrate(workspace, review, renamed(review.scheme, hold.rename))
+                with db.savepoint():
+                    migrate(db, review, renamed(review.scheme, hold.rename))
             except TagwrightError as error:
-                db.execute("ROLLBACK TO renaming")
                 summary = f"The label cannot be renamed: {error} Rename the tag back in Zotero, or dismiss this."
-                db.update("holds", hold.id, outcome=None, summary=summary)
-            db.execute("RELEASE renaming")
+                holds.update(db, hold.id, outcome=None, summary=summary)
 
 
 def _swaps(edits: Mapping[int, Edit]) -> dict[tuple[LabelTag, LabelTag], set[int]]:

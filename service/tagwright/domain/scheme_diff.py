@@ -1,12 +1,12 @@
 """Matching a new scheme with the review's by names, and working out what the difference means."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from tagwright.store.changes import FieldChange
+from tagwright.domain.changes import FieldChange
 from tagwright_core.errors import SchemeError
 from tagwright_core.names import fold
 from tagwright_core.scheme import Field, Label, Scheme
@@ -25,13 +25,18 @@ class Difference:
     recode: bool  # the engine's stored answers do not cover the new scheme
 
 
-def compare(old: Scheme, new: Scheme, removed: Sequence[Field] = (), keep: Collection[str] = ()) -> Difference:
-    """`removed` are fields of earlier schemes, which may come back. Fields named in `keep` are not reopened."""
+def compare(old: Scheme, new: Scheme, earlier: Mapping[str, Scheme] = {}, keep: Collection[str] = ()) -> Difference:
+    """Works out the change from `old` to `new`. Fields named in `keep` are not reopened.
+
+    `earlier` are the review's schemes by version, oldest first: a field or a meaning of theirs may come back.
+    """
     for name in keep:
         if new.field(name) is None:
             raise SchemeError(f"The new scheme has no field '{name}' to keep settled.")
     kept = {field.name for name in keep if (field := new.field(name))}
-    comparison = _Comparison()
+    last_seen = {field.id: field for scheme in earlier.values() for field in scheme.fields}
+    removed = [field for field in last_seen.values() if all(field.id != each.id for each in old.fields)]
+    comparison = _Comparison(earlier)
     fields = comparison.fields(old.fields, new.fields, removed, kept)
     try:
         scheme = Scheme.model_validate(new.model_dump() | {"name": old.name, "fields": fields})
@@ -45,7 +50,8 @@ def compare(old: Scheme, new: Scheme, removed: Sequence[Field] = (), keep: Colle
 
 
 class _Comparison:
-    def __init__(self) -> None:
+    def __init__(self, earlier: Mapping[str, Scheme]) -> None:
+        self.earlier = earlier
         self.changes: dict[str, FieldChange] = {}
         self.steps: list[str] = []
         self.hints: list[str] = []
@@ -74,10 +80,23 @@ class _Comparison:
                 outcome = f"Reopen “{field.name}”" if reopened else f"Keep “{field.name}” settled, as asked"
                 self.steps.append(f"{outcome}: {'; '.join(reasons)}.")
                 self.recode = True
-            if (change := change.model_copy(update={"reopened": reopened})) != FieldChange():
+            if restores := self._restored_versions(source, dump, change):
+                self.steps.append(f"“{field.name}” is again as it was earlier, so what was decided then counts again.")
+            if (change := change.model_copy(update={"reopened": reopened, "restores": restores})) != FieldChange():
                 self.changes[source.id] = change
             dumps.append(dump)
         return dumps
+
+    def _restored_versions(self, old: Field, dump: dict[str, Any], change: FieldChange) -> frozenset[str]:
+        """The earlier versions in which the field meant what it is about to mean again."""
+        try:
+            new = Field.model_validate(dump)
+        except ValidationError:
+            return frozenset()  # `compare` says what is wrong
+        if _same_meaning(old, new) or (change.labels and not change.parted) or change.columns:
+            return frozenset()
+        then = ((version, field) for version, scheme in self.earlier.items() for field in scheme.fields)
+        return frozenset(version for version, field in then if field.id == old.id and _same_meaning(field, new))
 
     def _match_fields(self, old: Sequence[Field], new: Sequence[Field], within: str) -> list[Field | None]:
         matches: list[Field | None] = []
@@ -104,7 +123,7 @@ class _Comparison:
             reasons.append("its question changes")
         if old.tree != new.tree:
             self.steps.append(f"Change the taxonomy of “{path}”; labels keep their verdicts, and levels follow it.")
-        labels, ids = self._labels(old, new, path, reasons)
+        labels, ids, parted = self._labels(old, new, path, reasons)
         columns, cells = [], {}
         taken = {column.id for column in old.fields}
         for column, source in zip(new.fields, self._match_fields(old.fields, new.fields, f"{path}/"), strict=True):
@@ -118,20 +137,24 @@ class _Comparison:
             if column.closed and change.labels:
                 cells[source.id] = {old_id: new_id for old_id, (new_id, _) in change.labels.items()}
         dump = new.model_dump() | {"id": old.id, "labels": labels, "fields": columns}
-        return dump, FieldChange(labels=ids, columns=cells), reasons
+        return dump, FieldChange(labels=ids, columns=cells, parted=parted), reasons
 
     def _labels(
         self, old: Field, new: Field, path: str, reasons: list[str]
-    ) -> tuple[list[dict[str, Any]], dict[str, tuple[str, str]]]:
+    ) -> tuple[list[dict[str, Any]], dict[str, tuple[str, str]], dict[str, tuple[str, str]]]:
+        """The labels with their ids, and `FieldChange.labels` and `FieldChange.parted`."""
         # In an open field, any name may have been used without being listed.
         unlisted = {fold(name): name for label in new.labels for name in (label.name, *label.formerly)}
         free = [] if old.closed else [Label(name=name) for name in unlisted.values() if old.label(name) is None]
         matches = _match([*old.labels, *free], new.labels)
         taken = {label.id for label in old.labels}
         ids: dict[str, tuple[str, str]] = {}
-        dumps, fresh = [], []
+        dumps: list[dict[str, Any]] = []
+        fresh = []
         for label, sources in zip(new.labels, matches, strict=True):
-            label_id = sources[0].id if sources else _free_id(label.id, taken)
+            # A merge under a new name takes a new id, so that its sources' ids are free if it is ever undone.
+            continues = len(sources) == 1 or any(fold(source.name) == fold(label.name) for source in sources)
+            label_id = sources[0].id if continues else _free_id(label.id, taken)
             dumps.append(label.model_dump() | {"id": label_id, "formerly": _former_names(label, sources, new.labels)})
             if any(source.name != label.name for source in sources):
                 ids |= {source.id: (label_id, label.name) for source in sources}
@@ -152,7 +175,14 @@ class _Comparison:
             reasons.append(f"nobody has judged {', '.join(f'“{name}”' for name in fresh)} yet")
             if gone:
                 self._hint(f"{path}: {gone[0].name}", fresh[0])
-        return dumps, ids
+        # Several new labels that were all one old label come out of a merge.
+        origins = [old.label(dump["name"]) for dump in dumps]
+        parted = {
+            fold(dump["name"]): (dump["id"], dump["name"])
+            for dump, origin in zip(dumps, origins, strict=True)
+            if origin and origins.count(origin) > 1
+        }
+        return dumps, ids, parted
 
     def _hint(self, old: str, new: str) -> None:
         self.hints.append(f'If “{new}” is “{old}” under a new name, stop and add: --rename "{old}" "{new}"')
@@ -172,7 +202,11 @@ def _match(old: Sequence[Named], new: Sequence[Named]) -> list[list[Named]]:
         claim(sources, (each for name, each in left.items() if name in former or each.id == explicit))
     for thing, sources in zip(new, matches, strict=True):
         if not sources:
-            claim(sources, (each for each in left.values() if fold(thing.name) in map(fold, each.formerly)))
+            # One that several new things were once part of is split, and none of them continues it.
+            heirs = {
+                name: [one for one in new if fold(one.name) in map(fold, each.formerly)] for name, each in left.items()
+            }
+            claim(sources, (left[name] for name, own in heirs.items() if own == [thing]))
     for thing, sources in zip(new, matches, strict=True):
         if not sources and (text := _text(thing)) and sum(_text(each) == text for each in new) == 1:
             same = [each for each in left.values() if _text(each) == text]
@@ -194,12 +228,23 @@ def _text(thing: Field | Label) -> str:
 
 
 def _reworded(old: str, new: str) -> bool:
-    """Writing down a definition for the first time, or dropping one, changes no meaning."""
+    """Whether the text changes. Writing a definition for the first time, or dropping one, does not count."""
     return bool(fold(old) and fold(new)) and fold(old) != fold(new)
 
 
+def _same_meaning(one: Field, other: Field) -> bool:
+    """Whether two versions of a field ask the same and offer the same labels, by their ids or by their names."""
+
+    def meaning(field: Field, by_id: bool) -> Hashable:
+        labels = frozenset((label.id if by_id else fold(label.name), _text(label)) for label in field.labels)
+        columns = frozenset((column.id, meaning(column, by_id=True)) for column in field.fields)
+        return field.kind, _text(field), labels, columns
+
+    return any(meaning(one, by_id) == meaning(other, by_id) for by_id in (True, False))
+
+
 def _alike(one: Field, other: Field) -> bool:
-    return (one.kind == "records") == (other.kind == "records")
+    return one.type.has_rows == other.type.has_rows
 
 
 def _free_id(wanted: str, taken: set[str]) -> str:

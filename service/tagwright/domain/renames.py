@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from tagwright.store.holds import Rename
+from tagwright.domain.changes import Rename
 from tagwright_core.errors import SchemeError
+from tagwright_core.kinds import KINDS
 from tagwright_core.names import fold, nearest, tidy
 from tagwright_core.scheme import Scheme
 from tagwright_core.textfiles import explain
@@ -29,7 +30,7 @@ def renamed(scheme: Scheme, rename: Rename) -> Scheme:
         thing = field
     else:
         siblings = field["labels"]
-        if field["kind"] == "open" and not _lookup(siblings, rename.label):
+        if not KINDS[field["kind"]].closed and not _lookup(siblings, rename.label):
             siblings.append({"name": rename.label, "formerly": []})
         thing = _find(siblings, rename.label, "label")
     target = next(
@@ -59,7 +60,7 @@ def annotated(new: Scheme, old: Scheme, renames: Iterable[Rename]) -> Scheme:
             continue
         field = _field(dump, rename.field)[1]
         before = _field(old.model_dump(mode="json"), rename.field, field["formerly"])[1]
-        if before["kind"] != "open":
+        if KINDS[before["kind"]].closed:
             _find(before["labels"], rename.label, "label")
         _find(field["labels"], rename.new_name, "label")["formerly"].append(rename.label)
     return _scheme(dump)

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from contextlib import suppress
 
+from tagwright.domain.review import Review
 from tagwright.errors import Conflict
-from tagwright.reviews.scheme_changes.migrate import Outcome, migrate
 from tagwright.store import holds, reviews
-from tagwright.store.reviews import Review
-from tagwright.sync.intake import take_in
+from tagwright.sync.migrate import Outcome, migrate
+from tagwright.sync.run import look
 from tagwright.workspace import Workspace
 from tagwright_core.scheme import Scheme
 
@@ -19,20 +19,20 @@ class _Previewed(Exception):
 def change_scheme(
     workspace: Workspace, review: Review, scheme: Scheme, keep: Collection[str] = (), preview: bool = False
 ) -> Outcome:
-    """A preview is the same migration, rolled back. The next exchange writes the tags."""
+    """Applies the scheme; the next exchange writes the tags. A preview is the same migration, rolled back."""
     db = workspace.db
     with workspace.exchange_lock:
         if not review.paused:
             # What people did until now, they did under the old scheme.
-            take_in(workspace, review, workspace.snapshot(review))
+            look(workspace, review)
         with suppress(_Previewed), db.transaction():
             if reviews.get(db, review.id).scheme.version != review.scheme.version:
                 raise Conflict("The review's scheme has just been changed from elsewhere; run this again.")
-            if held := [hold.id for hold in holds.standing(db, review.id) if hold.kind != "rename"]:
+            if held := [hold.id for hold in holds.of_review(db, review.id) if hold.kind != "rename"]:
                 raise Conflict(
                     f"Held change {held[0]} was made under the present scheme; `tagwright confirm` it first."
                 )
-            outcome = migrate(workspace, review, scheme, keep)
+            outcome = migrate(workspace.db, review, scheme, keep)
             if preview:
                 raise _Previewed
     return outcome

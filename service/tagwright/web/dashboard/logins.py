@@ -21,8 +21,8 @@ class Visit:
     destination: str
 
 
-class Passes:
-    """Kept in memory, so stopping the service ends every visit."""
+class Logins:
+    """One-time links and the visits that they open. Kept in memory, so stopping the service ends every visit."""
 
     def __init__(self, now: Callable[[], float] = time.time) -> None:
         self._now = now

@@ -1,0 +1,154 @@
+"""What one field of one paper holds: its values, their status, who gave them, and their evidence.
+
+Every view, count, export, report and training set reads this, so that they cannot disagree.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from tagwright.domain.opinions import CONSENSUS, disagree, first_consensus, latest_opinions, other_coders
+from tagwright.domain.paper_state import PaperState
+from tagwright.domain.statuses import ValueStatus
+from tagwright.domain.verdicts import LabelEvidence, judge, label_name, named_row
+from tagwright_core.engines.base import Judgement, Row
+from tagwright_core.scheme import NONE_APPLIES, Field
+
+_STRONGEST_FIRST: tuple[ValueStatus, ...] = ("accepted", "unchecked", "outdated", "suggested", "inherited", "opinion")
+
+
+class FieldValue(NamedTuple):
+    value: str | Row  # a label as it was written, or a record by the names of its columns and labels
+    status: ValueStatus
+    scheme_version: str
+    coder: str = ""
+    evidence: LabelEvidence | None = None
+
+
+class FieldState:
+    """Each part is worked out when first asked for, so take a new one after changing a ledger."""
+
+    def __init__(self, paper: PaperState, field: Field) -> None:
+        self.field = field
+        self._paper = paper
+        self._verdicts = paper.verdicts_on(field)
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        """The lead's value, with what was accepted in bulk."""
+        return self._paper.judgement(self.field)
+
+    @cached_property
+    def others(self) -> dict[str, Judgement]:
+        """Other coders' values that stand beside the lead's."""
+        return other_coders(self._paper.opinions, self.field)
+
+    @cached_property
+    def disputed(self) -> bool:
+        return disagree(self._paper.vocabulary, self.field, self.judgement, self.others.values())
+
+    @property
+    def settled(self) -> bool:
+        """Whether the lead fixed the whole value, and not in bulk."""
+        return self._checked.settled
+
+    @property
+    def in_bulk(self) -> bool:
+        """Whether the whole value was accepted without checking."""
+        return self.judgement.settled and not self.settled
+
+    @property
+    def awaits_lead(self) -> bool:
+        """Whether only other coders have given a value. Tags and pages leave it out, so that the lead codes unaided."""
+        return bool(self.others) and self._checked == Judgement()
+
+    @cached_property
+    def learnt(self) -> Judgement:
+        """What engines learn from and are scored on, with synonyms applied.
+
+        Another coder's value fills in where the lead has decided nothing, and a dispute leaves nothing.
+        """
+        if self.disputed:
+            return Judgement()
+        found = next(iter(self.others.values())) if self.awaits_lead else self._checked
+        yes = frozenset(map(self.normalised, found.yes))
+        return replace(found, yes=yes, no=frozenset(map(self.normalised, found.no)) - yes)
+
+    @cached_property
+    def status(self) -> ValueStatus:
+        """The status of the field as a whole: that of its best-founded value."""
+        if not self.settled:
+            found = {each.status for each in self.values}
+            return next((status for status in _STRONGEST_FIRST if status in found), "unknown")
+        if self.disputed:
+            return "disputed"
+        agreed = all(verdict.route == CONSENSUS for verdict in self._verdicts if verdict.affirms)
+        return "consensus" if agreed else "settled"
+
+    @cached_property
+    def values(self) -> list[FieldValue]:
+        """People's values, their rejections, what nobody has decided, and then other coders' opinions."""
+        return [*self._decided(), *self._undecided(), *self._opinions()]
+
+    def having(self, *statuses: ValueStatus) -> list[FieldValue]:
+        return [each for each in self.values if each.status in statuses]
+
+    def rows(self, *statuses: ValueStatus) -> list[Row]:
+        return [each.value for each in self.having(*statuses) if isinstance(each.value, dict)]
+
+    def normalised(self, name: str, column: Field | None = None) -> str:
+        """The name under which a label, or the text of a cell in that column, is counted."""
+        return self._paper.vocabulary.name(self.field, column or self.field, name)
+
+    @cached_property
+    def _checked(self) -> Judgement:
+        return judge(self.field, self._verdicts, doubted=not self.judgement.settled, for_learning=True)
+
+    def _decided(self) -> Iterator[FieldValue]:
+        for verdict in sorted(self._verdicts, key=lambda verdict: not verdict.affirms):
+            value = named_row(self.field, verdict.row) if verdict.row else label_name(self.field, verdict)
+            status: ValueStatus
+            if verdict.affirms and verdict.unchecked:
+                status = "unchecked"
+            elif verdict.affirms and (value is None or verdict.outdated):
+                status = "outdated"
+            elif verdict.affirms:
+                status = self.status if self.settled else "accepted"
+            elif verdict.decision == "no" and value and not verdict.outdated:
+                status = "unchecked rejection" if verdict.unchecked else "rejected"
+            else:
+                continue
+            yield FieldValue(value or verdict.label, status, verdict.scheme_version, verdict.coder, verdict.evidence)
+
+    def _undecided(self) -> Iterator[FieldValue]:
+        paper, field, version = self._paper, self.field, self._paper.review.scheme.version
+        if field.type.has_rows:
+            if not any(verdict.affirms for verdict in self._verdicts):
+                yield from (FieldValue(row, "suggested", version) for row in paper.result(field).rows)
+            return
+        for value, name in paper.labels(field).items():
+            if not paper.affirmed(value):
+                yield FieldValue(name, "inherited", version)
+        if suggestions := paper.suggestions(field):
+            evidence = paper.model_evidence(field)
+            for value, name in suggestions.items():
+                yield FieldValue(name, "suggested", version, evidence=evidence.get(value))
+
+    def _opinions(self) -> Iterator[FieldValue]:
+        field, opinions = self.field, self._paper.opinions
+        for opinion in latest_opinions(opinions, field).values():
+            if not opinion.in_tags or first_consensus(opinions, field):
+                names = {label.id: label.name for label in field.labels}
+                values: list[str | Row] = [names.get(label_id, name) for label_id, name in opinion.labels.items()]
+                for value in [*values, *(named_row(field, row) for row in opinion.rows)] or [NONE_APPLIES]:
+                    yield FieldValue(value, "opinion", opinion.scheme_version, opinion.coder)
+
+
+def field_state(paper: PaperState, field: Field) -> FieldState:
+    return FieldState(paper, field)
+
+
+def field_states(paper: PaperState) -> list[FieldState]:
+    """One for each field, in the scheme's order."""
+    return [FieldState(paper, field) for field in paper.fields.values()]

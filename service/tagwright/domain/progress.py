@@ -1,0 +1,40 @@
+"""How far a paper has got. This is the one definition of "checked"."""
+
+from typing import NamedTuple
+
+from tagwright.domain.field_state import field_states
+from tagwright.domain.paper_state import PaperState
+from tagwright_connector.tags import Status
+from tagwright_core.scheme import Field
+
+
+class Progress(NamedTuple):
+    status: Status | None  # its status tag
+    checked: bool = False  # it has ✅, and nothing on it was accepted in bulk
+    complete: bool = False  # it is checked, and every field has an undisputed value
+
+
+def progress(paper: PaperState) -> Progress:
+    """A paper has ✅ when every field is settled, or when a person ticked it and it has a value.
+
+    A tick holds only while the fields that it covered stay whole; fields that were empty may stay so.
+    """
+    if any(map(paper.doubts, paper.fields.values())):
+        return Progress("attention")
+    fields = field_states(paper)
+    if paper.tags.check:
+        finished = any(each.judgement.settled for each in fields) and not open_after_check(paper)
+    else:
+        finished = not paper.tags.check_removed and all(each.settled for each in fields)
+    if finished:
+        checked = not any(each.in_bulk for each in fields)
+        return Progress("checked", checked, checked and all(each.learnt.settled for each in fields))
+    if paper.failures():
+        return Progress("attention")
+    return Progress("waiting" if paper.paper.coding_id or paper.tags.check else None)
+
+
+def open_after_check(paper: PaperState) -> list[Field]:
+    """The fields that a person's ✅ covers, and that are not whole now."""
+    covered = paper.tags.check.covers if paper.tags.check else set()
+    return [field for field in paper.fields.values() if field.id in covered and not paper.has_whole_value(field)]

@@ -1,0 +1,53 @@
+"""Which tags the next write adds and removes."""
+
+from collections.abc import Iterator
+
+from tagwright.domain.paper import TagWrite
+from tagwright.domain.paper_state import PaperState
+from tagwright.domain.progress import progress
+
+
+def plan_tags(paper: PaperState) -> TagWrite:
+    """Only pending tags, old spellings and the status tag are ever touched, so no model can reach a person's label."""
+    tags, convention = paper.tags, paper.convention
+    add: set[str] = set()
+    remove: set[str] = set()
+    witnesses: set[str] = set()
+    changes: set[str] = set()
+    for pending in tags.pending:
+        missing, extra = paper.difference(pending)
+        add |= missing
+        remove |= extra
+        if pending.proposed and (missing or extra):
+            changes.add(pending.value.field_id)
+            witnesses |= set() if pending.value in tags.written else missing
+    for old, new in _respellings(paper, set(remove)):
+        remove.add(old)
+        add |= new
+    wanted = "checked" if tags.inherited_check else progress(paper).status
+    present = {tag: status for tag in tags.seen if (status := convention.status(tag))}
+    remove |= {tag for tag, status in present.items() if status != wanted}
+    if wanted and wanted not in present.values():
+        add.add(convention.status_tag(wanted))
+        witnesses |= set() if wanted == "checked" else {convention.status_tag(wanted)}
+    # In one's own library, first suggestions replace nothing that a ✅ could have been meant for.
+    first_sight = not present and not tags.written and not paper.review.in_group
+    return TagWrite(
+        add=frozenset(add),
+        remove=frozenset(remove),
+        witnesses=frozenset(witnesses),
+        changes_suggestions=frozenset(() if first_sight else changes),
+    )
+
+
+def _respellings(paper: PaperState, leaving: set[str]) -> Iterator[tuple[str, set[str]]]:
+    """Each tag under a former name, and what to add in its place."""
+    convention = paper.convention
+    for field in filter(convention.has_former_names, paper.fields.values()):
+        tags = {spelling: tag for spelling, tag in paper.tags_of(field).items() if spelling not in leaving}
+        former = {spelling: tag for spelling, tag in tags.items() if convention.is_former(spelling, tag)}
+        present = {(tag.value, tag.suggested) for spelling, tag in tags.items() if spelling not in former}
+        for spelling, tag in former.items():
+            if paper.is_our_suggestion(tag) if tag.suggested else not paper.came_back(spelling, tag):
+                new = convention.label_tag(field, tag.name, tag.suggested)
+                yield spelling, set() if (tag.value, tag.suggested) in present else {new}

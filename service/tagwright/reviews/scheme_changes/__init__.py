@@ -1,1 +1,0 @@
-"""Changing a review's scheme without losing what people have decided."""
