@@ -6,6 +6,7 @@ import threading
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 
 import psutil
 import pypdfium2 as pdfium
@@ -15,7 +16,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from support.pdfs import write_pdf
 from tagwright_core.errors import ReadError
-from tagwright_core.reading import Reader, ReadingSettings, cache
+from tagwright_core.reading import Reader, ReadingSettings, cache, process
 
 SECTIONS = [("1 Methods", "We counted the sparrows in twelve gardens.")]
 
@@ -201,3 +202,30 @@ print(psutil.Process().children()[0].pid, *heavy, flush=True)
 def test_bad_settings_are_refused(bad):
     with pytest.raises(ValidationError):
         ReadingSettings(**bad)
+
+
+@pytest.mark.parametrize(("by_layout", "kept"), [(True, True), (False, False)])
+def test_a_worker_is_kept_for_the_models_that_it_holds(tmp_path, monkeypatch, by_layout, kept):
+    held = 2600
+    monkeypatch.setattr(process, "_megabytes", lambda _: held)
+    monkeypatch.setattr(process.WorkerProcess, "_exchange", lambda *_: process.Converted(b"", True, by_layout))
+    with closing(process.WorkerProcess(ReadingSettings())) as worker:
+        worker.convert(tmp_path, [])
+        assert worker.reusable() is kept
+        held = 3500  # what its files left behind
+        worker.convert(tmp_path, [])
+        assert not worker.reusable()
+
+
+def test_a_file_that_is_too_much_for_the_layout_models_is_read_by_the_rules(tmp_path, monkeypatch, workers):
+    def megabytes(family):
+        with suppress(psutil.Error):
+            return 5000 if '"pipeline":"layout"' in "".join(family[0].cmdline()) else 100
+        return 0
+
+    monkeypatch.setattr(process, "_megabytes", megabytes)
+    monkeypatch.setattr("tagwright_core.reading.reader.layout_installed", lambda: True)
+    with Reader(tmp_path / "cache", ReadingSettings(pipeline="layout")) as reader:
+        paper = reader.read(paper_at(tmp_path / "p.pdf"))
+        assert (paper.source, paper.sections[0].text) == ("rules", SECTIONS[0][1])
+        assert "memory_limit_mb" in paper.warnings[0] and not workers() and not (tmp_path / "cache").exists()

@@ -124,7 +124,7 @@ def grid_of(bands: list[list[Phrase]], rules: list[Rule]) -> Grid | None:
 def _gaps(edges: list[float], bands: list[list[Phrase]]) -> list[tuple[float, float]]:
     """The space around each edge that the full rows leave empty."""
     full = [band for band in bands if [bisect(edges, phrase.left + 1) for phrase in band] == [*range(len(edges) + 1)]]
-    if len(full) < 2:
+    if not full:
         return [(edge, edge) for edge in edges]
     return [(max(b[at].right for b in full), min(b[at + 1].left for b in full)) for at in range(len(edges))]
 
