@@ -51,7 +51,7 @@ class Outcome:
 
 def compare(field: Field, judgement: Judgement, given: Value, *, answered: bool = True) -> Outcome:
     """Counts only the labels judged. No answer is never right, not even where none applies."""
-    if field.kind == "records":
+    if field.type.has_rows:
         rows = [row for row in given if isinstance(row, dict)] if isinstance(given, list) else []
         gold, found = _rows(field, judgement.rows), _rows(field, rows)
     else:
@@ -60,7 +60,7 @@ def compare(field: Field, judgement: Judgement, given: Value, *, answered: bool 
     if not judgement.settled:
         refused = set(map(fold, judgement.no))
         found = Counter(label for label in found if label in gold or label in refused)
-    elif field.kind == "multi":
+    elif field.closed and not field.type.one_value:
         refused = {fold(label.name) for label in field.labels}.difference(gold)
     left_out = len(refused.difference(found)) if answered else 0
     return Outcome((gold & found).total(), (found - gold).total(), (gold - found).total(), left_out, answered)
@@ -72,7 +72,7 @@ def compare_answer(field: Field, judgement: Judgement, answer: Answer) -> Outcom
 
 def parts_of(field: Field) -> dict[str, View]:
     """What is scored beside the whole value: the levels of a tree, and the columns of a row."""
-    if field.kind != "records":
+    if not field.type.has_rows:
         return {name: partial(_labels_at, field, level) for name, level in _levels(field).items()}
     closed = [column for column in field.fields if column.closed]
     names = field.holding("name")

@@ -177,6 +177,15 @@ def test_rows_that_may_be_two_peoples_are_pointed_out(lab, bring):
     assert not bring("title,who,outcome\nT,one,pain\nT,two,mood\n", '[columns]\ncoder = "who"').warnings
 
 
+def test_an_author_and_a_year_are_looked_up_in_zotero(lab, bring):
+    creators = [{"creatorType": "author", "firstName": "Ada", "lastName": "Ash"}]
+    item = {"itemType": "journalArticle", "title": "T", "creators": creators, "date": "3 May 2019"}
+    database = lab.zotero.database
+    key = database.add_item(database.library_of(lab.collection), item | {"collections": [lab.collection]})["key"]
+    bring("Study,design\nAsh (2019),RCT\n")
+    assert settled(lab, key, "design") == {"RCT"}
+
+
 def test_existing_tags_are_adopted_and_stay(lab, bring):
     theirs = {"randomised", "Outcome/Mood", "to read"}
     key, corrected = lab.coded_paper(tags=sorted(theirs)), lab.coded_paper(tags=["randomised"])

@@ -35,6 +35,7 @@ _OUTCOMES = {
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--mapping", "mapping_file", type=click.Path(path_type=Path), help="What columns and values mean (TOML).")
 @click.option("--sheet", metavar="NAME", help="Read only this sheet of a workbook.")
+@click.option("--encoding", metavar="NAME", help="The encoding of a text file that is not Unicode, such as cp1251.")
 @click.option("--coder", default="", metavar="NAME", help="Who coded the rows that name nobody.")
 @click.option("--tags", "from_tags", is_flag=True, help="Adopt the tags that the papers carry, instead of a file.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be recorded.")
@@ -45,6 +46,7 @@ def import_coding(
     files: tuple[Path, ...],
     mapping_file: Path | None,
     sheet: str | None,
+    encoding: str | None,
     coder: str,
     from_tags: bool,
     dry_run: bool,
@@ -52,7 +54,7 @@ def import_coding(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Record earlier coding from spreadsheets (xlsx, csv, tsv) or from an export. Shows a preview first.
+    """Record earlier coding from spreadsheets (xlsx, xls, ods, csv, tsv) or from an export. Shows a preview first.
 
     A mapping is remembered for later files with the same columns.
     """
@@ -73,7 +75,9 @@ def import_coding(
     if from_tags:
         plan = importing.plan_tags(workspace, review, mapping, tidy(coder))
     else:
-        plan = importing.plan_files(workspace, review, list(dict.fromkeys(files)), mapping, sheet, tidy(coder))
+        plan = importing.plan_files(
+            workspace, review, list(dict.fromkeys(files)), mapping, sheet, tidy(coder), encoding
+        )
     if dry_run or not yes:
         with progress_bar("Preview") as progress:
             report = importing.preview(workspace, plan, progress)
@@ -120,7 +124,7 @@ def _show(report: "ImportReport", err: bool) -> None:
             say(f"  Not used: {'; '.join(header[:40] for header in sheet.unused)}", err)
     ways = ", ".join(f"{count} by {way}" for way, count in Counter(each.by for each in report.matched).most_common())
     say(f"Matched {counted(report.papers, 'paper')}{f' (entries: {ways})' if ways else ''}.", err)
-    by_page = [each for each in report.matched if each.by.startswith("authors")]
+    by_page = [each for each in report.matched if each.by.startswith("author")]
     section("Matched by their authors", [f"{each.place}: {each.name} is {each.key}" for each in by_page])
     section("Tags", [f"{each.tag} -> {each.meaning} ({each.papers})" for each in report.tags if each.meaning])
     section("Tags left alone; map them under [tags]", [f"{t.tag} ({t.papers})" for t in report.tags if not t.meaning])

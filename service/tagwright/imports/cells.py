@@ -10,15 +10,19 @@ from tagwright.imports.layout import Target
 from tagwright.imports.mapping import Mapping
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES
+from tagwright_core.sheets.formats import MONTHS
 
 _QUOTED_OR_PLAIN = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*(?:;|$)|([^;]*)(?:;|$))')
 _NUMBERING = re.compile(r"^(?:[-–•\s]*+\d+[a-z]?[.)](?:\s+|$))+")
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
-_YES = {"yes", "y", "true", "x", "✓", "✔", "☑", "wahr", "vrai"}
-_NO = {"no", "n", "false", "-", "☐", "falsch", "faux"}
 # Each of these may mean unknown or none, so they do not become labels unasked.
 PLACEHOLDER = re.compile(r"n/?a|nan|null|none|[-–—?.]+|#(n/a|ref!|name\?|value!|div/0!)")
+_ERROR = re.compile(r"#(REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|#+)")
 _MOST_PIECES_IN_A_LABEL = 8
+# What Excel makes of a typed range or fraction: 3-5 becomes 3-May, and 10-20 becomes Oct-20.
+_MONTH = "|".join(month[:3] for month in MONTHS)
+DAY_AND_MONTH = re.compile(rf"\d\d?-({_MONTH})")
+MONTH_AND_YEAR = re.compile(rf"({_MONTH})-\d\d")
 
 
 @dataclass(frozen=True)
@@ -30,14 +34,6 @@ class Parsed:
 def split_labels(text: str) -> list[str]:
     parts = (quoted.replace('""', '"') or plain for quoted, plain in _QUOTED_OR_PLAIN.findall(text))
     return [tidy(part) for part in parts if tidy(part)]
-
-
-def ticked(text: str) -> bool | None:
-    """None if the text is neither a yes nor a no. A count above zero is a yes."""
-    text = fold(text)
-    if re.fullmatch(r"\d+([.,]0+)?", text):
-        return bool(text.strip("0.,"))
-    return True if text in _YES else False if text in _NO else None
 
 
 def _squeezed(text: str) -> str:
@@ -97,7 +93,8 @@ class CellReader:
         if labels is not None or (labels := self._rules.loose(text)) is not None:
             return Parsed(tuple(labels))
         vague = PLACEHOLDER.fullmatch(fold(text)) and not self._exported and not self._target.column
-        return Parsed(unknown=(text,)) if self._field.closed or vague else Parsed((text,))
+        garbled = (DAY_AND_MONTH.fullmatch(text) or _ERROR.fullmatch(text)) and not self._exported
+        return Parsed(unknown=(text,)) if self._field.closed or vague or garbled else Parsed((text,))
 
     def _known(self, text: str) -> list[str] | None:
         if (labels := self._rules.exact(text)) is not None or (

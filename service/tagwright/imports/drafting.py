@@ -2,13 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tagwright.imports.cells import PLACEHOLDER, ticked
-from tagwright.imports.layout import IDENTIFIERS, KNOWN_HEADERS, Layout, find_roles
-from tagwright.imports.mapping import Mapping, Role
+from tagwright.imports.author_year import author_year, letters
+from tagwright.imports.cells import PLACEHOLDER
+from tagwright.imports.dois import doi_in
+from tagwright.imports.identities import role_by_shape
+from tagwright.imports.layout import KNOWN_HEADERS, ROLE_HEADERS, Layout, describe_papers
+from tagwright.imports.mapping import Mapping
+from tagwright.imports.marks import Marks
+from tagwright.imports.naming_columns import find_naming_column
+from tagwright.imports.rows import entries
 from tagwright_core.errors import SchemeError
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES, Scheme
@@ -20,7 +26,7 @@ _MOST_LABELS = 30
 _LONGEST_DROP_DOWN = 200
 _LONGEST_NAME = 80
 _LONGEST_LABEL = 160
-_BOOKKEEPING = re.compile(r"\b(comments?|notes?|date|time taken|venue|journal|abstract)\b")
+_BOOKKEEPING = re.compile(r"\b(comments?|notes?|date|timestamp|time taken|venue|journal|abstract)\b")
 _FIELD_AND_LABEL = re.compile(r"#?([^:/=]{1,40})[:/=](.+)")
 Entry = dict[str, Any]
 
@@ -49,19 +55,27 @@ def example_scheme(name: str) -> Scheme:
 def draft_from_sheet(path: Path, sheet: str | None = None, coder_column: str | None = None) -> Scheme:
     """Fields are named after the headers, so that the sheet then imports as it is."""
     tables = select(read_tables(path, KNOWN_HEADERS, with_choices=True), sheet, path)
+    tables = list(map(_upright, tables))
     if coder_column and not any(table.columns(coder_column) for table in tables):
         raise SchemeError(f"{tables[0].place} has no column '{coder_column}'.")
     mapping = Mapping(columns={"coder": coder_column} if coder_column else {})
-    layouts = (Layout(table, find_roles(table, mapping)) for table in tables)
+    layouts = [describe_papers(table, mapping) for table in tables]
+    for each in layouts:
+        find_naming_column(each, role_by_shape)
     if (layout := next((each for each in layouts if each.names_papers), None)) is None:
         raise SchemeError(
             f"{tables[0].place} has no filled column that names papers; call one key, DOI, URL or title. "
             f"If it is a codebook already, `tagwright scheme check` reads it as it is."
         )
-    table, roles = layout.table, layout.roles
-    if "tags" in roles and table.columns("item type"):  # Zotero's export, whose other columns are the catalogue
-        return draft_from_tags(path.stem, (row[roles["tags"]].split(";") for row in table.rows.values()))
-    fields = _from_long(table, roles) if layout.long else _from_wide(table, roles)
+    table = layout.table
+    if table.overlong or table.turned_without:
+        raise SchemeError(next(iter([*table.overlong.values(), *table.turned_without])))
+    # In the exports of Zotero, Rayyan and Covidence's references, the other columns are the catalogue.
+    catalogue = table.columns("item type") or (layout.serial is not None and table.columns("accession number"))
+    if layout.rayyan is not None or ("tags" in layout.roles and catalogue):
+        tagged = ([tag for _, tags in layout.tags(row) for tag in tags] for row in table.rows.values())
+        return draft_from_tags(path.stem, tagged)
+    fields = _from_long(layout) if layout.long else _from_wide(layout)
     if not fields:
         raise SchemeError(f"{table.place} has no filled columns besides those that describe the papers.")
     return scheme_from_data({"fields": fields}, path.stem)
@@ -96,23 +110,36 @@ def draft_from_tags(name: str, tags_of_papers: Iterable[Iterable[str]]) -> Schem
     return scheme_from_data({"fields": fields}, name)
 
 
-def _from_long(table: Table, roles: dict[Role, int]) -> list[Entry]:
-    answers: dict[str, dict[tuple[str, ...], list[str]]] = defaultdict(lambda: defaultdict(list))
+def _upright(table: Table) -> Table:
+    """A sheet whose headers are the names of papers has a column per paper, and is turned."""
+    corner, *names = table.headers
+    side = [row[0] for row in table.rows.values()]
+    titles = header_key(corner) in ROLE_HEADERS["title"] and min(map(len, names), default=0) > max(
+        [20, *map(len, side)]
+    )
+    shaped = 2 * sum(bool(role_by_shape(name)) for name in names) > len(names) and not any(map(role_by_shape, side))
+    return (table.turned(KNOWN_HEADERS) if titles or shaped else None) or table
+
+
+def _from_long(layout: Layout) -> list[Entry]:
+    table, roles = layout.table, layout.roles
+    answers: dict[str, dict[Hashable, list[str]]] = defaultdict(lambda: defaultdict(list))
     spellings: dict[str, str] = {}
-    for entry, row in zip(_entries(table, roles), table.rows.values(), strict=True):
+    for entry, row in zip(_owners(layout), table.rows.values(), strict=True):
         if (name := _name(row[roles["field"]])) and row[roles["value"]]:
             answers[spellings.setdefault(fold(name), name)][entry] += _split(row[roles["value"]])
     return [_field(name, list(by_entry.values())) for name, by_entry in answers.items()]
 
 
-def _from_wide(table: Table, roles: dict[Role, int]) -> list[Entry]:
-    entries, rows = _entries(table, roles), list(table.rows.values())
-    repeated = sum(count > 1 for count in Counter(entries).values())
+def _from_wide(layout: Layout) -> list[Entry]:
+    table, described = layout.table, layout.uses()
+    owners, rows = _owners(layout), list(table.rows.values())
+    repeated = sum(count > 1 for count in Counter(owners).values())
     fields: dict[str, Entry] = {}
     columns: dict[str, Entry] = {}
     for column, header in enumerate(table.headers):
         cells = [row[column] for row in rows]
-        if column in roles.values() or not _name(header) or not any(cells) or _BOOKKEEPING.search(header_key(header)):
+        if column in described or not _name(header) or not any(cells) or _BOOKKEEPING.search(header_key(header)):
             continue
         above = table.above[column]
         group, _, label = header.partition(":") if ":" in header else (above[0] if above else "", "", header)
@@ -122,8 +149,8 @@ def _from_wide(table: Table, roles: dict[Role, int]) -> list[Entry]:
             continue
         name = _name(above[0] if len(header) > _LONGEST_NAME and above else header)
         field = _field(name, [_split(cell) for cell in cells if cell], table.choices.get(column, ()))
-        by_entry: dict[tuple[str, ...], set[str]] = defaultdict(set)
-        for entry, cell in zip(entries, cells, strict=True):
+        by_entry: dict[Hashable, set[str]] = defaultdict(set)
+        for entry, cell in zip(owners, cells, strict=True):
             by_entry[entry] |= {fold(cell)} - {""}
         # What changes between a paper's rows describes each row, not the paper.
         varies = repeated and sum(len(values) > 1 for values in by_entry.values()) > repeated / 10
@@ -134,16 +161,17 @@ def _from_wide(table: Table, roles: dict[Role, int]) -> list[Entry]:
     return [*fields.values(), *records]
 
 
-def _entries(table: Table, roles: dict[Role, int]) -> list[tuple[str, ...]]:
-    """For each row, its paper and coder; blanks repeat the row above."""
-    entries: list[tuple[str, ...]] = []
-    paper = coder = ""
-    for row in table.rows.values():
-        named = next((row[roles[role]] for role in IDENTIFIERS[:-1] if role in roles and row[roles[role]]), paper)
-        coder = (row[roles["coder"]] if "coder" in roles else "") or (coder if named == paper else "")
-        paper = named
-        entries.append((paper, coder))
-    return entries
+def _owners(layout: Layout) -> list[Hashable]:
+    """For each row, its paper and coder. A paper's details may be spelt differently from row to row."""
+    owners: list[Hashable] = []
+    for _, paper, coder in entries(layout, spans_rows=True):
+        if paper is None:
+            owners.append(owners[-1] if owners else None)
+        else:
+            # Two studies may share an author and a year.
+            detail = paper.serial or doi_in(paper.doi) or letters(paper.title) if author_year(paper.key) else ""
+            owners.append((paper.name, detail, coder))
+    return owners
 
 
 def _field(name: str, answers: list[list[str]], choices: Sequence[str] = ()) -> Entry:
@@ -169,7 +197,7 @@ def _counted(labels: Iterable[str]) -> Counter[str]:
 
 
 def _all_ticks(cells: list[str]) -> bool:
-    marks = [ticked(cell) for cell in cells if cell]
+    marks = list(map(Marks(cells).read, filter(None, cells)))
     unticked = len(cells) - marks.count(True)
     if False not in marks and any(cell.isdigit() and cell != "1" for cell in cells):
         return False  # numbers without a zero among them are not counts of mentions

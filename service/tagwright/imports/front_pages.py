@@ -1,5 +1,6 @@
 """What a PDF's first page shows of its identity, for papers that the catalogue says too little about."""
 
+import datetime
 import re
 import unicodedata
 from contextlib import closing
@@ -7,26 +8,28 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"?#]+")
+from tagwright.imports.author_year import PARTICLES, AuthorYear, Surname, letters, spellings
+from tagwright.imports.dois import printed_dois
+
+MOST_FRONT_PAGES = 2000  # that one import looks at
 _BYLINE_WITHIN = 1200
 _TITLE_WITHIN_LINES = 12
 _INITIALS = re.compile(r"(?:[A-ZÀ-Þ]\.?[- ]?){1,3}")
-
-
-def letters(text: str) -> str:
-    """Letters and digits alone, without case or accents."""
-    return "".join(filter(_is_plain, unicodedata.normalize("NFKD", text).casefold()))
+_LOOSE_ACCENTS = re.compile("[¨´`ˇ˜¸ˆ˚] ?")
+_AFFILIATION = re.compile(r"@|\b(Universi|Department|Dept\b|Institut|Laborator|School of|College|Faculty)")
+_BETWEEN_PEOPLE = re.compile(r"[,;&·•|]|\band\b")
+_YEAR = re.compile(r"(?<![\d–/-])(?:19|20)\d\d(?![\d–-])")
+_STAMP = re.compile(r"(?i)\b(download|accessed|retrieved)")
+_IMPRINT = re.compile(
+    r"©|\b(Copyright|Published|Accepted|Proceedings|Journal|Vol(ume|\.)|arXiv:|doi\b|DOI\b)|\d{4}\)?[;,]? ?\d+ ?[:(]"
+)
+_HEAD_LINES = 3
 
 
 def words(text: str) -> list[str]:
     # PDFs often draw an accent as a character of its own, and put footnote numbers straight after a name.
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", re.sub("[¨´`ˇ˜¸ˆ] ?", "", text)))
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", _LOOSE_ACCENTS.sub("", text)))
     return re.findall(r"[^\W\d_]+", plain.casefold())
-
-
-def doi_in(text: str) -> str:
-    found = DOI.search(text)
-    return found[0].casefold().rstrip(".,;").removesuffix(".pdf") if found else ""
 
 
 def surnames(authors: str) -> list[str]:
@@ -39,11 +42,17 @@ def surnames(authors: str) -> list[str]:
 class FrontPage:
     text: str = ""
 
-    @property
-    def doi(self) -> str:
-        """Only if the page has just one, since any other may be a citation."""
-        found = {doi_in(each) for each in DOI.findall(self.text)}
-        return found.pop() if len(found) == 1 else ""
+    @cached_property
+    def dois(self) -> tuple[set[str], set[str]]:
+        """The readings of its own DOI, and of all that it prints."""
+        return printed_dois(self.text)
+
+    @cached_property
+    def year(self) -> str:
+        """The latest year of its head and its imprint, if it has one. Years in the text are those of citations."""
+        lines = [line for line in self.text.splitlines() if not _STAMP.search(line)]
+        imprint = " ".join(line for at, line in enumerate(lines) if at < _HEAD_LINES or _IMPRINT.search(line))
+        return max((year for year in _YEAR.findall(imprint) if int(year) < datetime.date.today().year + 2), default="")
 
     @property
     def titles(self) -> set[str]:
@@ -61,9 +70,59 @@ class FrontPage:
         printed = {*self._byline, *(word[:-1] for word in self._byline)}
         return 3 * sum(name in printed for name in names) >= 2 * max(3, len(names))
 
+    def opens_with(self, study: AuthorYear) -> bool:
+        """Whether those authors surely open its list of authors."""
+        lines = [_people(line) for line in self._top.splitlines()]
+        at = next((at for at, people in enumerate(lines) if people and _is(people[0], study.surnames[0])), None)
+        if at is None or any(map(_AFFILIATION.search, self._top.splitlines()[:at])):
+            return False
+        above = lines[at - 1] if at else []
+        continues = at and self._top.splitlines()[at - 1].rstrip().endswith((",", "&", " and"))
+        if above and all(map(_is_name, above)) and (len(above) > 1 or continues):
+            return False
+        # "Lee and Park" has no third author.
+        whole = len(study.surnames) != 2 or len(lines[at]) == 2
+        return whole and all(map(_is, lines[at], study.surnames)) and len(lines[at]) >= min(len(study.surnames), 3)
+
+    @cached_property
+    def _top(self) -> str:
+        return re.split(r"(?im)^\s*abstract\b", self.text[:_BYLINE_WITHIN])[0]
+
     @cached_property
     def _byline(self) -> list[str]:
-        return words(re.split(r"(?im)^\s*abstract\b", self.text[:_BYLINE_WITHIN])[0])
+        return words(self._top)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The spellings of every word that may be an author's surname."""
+        people = (person for line in self._top.splitlines() for person in _people(line))
+        return {name for person in people for word in person for name in spellings(word) | spellings(word[:-1])}
+
+
+def _people(line: str) -> list[list[str]]:
+    """The words of each name in a line, without footnote marks, degrees and letters that point to affiliations."""
+    pieces = (re.findall(r"[^\W\d_]+(?:['’-][^\W\d_]+)*", piece) for piece in _BETWEEN_PEOPLE.split(_plain(line)))
+    named = ([word for word in piece if len(word) > 1 or word.isupper()] for piece in pieces)
+    return [piece for piece in named if piece and not re.fullmatch("MD|PhD|MSc|MPH|BSc|RN|MA|MS|Jr", "".join(piece))]
+
+
+def _plain(line: str) -> str:
+    return re.sub(r"\bID\b|(?<=[a-z])ID\b", "", unicodedata.normalize("NFKC", _LOOSE_ACCENTS.sub("", line)))
+
+
+def _is_name(person: list[str]) -> bool:
+    return 1 < len(person) < 6 and all(word[0].isupper() or word in PARTICLES for word in person)
+
+
+def _is(person: list[str], surname: Surname) -> bool:
+    """Whether the name ends in that surname, or begins with it and goes on in initials."""
+    full = [word for word in person if len(word) > 1 and word.casefold() not in PARTICLES]
+    if len(full) > 3 and all(word[0].isupper() for word in full):  # people side by side, with only space between
+        person = full = full[:2]
+    last = person[0] if all(len(word) < 3 and word.isupper() for word in person[1:]) else person[-1]
+    # A letter after a long name may point to an affiliation.
+    printed = spellings(last) | spellings(last[:-1] if len(last) > 5 and last[-1] in "abc" else last)
+    return _is_name(person) and len(full) <= 3 and bool(printed & surname)
 
 
 def read_front_page(path: Path) -> FrontPage:
@@ -75,7 +134,3 @@ def read_front_page(path: Path) -> FrontPage:
             return FrontPage(document[0].get_textpage().get_text_bounded())
     except (pypdfium2.PdfiumError, OSError, IndexError):
         return FrontPage()
-
-
-def _is_plain(character: str) -> bool:
-    return character.isalnum() and not unicodedata.combining(character)

@@ -4,17 +4,21 @@ import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 
 from tagwright.domain.paper import PaperRecord
 from tagwright.domain.review import Review
 from tagwright.imports import report
+from tagwright.imports.consensus import is_consensus, without_overruled
 from tagwright.imports.front_pages import FrontPage, read_front_page
-from tagwright.imports.layout import KNOWN_HEADERS, Layout, find_layout
-from tagwright.imports.mapping import Mapping
-from tagwright.imports.matching import Identity, Matcher
+from tagwright.imports.identities import Identity
+from tagwright.imports.layout import IDENTIFIERS, KNOWN_HEADERS, ROLE_HEADERS, Layout, find_layout
+from tagwright.imports.mapping import Mapping, Role, all_names
+from tagwright.imports.matching import Matcher
 from tagwright.imports.mentions import Mentions, Source
+from tagwright.imports.naming_columns import find_naming_column
 from tagwright.imports.recording import record
 from tagwright.imports.report import ImportReport
 from tagwright.imports.statements import Statement, gather
@@ -26,7 +30,7 @@ from tagwright.workspace import Workspace
 from tagwright_connector.errors import ZoteroError
 from tagwright_connector.items import Snapshot
 from tagwright_core.errors import TagwrightError
-from tagwright_core.names import nearest
+from tagwright_core.names import fold, nearest
 from tagwright_core.sheets import SheetError, Table, read_tables
 from tagwright_core.sheets.tables import header_key, select
 
@@ -52,12 +56,15 @@ def plan_files(
     mapping: Mapping | None = None,
     sheet: str | None = None,
     coder: str = "",
+    encoding: str | None = None,
 ) -> Plan:
     """Without a mapping, the one last given for a file with these headers is used."""
     remembered = mappings.of_review(workspace.db, review.id)
     mapped = mapping.headers if mapping else [name for _, body in remembered for name in _parsed(body).headers]
+    coded = [*mapped, *(name for f in review.scheme.fields for each in (f, *f.fields) for name in all_names(each))]
+    coded += [f"{field.name} {label.name}" for field in review.scheme.fields for label in field.labels]
     expected = [*KNOWN_HEADERS, *mapped, *(each.name for f in review.scheme.fields for each in (f, *f.fields))]
-    tables = {path: read_tables(path, expected) for path in files}
+    tables = {path: _upright(read_tables(path, expected, encoding=encoding), coded, expected) for path in files}
     every = [table for found in tables.values() for table in found]
     headers = {header_key(header) for table in every for header in table.headers if header}
     earlier = None if mapping else _recall(review, remembered, headers, every)
@@ -67,14 +74,18 @@ def plan_files(
     mentions = Mentions(review, used, coder)
     result = ImportReport(review.name, mapping="given" if mapping else "remembered" if earlier else None)
     layouts = [find_layout(table, review.scheme, used, path.stem) for path, found in tables.items() for table in found]
+    matcher = _matcher(workspace, review)
     for layout in layouts:
+        if layout.holds_coding and not (layout.exported or used.columns.keys() & IDENTIFIERS):
+            _find_papers(layout, matcher, used)
         usable = layout.names_papers and layout.holds_coding
         result.sheets.append(report.sheet_use(layout, usable))
         if usable:
             mentions.read_table(layout)
+            report.add_sheet_doubts(result, layout)
     if not any(each.columns for each in result.sheets):
         raise _nothing_to_import(layouts, review)
-    return Plan(review, _statements(workspace, review, mentions, used, result), result, mapping, headers)
+    return Plan(review, _statements(matcher, mentions, used, result), result, mapping, headers)
 
 
 def plan_tags(workspace: Workspace, review: Review, mapping: Mapping | None = None, coder: str = "") -> Plan:
@@ -88,7 +99,7 @@ def plan_tags(workspace: Workspace, review: Review, mapping: Mapping | None = No
         source = Source(Identity(item.key), coder, "Zotero", 0)
         mentions.read_tags(source, f"The tags of '{item.title}'", sorted(item.tags - review.convention.own(item.tags)))
     result = ImportReport(review.name, mapping="given" if mapping else "remembered" if earlier else None)
-    return Plan(review, _statements(workspace, review, mentions, used, result), result, mapping, {_TAGS})
+    return Plan(review, _statements(_matcher(workspace, review), mentions, used, result), result, mapping, {_TAGS})
 
 
 def preview(workspace: Workspace, plan: Plan, progress: Progress = lambda done, total: None) -> ImportReport:
@@ -102,6 +113,8 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress = lambda done
     result = dataclasses.replace(plan.report, conflicts=[], problems=list(plan.report.problems))
     counts: Counter[str] = Counter()
     by_paper = (list(group) for _, group in groupby(plan.statements, key=lambda each: each.paper.id))
+    # Where a sheet has the coders' consensus, their differences are settled already.
+    agreed = {(each.paper.id, each.field.id) for each in plan.statements if is_consensus(each.source.coder)}
     done = 0
     while batch := list(islice(by_paper, _PAPERS_A_TRANSACTION)):
         with workspace.db.transaction():
@@ -113,7 +126,8 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress = lambda done
                     continue
                 counts[outcome.kind] += 1
                 counts["awaiting"] += outcome.awaits_lead
-                if outcome.differs_from:
+                settled = outcome.kind == "beside" and (statement.paper.id, statement.field.id) in agreed
+                if outcome.differs_from and not settled:
                     result.conflicts.append(report.conflict(statement, outcome))
         done += len(batch)
         progress(done, result.papers)
@@ -126,9 +140,30 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress = lambda done
     return result
 
 
-def _statements(
-    workspace: Workspace, review: Review, mentions: Mentions, mapping: Mapping, result: ImportReport
-) -> list[Statement]:
+def _upright(tables: list[Table], coded: list[str], expected: list[str]) -> list[Table]:
+    """A file whose fields stand only down the side has a column per paper, and is turned."""
+    names = set(map(header_key, [*coded, *ROLE_HEADERS["value"], *ROLE_HEADERS["tags"]]))
+
+    def has_fields(table: Table) -> bool:
+        columns = [(header, *above) for header, above in zip(table.headers, table.above, strict=True) if header]
+        return any(header_key(name) in names for column in columns[1:] for name in column)
+
+    if any(map(has_fields, tables)):
+        return tables
+    return [turned if (turned := table.turned(expected)) and has_fields(turned) else table for table in tables]
+
+
+def _find_papers(layout: Layout, matcher: Matcher, mapping: Mapping) -> None:
+    given = set(map(fold, mapping.papers))
+
+    def recognise(text: str, closely: bool = False) -> Role | None:
+        return "key" if fold(text) in given else matcher.recognise(text, closely)
+
+    if not find_naming_column(layout, recognise):
+        find_naming_column(layout, partial(recognise, closely=True))
+
+
+def _matcher(workspace: Workspace, review: Review) -> Matcher:
     source = workspace.source(review)
     snapshots: list[Snapshot] = []
 
@@ -143,13 +178,19 @@ def _statements(
             path = None
         return read_front_page(path) if path else FrontPage()
 
-    matcher = Matcher(papers.of_review(workspace.db, review.id), not source.has_catalogue, front_page)
+    known = papers.of_review(workspace.db, review.id)
+    return Matcher(known, not source.has_catalogue, front_page, partial(source.works, known))
+
+
+def _statements(matcher: Matcher, mentions: Mentions, mapping: Mapping, result: ImportReport) -> list[Statement]:
     matches = matcher.match(mentions.papers, mapping.papers)
     found = {identity: match.paper for identity, match in matches.items() if match.paper}
-    statements, problems = gather(mentions.found, found)
+    kept, overruled = without_overruled([each for each in mentions.found if each.source.paper in found])
+    statements, problems = gather(kept, found)
     report.add_matches(result, matches, mentions.papers)
     report.add_values(result, (each for each in mentions.found if each.source.paper in found), mentions.tags)
-    result.problems, result.warnings = [*mentions.problems, *problems], mentions.warnings
+    result.problems += [*mentions.problems, *overruled, *problems]
+    result.warnings += mentions.warnings
     return statements
 
 
@@ -193,12 +234,14 @@ def _nothing_to_import(layouts: list[Layout], review: Review) -> SheetError:
     layout = next((each for each in layouts if each.names_papers), layouts[0])
     table = layout.table
     headers = ", ".join(f"'{header[:30]}'" for header in table.headers[:8] if header)
+    headers += f" (read in the encoding {table.encoding}; --encoding names another)" if table.encoding else ""
     if not table.rows:
         return SheetError(f"{table.place} has no rows under its header, which begins {headers}.")
     if not layout.names_papers:
         return SheetError(
-            f"{table.place} has no filled column that names papers (key, DOI, URL or title); it begins {headers}. "
-            "Name one under [columns] in a --mapping. If it is a codebook, give it to `tagwright init --scheme`."
+            f"{table.place} has no filled column that names papers (key, DOI, URL, title, or author and year); "
+            f"it begins {headers}. Name one under [columns] in a --mapping. "
+            "If it is a codebook, give it to `tagwright init --scheme`."
         )
     example = review.scheme.fields[0].name
     return SheetError(

@@ -7,6 +7,7 @@ from typing import get_args
 
 from tagwright.domain.statuses import MEANINGS
 from tagwright.imports.mapping import Mapping, Role, all_names, named
+from tagwright.imports.tags import rayyan_column, rayyan_labels
 from tagwright_core.names import fold
 from tagwright_core.scheme import Field, Scheme
 from tagwright_core.sheets import Table
@@ -14,12 +15,24 @@ from tagwright_core.sheets.tables import header_key
 from tagwright_core.sheets.writing import file_part, sheet_title
 
 ROLE_HEADERS: dict[Role, tuple[str, ...]] = {
-    "key": ("key", "zotero key", "item key", "file", "filename", "file name", "pdf", "paper id", "study id", "id"),
+    "key": (
+        "key",
+        "zotero key",
+        "item key",
+        "file",
+        "filename",
+        "file name",
+        "pdf",
+        "paper id",
+        "study id",
+        "study identifier",
+        "id",
+    ),
     "doi": ("doi",),
     "url": ("url", "link", "pub url", "paper url"),
     "title": ("title", "paper title", "article title", "study title", "paper", "article"),
-    "authors": ("authors", "author", "pub authors"),
-    "year": ("year", "publication year", "pub year"),
+    "authors": ("authors", "author", "pub authors", "first author", "lead author"),
+    "year": ("year", "publication year", "pub year", "published year", "year of publication"),
     "coder": ("coder", "annotator", "reviewer", "rater", "coded by", "extractor"),
     "field": ("field", "variable", "question"),
     "value": ("value", "label", "answer", "response", "code"),
@@ -55,6 +68,8 @@ class Layout:
     roles: dict[Role, int]
     status: int | None = None  # the column in which an export says what stands behind each row
     exported: bool = False
+    serial: int | None = None  # Covidence's number of each study
+    rayyan: int | None = None  # the notes in which Rayyan lists labels
     values: list[tuple[Target, list[int]]] = dataclasses.field(default_factory=list)
     ticks: list[tuple[Field, dict[str, int]]] = dataclasses.field(default_factory=list)  # columns by label
 
@@ -65,14 +80,21 @@ class Layout:
     @property
     def names_papers(self) -> bool:
         columns = [self.roles[role] for role in IDENTIFIERS[:-1] if role in self.roles]
-        return any(row[column] for row in self.table.rows.values() for column in columns)
+        linked = any(column in columns for _, column in self.table.links)
+        return linked or any(row[column] for row in self.table.rows.values() for column in columns)
 
     @property
     def holds_coding(self) -> bool:
-        return bool(self.long or self.values or self.ticks or "tags" in self.roles)
+        return bool(self.long or self.values or self.ticks or "tags" in self.roles) or self.rayyan is not None
+
+    def tags(self, row: list[str]) -> list[tuple[int, list[str]]]:
+        """The tags in a row, by column."""
+        found = [(self.roles["tags"], row[self.roles["tags"]].split(";"))] if "tags" in self.roles else []
+        return found + ([(self.rayyan, rayyan_labels(row[self.rayyan]))] if self.rayyan is not None else [])
 
     def uses(self) -> dict[int, list[str]]:
         uses: dict[int, list[str]] = {column: [role] for role, column in self.roles.items()}
+        uses |= {at: [use] for at, use in ((self.serial, "study number"), (self.rayyan, "tags")) if at is not None}
         for target, columns in self.values:
             for column in columns:
                 uses.setdefault(column, []).append(target.name)
@@ -82,7 +104,13 @@ class Layout:
         return dict(sorted(uses.items()))
 
 
-def find_roles(table: Table, mapping: Mapping, field_names: frozenset[str] = frozenset()) -> dict[Role, int]:
+def describe_papers(table: Table, mapping: Mapping, field_names: frozenset[str] = frozenset()) -> Layout:
+    """A layout with the columns that belong to no field."""
+    roles = _find_roles(table, mapping, field_names)
+    return Layout(table, roles, serial=table.column("covidence #", "covidence id"), rayyan=rayyan_column(table))
+
+
+def _find_roles(table: Table, mapping: Mapping, field_names: frozenset[str]) -> dict[Role, int]:
     """A column that belongs to a field is not guessed to be something else, unless it identifies the paper."""
     roles: dict[Role, int] = {}
     taken = field_names | set(map(header_key, mapping.headers))
@@ -105,7 +133,8 @@ def find_layout(table: Table, scheme: Scheme, mapping: Mapping, file_stem: str) 
     everything = (each for field in scheme.fields for each in (field, *field.fields))
     long_export = exported and all(table.columns(name) for name in ("field", "row", "column", "value"))
     names = frozenset(() if long_export else (header_key(each.name) for each in everything))
-    layout = Layout(table, find_roles(table, mapping, names), exported=exported)
+    layout = describe_papers(table, mapping, names)
+    layout.exported = exported
     if (status := table.column("status")) is not None and (exported or "status" not in names):
         # A model's values must not pass for a person's, even in an export that has lost its other columns.
         found = {fold(row[status]) for row in table.rows.values()}

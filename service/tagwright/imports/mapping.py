@@ -69,7 +69,7 @@ class Mapping(BaseModel, extra="forbid", frozen=True):
     def check(self, scheme: Scheme) -> None:
         for name, entry in self.fields.items():
             field = _required(scheme.fields, name, "a field of the scheme")
-            if field.kind == "records" and not isinstance(entry, dict):
+            if field.type.has_rows and not isinstance(entry, dict):
                 raise TagwrightError(f"'{name}' is a records field; map its columns under [fields.\"{name}\"].")
             for part in entry if isinstance(entry, dict) else ():
                 if field.fields:

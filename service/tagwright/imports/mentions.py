@@ -1,22 +1,25 @@
 """All that a table or a paper's tags say, in one form, whatever the table's layout."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from tagwright.domain.review import Review
 from tagwright.domain.statuses import MEANINGS, NOT_IMPORTED, ValueStatus
-from tagwright.imports.cells import CellReader, Parsed, ticked
-from tagwright.imports.layout import IDENTIFIERS, Layout, Target
-from tagwright.imports.mapping import Mapping, Rules, header_keys, named
-from tagwright.imports.matching import Identity
-from tagwright_core.errors import TagwrightError
+from tagwright.imports.cells import DAY_AND_MONTH, MONTH_AND_YEAR, CellReader, Parsed
+from tagwright.imports.consensus import is_consensus
+from tagwright.imports.identities import Identity
+from tagwright.imports.layout import Layout, Target
+from tagwright.imports.mapping import Mapping, header_keys, named
+from tagwright.imports.marks import Marks, ticked
+from tagwright.imports.rows import entries
+from tagwright.imports.tags import TagMeanings
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES, Field
 from tagwright_core.sheets.tables import header_key
 
 _STATUSES = {str(status): status for status in MEANINGS}
+_MAY_BE_A_DATE = "is a date, which Excel may have made of a range or a fraction."
 
 
 @dataclass(frozen=True)
@@ -50,19 +53,15 @@ class Mentions:
         self.tags: Counter[tuple[str, str]] = Counter()  # each tag with what it was taken for, if anything
         self._review, self._mapping, self._coder = review, mapping, coder
         self._readers: dict[Hashable, CellReader] = {}
-        self._tag_rules = Rules([mapping.tags])
-        self._tag_meanings: dict[str, list[tuple[Field, str]]] = {}
+        self._tag_meanings = TagMeanings(review, mapping)
 
     def read_table(self, layout: Layout) -> None:
         table, targets = layout.table, self._targets_by_name()
-        with_noes = [
-            any(ticked(row[column]) is False for row in table.rows.values() for column in columns.values())
-            for _, columns in layout.ticks
-        ]
+        marks = [self._marks(layout, field, columns) for field, columns in layout.ticks]
         strangers: dict[str, str] = {}
         for source, row in self._sources(layout):
-            self.papers.setdefault(source.paper, f"{table.place}, row {source.row}")
-            status: ValueStatus | None = "settled"
+            self.papers.setdefault(source.paper, f"{table.place}, {table.row_name(source.row)}")
+            status: ValueStatus | None = "consensus" if is_consensus(source.coder) else "settled"
             if layout.status is not None and (status := _STATUSES.get(fold(row[layout.status]) or "settled")) is None:
                 self.problems.append(f"{table.cell(source.row, layout.status)}: '{row[layout.status]}' is no status.")
             if status is None or status in NOT_IMPORTED:
@@ -78,10 +77,10 @@ class Mentions:
                 own_source, own_status = self._exported_beside(layout, source, target, status)
                 for column in columns:
                     self._cell(layout, own_source, target, column, own_status, source.row)
-            for (field, labels), blank_is_unknown in zip(layout.ticks, with_noes, strict=True):
-                self._ticks(layout, source, field, labels, blank_is_unknown)
-            if (tags := layout.roles.get("tags")) is not None:
-                self.read_tags(source, table.cell(source.row, tags), row[tags].split(";"))
+            for (field, labels), meanings in zip(layout.ticks, marks, strict=True):
+                self._ticks(layout, source, field, labels, meanings, status)
+            for column, tags in layout.tags(row):
+                self.read_tags(source, table.cell(source.row, column), tags)
         self.problems += [
             f"{place}: '{name}' is not a field of the scheme; map it under [fields]."
             for name, place in strangers.items()
@@ -91,50 +90,46 @@ class Mentions:
         """A tag says yes to one label, and nothing about the rest of its field."""
         self.papers.setdefault(source.paper, place)
         for tag in filter(None, map(tidy, tags)):
-            if tag not in self._tag_meanings:
-                self._tag_meanings[tag] = self._meaning(tag)
-            meanings = self._tag_meanings[tag]
+            meanings = self._tag_meanings.of(tag)
             self.tags[tag, "; ".join(f"{field.name}: {label}" for field, label in meanings)] += 1
             for field, label in meanings:
                 adopted = replace(source, route="adoption")
                 self.found.append(Mention(adopted, place, Target(field), Parsed((label,)), "accepted"))
 
     def _sources(self, layout: Layout) -> Iterator[tuple[Source, list[str]]]:
-        table, roles = layout.table, layout.roles
+        table = layout.table
         spans_rows = layout.long or any(target.column for target, _ in layout.values)
-        by_key: dict[str, Identity] = {}
-        previous: Source | None = None
+        found = list(entries(layout, spans_rows))
+        # Without one of its rows, the rest would pass for a paper's whole value.
+        spoilt = {(each.paper, each.coder) for each in found if each.row in table.overlong and each.paper}
+        overruled = {paper for paper, coder in spoilt if is_consensus(coder)}
+        previous: Identity | None = None
         seen: set[Identity] = set()
         returning: list[int] = []
         nameless: list[int] = []
         used = list(layout.uses())
-        for number, row in table.rows.items():
-            paper = Identity(*(row[roles[role]] if role in roles else "" for role in IDENTIFIERS))
-            coder = tidy(row[roles["coder"]]) if "coder" in roles else ""
-            if not any(paper):
-                if not (spans_rows and previous and previous.row == number - 1):
-                    if any(row[column] for column in used):
-                        nameless.append(number)
-                    continue
-                paper = previous.paper
-            # People fill in the details of a paper, and their own name, on its first row only.
-            first = by_key.setdefault(paper.key, paper) if paper.key else paper
-            if all(own in ("", earlier) for own, earlier in zip(paper, first, strict=True)):
-                paper = first
-            if not coder and previous and previous.paper == paper and not layout.exported:
-                coder = previous.coder
-            if not coder and paper in seen and previous and (paper != previous.paper or not spans_rows):
-                returning.append(number)
-            seen.add(paper)
-            previous = Source(paper, coder or self._coder, table.place, number, exported=layout.exported)
-            yield previous, row
+        for number, paper, coder in found:
+            row = table.rows[number]
+            if number in table.overlong:
+                self.problems.append(table.overlong[number])
+            elif paper is None:
+                nameless += [number] * any(row[column] for column in used)
+            elif (paper, coder) in spoilt or paper in overruled:
+                self.problems.append(f"{table.place}, row {number} goes with a row that has too many cells.")
+            else:
+                if not coder and paper in seen and (paper != previous or not spans_rows):
+                    returning.append(number)
+                seen.add(previous := paper)
+                yield Source(paper, coder or self._coder, table.place, number, exported=layout.exported), row
         if nameless:
-            more = f", nor do {len(nameless) - 1} more, up to row {nameless[-1]}" if nameless[1:] else ""
-            self.problems.append(f"{table.place}, row {nameless[0]} names no paper{more}; add a key, DOI or title.")
+            first, last = table.row_name(nameless[0]), table.row_name(nameless[-1])
+            more = f", nor do {len(nameless) - 1} more, up to {last}" if nameless[1:] else ""
+            self.problems.append(f"{table.place}, {first} names no paper{more}; add a key, DOI or title.")
         if returning and not (layout.long or layout.exported):
             self.warnings.append(
-                f"{table.place}, row {returning[0]}: a paper comes up again and no coder is named, so its rows count "
-                "as one person's. If they are several people's, name their column as `coder` under [columns]."
+                f"{table.place}, {table.row_name(returning[0])}: a paper comes up again and no coder is named, so its "
+                "rows count as one person's. If they are several people's, name their column as `coder` under "
+                "[columns]."
             )
 
     def _exported_beside(
@@ -162,26 +157,52 @@ class Mentions:
             self.problems.append(f"{place}: '{target.name}' holds records; name the field as '{target.name}.COLUMN'.")
         elif parsed.labels or parsed.unknown:
             self.found.append(Mention(source, place, target, parsed, status, record))
+        if text in parsed.unknown and DAY_AND_MONTH.fullmatch(text):
+            self.problems.append(f"{place}: '{text}' {_MAY_BE_A_DATE} Type it again as text, or map it under [values].")
+        elif text in parsed.labels and MONTH_AND_YEAR.fullmatch(text) and not layout.exported:
+            self.warnings.append(f"{place}: '{text}' {_MAY_BE_A_DATE} It is read as it stands.")
+
+    def _marks(self, layout: Layout, field: Field, columns: dict[str, int]) -> Marks:
+        marks = Marks(self._mark(field, row[at]) for row in layout.table.rows.values() for at in columns.values())
+        if marks.ticks_and_crosses:
+            self.warnings.append(
+                f"{layout.table.place}: '{field.name}' has both ticks and x, and both are read as a yes. "
+                'If x means no, write x = "no" under [values."*"] in a mapping.'
+            )
+        return marks
+
+    def _mark(self, field: Field, text: str) -> str:
+        """The cell of a label column, or what the mapping puts in its place."""
+        given = self._mapping.rules(field, None).exact(text) if text and self._mapping.values else None
+        return text if given is None or (given and ticked(given[0]) is None) else "".join(given[:1])
 
     def _ticks(
-        self, layout: Layout, source: Source, field: Field, columns: dict[str, int], blank_is_unknown: bool
+        self,
+        layout: Layout,
+        source: Source,
+        field: Field,
+        columns: dict[str, int],
+        meanings: Marks,
+        status: ValueStatus,
     ) -> None:
-        row, rules = layout.table.rows[source.row], self._mapping.rules(field, None)
+        row = layout.table.rows[source.row]
         marks: dict[str, bool] = {}
         for name, column in columns.items():
-            if not row[column] or rules.exact(row[column]) == []:
+            if not (text := self._mark(field, row[column])):
                 continue
-            if (mark := ticked(row[column])) is None:
+            if (mark := meanings.read(text)) is None:
                 place = layout.table.cell(source.row, column)
                 self.problems.append(f"{place}: '{row[column][:60]}' is neither a yes nor a no; write 1 or 0.")
+                if status == "consensus":  # so that no coder's value stands in for it
+                    self.found.append(Mention(source, place, Target(field), Parsed(unknown=(text,)), status))
                 return
             marks[label.name if (label := named(field.labels, name)) else name] = mark
-        place = f"{layout.table.place}, row {source.row}"
+        place = f"{layout.table.place}, {layout.table.row_name(source.row)}"
         yes, no = (tuple(label for label, mark in marks.items() if mark == wanted) for wanted in (True, False))
-        whole = len(columns) >= len(field.labels) and (len(marks) == len(columns) or not blank_is_unknown)
+        whole = len(columns) >= len(field.labels) and (len(marks) == len(columns) or not meanings.writes_noes)
         said: dict[ValueStatus, tuple[str, ...]] = {"accepted": yes, "rejected": no}
         if marks and whole:
-            said = {"settled": yes or (NONE_APPLIES,)}
+            said = {"consensus" if status == "consensus" else "settled": yes or (NONE_APPLIES,)}
         self.found += [Mention(source, place, Target(field), Parsed(each), how) for how, each in said.items() if each]
 
     def _targets_by_name(self) -> dict[str, list[Target]]:
@@ -196,28 +217,3 @@ class Mentions:
                     for text in texts:
                         given.setdefault(header_key(text), []).append(Target(field, named(field.fields, column)))
         return by_name | given
-
-    def _meaning(self, tag: str) -> list[tuple[Field, str]]:
-        convention = self._review.convention
-        if convention.status(tag) or ((own := convention.label(tag)) and own.suggested):
-            return []
-        given = self._tag_rules.exact(tag)
-        if given is not None or (given := self._tag_rules.loose(tag)) is not None:
-            if len(found := [each for text in given if (each := self._label(text))]) < len(given):
-                raise TagwrightError(f"The mapping gives the tag '{tag}' the meaning {given}; write \"field: label\".")
-            return found
-        if own and own.known:
-            return [(own.field, own.name)]
-        if spelt_out := self._label(tag):
-            return [spelt_out]
-        bare = [(field, label.name) for field in self._review.scheme.fields if (label := field.label(tag))]
-        return bare if len(bare) == 1 else []
-
-    def _label(self, text: str) -> tuple[Field, str] | None:
-        for separator in re.finditer("[:/=]", text):
-            field = named(self._review.scheme.fields, text[: separator.start()].lstrip("#"))
-            if field and not field.fields and (name := tidy(text[separator.end() :])):
-                if label := named(field.labels, name):
-                    return field, label.name
-                return (field, name) if not field.closed or fold(name) == NONE_APPLIES else None
-        return None

@@ -1,16 +1,22 @@
 """What an import tells the user, before and after."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import Literal
 
+from tagwright.imports.identities import Identity
 from tagwright.imports.layout import Layout
-from tagwright.imports.matching import Identity, Match
+from tagwright.imports.matching import Match
 from tagwright.imports.mentions import Mention
 from tagwright.imports.recording import Outcome
 from tagwright.imports.statements import Statement
 from tagwright_core.names import fold, nearest
+
+_ACCENTED = re.compile(r"\S{0,20}[^\x00-\x7f]\S{0,20}")
+_MOST_SAMPLES = 8
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,7 @@ class SheetUse:
     place: str
     columns: dict[str, str]  # what each header is taken for; empty if the sheet is passed over
     unused: list[str]
+    encoding: str  # of a text file that is not plainly Unicode
 
 
 @dataclass(frozen=True)
@@ -93,7 +100,28 @@ def sheet_use(layout: Layout, used: bool) -> SheetUse:
     headers, uses = layout.table.headers, layout.uses() if used else {}
     unused = [header for column, header in enumerate(headers) if header and column not in uses]
     columns = {headers[column]: ", ".join(names) for column, names in uses.items()}
-    return SheetUse(layout.table.place, columns, unused if used and not layout.exported else [])
+    return SheetUse(layout.table.place, columns, unused if used and not layout.exported else [], layout.table.encoding)
+
+
+def add_sheet_doubts(report: ImportReport, layout: Layout) -> None:
+    """What may be wrong with how a sheet was read, and only its owner can tell."""
+    table, used = layout.table, layout.uses()
+    report.problems += table.turned_without
+    coded_first = sorted(used, key=lambda column: column in layout.roles.values())
+    cells = chain((row[column] for column in coded_first for row in table.rows.values()), table.headers)
+    accented = (found[0] for cell in cells if not cell.isascii() and (found := _ACCENTED.search(cell)))
+    if table.encoding and (samples := list(islice(dict.fromkeys(accented), _MOST_SAMPLES))):
+        report.warnings.append(
+            f"{table.place} was read in the encoding {table.encoding}, which gives “{'”, “'.join(samples)}”. "
+            "If these look wrong, name its encoding with --encoding, or save it as CSV UTF-8."
+        )
+    width = max(column for column, header in enumerate(table.headers) if header) + 1
+    if beyond := [table.row_name(n) for n, row in table.rows.items() if any(row[width:]) and n not in table.overlong]:
+        more = " and more" * (len(beyond) > _MOST_SAMPLES)
+        report.warnings.append(
+            f"{table.place}, {', '.join(beyond[:_MOST_SAMPLES])}{more}: cells beyond the last header are not read. "
+            "Make sure that the values before them have not shifted."
+        )
 
 
 def add_matches(report: ImportReport, matches: Mapping[Identity, Match], places: Mapping[Identity, str]) -> None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from tagwright.domain.paper import PaperRecord
 from tagwright.domain.statuses import MEANINGS, WHOLE, ValueStatus
 from tagwright.domain.values import same_rows
-from tagwright.imports.front_pages import doi_in
-from tagwright.imports.matching import Identity
+from tagwright.imports.dois import doi_in
+from tagwright.imports.identities import Identity
 from tagwright.imports.mentions import Mention, Source
 from tagwright_core.engines.base import Row
 from tagwright_core.names import fold
