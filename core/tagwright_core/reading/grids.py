@@ -22,8 +22,11 @@ _UNFINISHED = re.compile(r"(\w-|[,;/&(±]|\b(of|and|or|the|an?|in|on|at|to|for|w
 class Phrase(Line):
     """The part of a line that lies in one cell."""
 
-    def __init__(self, words: list[Word], order: int) -> None:
-        super().__init__(words)
+    def __init__(self, line: Line, words: list[Word], order: int) -> None:
+        if len(words) == len(line.words):
+            vars(self).update(vars(line))  # most lines are one phrase
+        else:
+            super().__init__(words)
         self.order = order  # in which it is drawn
 
 
@@ -157,7 +160,7 @@ def _in_columns(band: list[Phrase], edges: list[float]) -> Row:
             and b.left - a.right > (0.2 if is_number(a.text) and is_number(b.text) else 0.45) * phrase.size
         ]
         for start, end in pairwise([0, *cuts, len(words)]):
-            part = Phrase(words[start:end], phrase.order) if cuts else phrase
+            part = Phrase(phrase, words[start:end], phrase.order) if cuts else phrase
             first, last = bisect(edges, part.left + 1), bisect(edges, part.right - 1)
             # One that only reaches a little into the column before it does not belong there.
             if first < last and (row[first] or edges[first] - part.left < 0.3 * (part.right - part.left) * bool(first)):

@@ -1,7 +1,7 @@
 """From a page's words to its lines."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -15,14 +15,16 @@ _LINE_NUMBER = re.compile(r"[0-9]{1,4}")
 class Line:
     def __init__(self, words: list[Word]) -> None:
         self.words = words
-        self.styles: Counter[Style] = Counter()
+        self.style = words[0].style
+        self.styles: dict[Style, int] = {}
         for _, run in groupby(words, key=lambda word: id(word.style)):
             alike = list(run)
-            self.styles[alike[0].style] += sum([len(word.text) for word in alike])
-        self.style = max(self.styles, key=self.styles.__getitem__)
+            self.styles[alike[0].style] = self.styles.get(alike[0].style, 0) + sum([len(word.text) for word in alike])
+        if len(self.styles) > 1:
+            self.style = max(self.styles, key=self.styles.__getitem__)
         self.size = self.style.size
         self.page = words[0].page
-        self.left, self.right = words[0].left, max(word.right for word in words)
+        self.left, self.right = words[0].left, max([word.right for word in words])
         self.baseline = next(word.baseline for word in words if word.style == self.style)
         self.text = words[0].text + "".join(b.text if touches(a, b) else f" {b.text}" for a, b in pairwise(words))
 

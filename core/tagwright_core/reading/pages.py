@@ -66,5 +66,7 @@ class Frame:
         return ((x - left, top - y), (y - bottom, x - left), (right - x, y - bottom), (top - y, right - x))[self.turns]
 
     def rect(self, left: float, top: float, right: float, bottom: float) -> Rect:
+        if not self.turns and left <= right and top <= bottom:  # nearly every word
+            return self.crop[0] + left, self.crop[3] - bottom, self.crop[0] + right, self.crop[3] - top
         (x1, y1), (x2, y2) = self.to_pdf(left, top), self.to_pdf(right, bottom)
         return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)

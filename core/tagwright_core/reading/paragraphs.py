@@ -39,7 +39,9 @@ class Piece:
         self.lines = lines
         self.first, self.last = lines[0], lines[-1]
         self.text = " ".join(line.text for line in lines)
-        self.styles = sum((line.styles for line in lines), Counter[Style]())
+        self.styles: Counter[Style] = Counter()
+        for line in lines:
+            self.styles.update(line.styles)
         self.style = self.styles.most_common(1)[0][0]
         self.word_count = self.text.count(" ") + 1
         self.is_caption = bool(CAPTION.match(self.text))
@@ -94,4 +96,6 @@ def _changes_type(above: Line, below: Line) -> bool:
 
 
 def _share(line: Line, other: Line) -> float:
-    return sum(count for style, count in line.styles.items() if style.font == other.style.font) / line.styles.total()
+    return sum(count for style, count in line.styles.items() if style.font == other.style.font) / sum(
+        line.styles.values()
+    )

@@ -199,9 +199,9 @@ def _runs(decoder: Any) -> Iterator[tuple[str, Any, Any]]:
         text = word.text
         if (start := drawn.find(text, position, position + len(text) + 200)) >= 0:
             position = start + len(text)
-        if start >= 0 and (not _PLAIN_WORD.fullmatch(text) or is_maths_font(word.font_name)):
+        if start >= 0 and len(text) > 1 and (not _PLAIN_WORD.fullmatch(text) or is_maths_font(word.font_name)):
             indices = range(bisect_right(ends, start), bisect_right(ends, position))
-            runs = _in_one_type([letters[index] for index in indices])
+            runs = _in_one_type([letters[index] for index in indices]) if indices else []
             if len(runs) > 1 and math.dist((runs[0][0].x0, runs[0][0].y0), (word.x0, word.y0)) < 20:
                 yield from (("".join(letter.text for letter in run), run[0], run[-1]) for run in runs)
                 continue
@@ -209,11 +209,18 @@ def _runs(decoder: Any) -> Iterator[tuple[str, Any, Any]]:
 
 
 def _in_one_type(letters: list[Any]) -> list[list[Any]]:
-    runs = [letters[:1]]
-    for last, letter in pairwise(letters):
-        along_x = abs(letter.r_x3 - letter.r_x0) < abs(letter.r_y3 - letter.r_y0)
-        shifted = abs(letter.r_y0 - last.r_y0 if along_x else letter.r_x0 - last.r_x0) > 0.5
-        if (shifted or letter.font_name != last.font_name) and not is_accent(last.text) and not is_accent(letter.text):
+    first = letters[0]
+    along_x = abs(first.r_x3 - first.r_x0) < abs(first.r_y3 - first.r_y0)
+    types = [(letter.font_name, letter.r_y0 if along_x else letter.r_x0) for letter in letters]
+    if len(set(types)) == 1:
+        return [letters]
+    runs = [[first]]
+    for (last, letter), (one, other) in zip(pairwise(letters), pairwise(types), strict=True):
+        if (
+            (one[0] != other[0] or abs(one[1] - other[1]) > 0.5)
+            and not is_accent(last.text)
+            and not is_accent(letter.text)
+        ):
             runs.append([])
         runs[-1].append(letter)
     return runs

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from tagwright_core.reading.blocks import Box
 from tagwright_core.reading.pages import Word
@@ -25,7 +26,7 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 
 
 def tidy(text: str) -> str:
-    if text.isascii() and text.isalnum():
+    if text.isascii() and text.isprintable() and " " not in text and "(cid" not in text and "GLYPH<" not in text:
         return text
     text = _UNDECODED.sub("", _BLANK.sub("", text)).translate(_LIGATURES_AND_MATHS_LETTERS)
     text = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _ACCENTS[found[1]], text)
@@ -89,6 +90,10 @@ def touches(before: Word, word: Word) -> bool:
 def _spelt(line: list[Word]) -> Iterator[tuple[Word, str, bool]]:
     """Each word, its text with exponents and marks raised, and whether a space comes before it."""
     base = line[0]
+    if len({(word.baseline, word.style.size) for word in line}) == 1:  # most lines
+        gaps = [0, *(word.left - last.right for last, word in pairwise(line))]
+        yield from [(word, word.text, gap > 0.1 * base.style.size) for word, gap in zip(line, gaps, strict=True)]
+        return
     for word in line[1:4]:
         if base.style.size < 0.9 * word.style.size:
             base = word  # the line opens with a mark

@@ -48,10 +48,10 @@ def find_tables(lines: list[Line], rules: list[Rule], measure: Measure) -> list[
     """Takes a page's lines in the order they are drawn."""
     dotted = [line for line in lines if is_dotted_rule(line)]
     rules = sorted([*rules, *(Rule(line.baseline, line.left, line.right) for line in dotted)])
-    cut = [words for line in lines if not is_dotted_rule(line) for words in _cut(line)]
+    cut = [(line, words) for line in lines if not is_dotted_rule(line) for words in _cut(line)]
     if len(cut) > _MOST_PHRASES:
         return []
-    phrases = [Phrase(words, order) for order, words in enumerate(cut)]
+    phrases = [Phrase(line, words, order) for order, (line, words) in enumerate(cut)]
     captions = _captions(phrases, rules)
     barriers = {*captions, *_running_text(phrases, measure)}
     parts = (part for region in _regions(phrases, barriers) for part in _tabular_parts(bands_of(region), rules))
@@ -78,15 +78,17 @@ def is_dotted_rule(line: Line) -> bool:
     return bool(_DOTTED_RULE.fullmatch(line.text))
 
 
-def _cut(line: Line) -> Iterator[list[Word]]:
+def _cut(line: Line) -> list[list[Word]]:
     gaps = [b.left - a.right for a, b in pairwise(line.words)]
+    if max(gaps, default=0) <= _CELL_GAP * line.size:
+        return [line.words]
     spaces = sorted(gap for gap in gaps if gap > 0.15 * line.size)
     least = _CELL_GAP * line.size
     if len(spaces) > 2 and spaces[-1] < min(1.5 * spaces[0], 2 * line.size):
         lower = sum(word.text[0].islower() for word in line.words)
         least = 2 * line.size if 2 * lower >= len(line.words) else least  # a justified line
     cuts = [index + 1 for index, gap in enumerate(gaps) if gap > least]
-    return (line.words[start:end] for start, end in pairwise([0, *cuts, len(line.words)]))
+    return [line.words[start:end] for start, end in pairwise([0, *cuts, len(line.words)])]
 
 
 def _is_below(above: Phrase, phrase: Phrase, most: float) -> bool:

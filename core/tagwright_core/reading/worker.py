@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import json
 import os
 import signal
@@ -24,6 +25,7 @@ def main(parent_id: int, settings: ReadingSettings) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # libraries print
     converter = Converter(settings)
+    gc.set_threshold(50_000)  # a page is many small objects with no cycles among them
     for line in sys.stdin.buffer:
         # This timer needs no interpreter lock, so it also ends an orphan that is stuck in native code.
         faulthandler.dump_traceback_later(settings.time_limit_seconds + 30, exit=True)
