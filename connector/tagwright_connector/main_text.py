@@ -14,6 +14,9 @@ SUFFIXES = {
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
     "text/html": ".html",
     "application/xhtml+xml": ".html",
+    "application/xml": ".xml",
+    "text/xml": ".xml",
+    "application/jats+xml": ".nxml",
 }
 _FORMAT_ORDER = list(SUFFIXES)
 

@@ -1,7 +1,7 @@
 """Cutting a paper into passages of about a sentence, or a table's row: the unit that is embedded and quoted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tagwright_core.paper import Paper, Section
@@ -53,6 +53,21 @@ def section_passages(section: Section) -> list[Passage]:
         for start, end in _pieces(text, *sentence)
         if _LETTER.search(text, start, end) or text.startswith("| ", start)
     ]
+
+
+def excerpt(chosen: Sequence[Passage], gap: str) -> str:
+    """Some of one section's passages, in order, with `gap` where text is left out. A table's rows keep their header."""
+    text = ""
+    for last, passage in zip([None, *chosen], chosen, strict=False):
+        between = passage.section.text[last.end : passage.start] if last else ""
+        skipped = any(map(str.isalnum, between))
+        if not passage.header:
+            text += (gap if skipped else between) + passage.text
+        elif last and "\n\n" not in between:
+            text += (f"\n{gap.strip()}\n" if skipped else between) + passage.text
+        else:
+            text += ("\n\n" if last else "") + f"{passage.header}\n{passage.text}"
+    return text
 
 
 def _rows(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -18,7 +18,7 @@ from tagwright.home import Home
 from tagwright.sources.base import PaperSource
 from tagwright.sources.folder import PdfFolder
 from tagwright.sources.zotero import ZoteroCollection, pairing_file
-from tagwright.store import states
+from tagwright.store import papers, states
 from tagwright.store.database import Database
 from tagwright_connector.addon import AddonClient
 from tagwright_connector.client import ZoteroClient
@@ -81,7 +81,9 @@ class Workspace:
 
     def source(self, review: Review) -> PaperSource:
         if isinstance(review.source, FolderSource):
-            return PdfFolder(review.source.path, lambda path: self.reader.read(path))
+            return PdfFolder(
+                review.source.path, lambda path: self.reader.read(path), lambda: papers.known(self.db, review.id)
+            )
         return ZoteroCollection(self.client(review), review.source, self.home.cache)
 
     @contextmanager

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tagwright_core.paper import Paper, Section
-from tagwright_core.passages import passages, section_passages
+from tagwright_core.passages import excerpt, passages, section_passages
 
 
 def cut(text):
@@ -52,3 +52,13 @@ def test_passages_are_short_trimmed_and_keep_every_letter_once(pieces):
     found = cut(text)
     assert re.findall("[A-Za-z]", "".join(found)) == re.findall("[A-Za-z]", text)
     assert all(0 < len(each) <= 500 and each == each.strip() for each in found)
+
+
+def test_an_excerpt_of_a_table_keeps_its_rows_under_their_header():
+    table = "| Garden | Seen |\n|---|---|\n| North | 41 |\n| East | 3 |\n| South | 17 |"
+    opening, _, _, north, _, south, end = section_passages(
+        Section("", f"We counted the birds daily. It rained on most days.\n\n{table}\n\nNone was ringed.")
+    )
+    assert excerpt([opening, north, south, end], " … ") == (
+        "We counted the birds daily.\n\n| Garden | Seen |\n| North | 41 |\n…\n| South | 17 |\n\nNone was ringed."
+    )

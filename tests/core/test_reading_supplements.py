@@ -27,7 +27,7 @@ def test_a_supplement_is_paired_with_its_paper(paper, supplement):
     [
         ["Trial of a vitamin supplement.pdf", "Elm 2021.pdf"],
         ["supplement.pdf", "Ash 2019.pdf", "Elm 2021.pdf"],
-        ["S1.pdf", "S2.pdf", "S3.pdf"],
+        ["S1.pdf", "S2.pdf", "Our review.pdf"],
         ["Ash 2019.pdf", "Ash 2019 b.pdf", "other/Ash 2019 supplement.pdf"],
     ],
 )

@@ -59,15 +59,23 @@ def _table(boxes: WordBoxes | None) -> bytes:
     return table.tobytes()
 
 
+def _load(path: Path, paper_id: str) -> Paper | None:
+    try:
+        return decode(path.read_bytes(), paper_id)
+    except (OSError, zlib.error, ValueError, LookupError, TypeError):
+        return None
+
+
 class Cache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def load(self, digest: str, reader: str, paper_id: str) -> Paper | None:
-        try:
-            return decode(self._path(digest, reader).read_bytes(), paper_id)
-        except (OSError, zlib.error, ValueError, LookupError, TypeError):
-            return None
+        return _load(self._path(digest, reader), paper_id)
+
+    def earlier(self, digest: str, reader: str, version: int) -> Paper | None:
+        """What an earlier version of the reader made of a file."""
+        return _load(self._folder / f"{digest}.{reader}.v{version}.paper", "")
 
     def save(self, digest: str, reader: str, content: bytes) -> None:
         with contextlib.suppress(OSError):  # a full disk costs speed, not the paper

@@ -10,7 +10,7 @@ from tagwright_core.paper import Paper, Source
 from tagwright_core.reading import scans
 from tagwright_core.reading.blocks import Block
 from tagwright_core.reading.cleaning import clean
-from tagwright_core.reading.jats import is_jats
+from tagwright_core.reading.jats import START_BYTES, is_jats
 from tagwright_core.reading.pages import Page
 from tagwright_core.reading.pdf import Pdf
 from tagwright_core.reading.pipelines import layout_installed, reader_name, wants_layout
@@ -45,7 +45,7 @@ class Converter:
 
     def _kind_of(self, path: Path) -> str:
         with path.open("rb") as file:
-            start = file.read(16_384)
+            start = file.read(START_BYTES)
         suffix = path.suffix.lower()
         if start.startswith(b"PK"):
             return self._kind_of_archive(path)

@@ -10,6 +10,8 @@ from lxml import etree
 from tagwright_core.errors import ReadError
 from tagwright_core.superscripts import lowered, raised
 
+START_BYTES = 16_384  # of a file, by which its kind is told
+
 _DOCTYPE = '<!DOCTYPE article SYSTEM "JATS-archivearticle1.dtd">'  # the backend asks for one, and never fetches it
 _START = re.compile(rb"<(\w+:)?(article[\s>].*<(\w+:)?front[\s>]|pmc-articleset)|<!DOCTYPE +article", re.S)
 _NOT_THE_PAPER = ["sub-article", "response", "contrib-group", "object-id", "annotation", "annotation-xml", "alt-text"]

@@ -72,6 +72,10 @@ class Reader:
             abandoned.set()
             pool.shutdown(wait=False, cancel_futures=True)
 
+    def earlier(self, digest: str, version: int) -> Paper | None:
+        """What an earlier version made of the file with this hash, if the cache still holds it."""
+        return self._cache.earlier(digest, reader_name(self._settings), version)
+
     def convert(self, path: Path) -> Converted:
         """Without the cache."""
         return self._convert(path, [self._closed])

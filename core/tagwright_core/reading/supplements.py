@@ -17,6 +17,7 @@ _MORE = (
     r"\d+|[a-z]|materials?|information|info|files?|data|tables?|figures?|figs?|methods|text|appendix|content|esm|and"
 )
 _SUPPLEMENT = re.compile(rf"(^| ){_KIND}( ({_MORE}))*$")
+_STUDY_NUMBER = re.compile(r"s\W?\d+", re.I)  # reviews often number their papers so
 _MAIN = re.compile(r" (main( text)?|full ?text|manuscript|article|paper)$")
 
 
@@ -44,6 +45,7 @@ def papers_of(supplements_among: Iterable[str]) -> dict[str, str]:
     owners = {
         key: named.get((folder, stem)) if stem else (papers[folder][0] if len(papers[folder]) == 1 else None)
         for key, (folder, stem) in candidates.items()
+        if not _STUDY_NUMBER.fullmatch(PurePosixPath(key).stem)
     }
     return {key: paper for key, paper in owners.items() if paper}
 

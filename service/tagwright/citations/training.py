@@ -8,7 +8,7 @@ from filelock import Timeout
 
 from tagwright.citations.findings import taggers
 from tagwright.errors import Conflict
-from tagwright.sources.folder import find_pdfs
+from tagwright.sources.folder import find_papers
 from tagwright.sync.read_files import read_files
 from tagwright.workspace import Workspace
 from tagwright_core.citations.corwa import find_split, read_lines, read_split
@@ -67,7 +67,7 @@ def _sections(
                 by_paper.setdefault(each.paper_id, []).append(each.paragraph)
             yield from by_paper.values()
             continue
-        for _, paper in read_files(workspace, find_pdfs(path) if path.is_dir() else [path]):
+        for _, paper in read_files(workspace, find_papers(path) if path.is_dir() else [path]):
             if not isinstance(paper, ReadError):
                 yield [located.paragraph for located in related_paragraphs(paper)]
             elif path.is_dir():

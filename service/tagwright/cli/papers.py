@@ -72,7 +72,7 @@ def code(
     With --scheme the engine has only the definitions to go by; with --review, also that review's checked papers
     and its adapter.
     """
-    from tagwright.sources.folder import find_pdfs
+    from tagwright.sources.folder import find_papers
     from tagwright.store import reviews
     from tagwright.sync import learn
     from tagwright_core.scheme_files import load_scheme
@@ -87,7 +87,7 @@ def code(
         scheme, examples = review.scheme, learn.examples(workspace.db, review)
     else:
         scheme, examples = load_scheme(scheme_name, taxonomy), []
-    files = [file for path in paths for file in (find_pdfs(path) if path.is_dir() else [path])]
+    files = [file for path in paths for file in (find_papers(path) if path.is_dir() else [path])]
     if not files:
         raise TagwrightError(f"There are no PDFs in {', '.join(map(str, paths))}.")
     coder = _coder(workspace, review, engine)

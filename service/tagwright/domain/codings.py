@@ -19,6 +19,7 @@ class Reading(BaseModel, frozen=True):
     filename: str = ""
     warnings: tuple[str, ...] = ()
     error: str = ""  # why the file could not be read
+    reader: int = 2  # the version of the reader; codings from before it was recorded are of version 2
 
 
 @dataclass(frozen=True)

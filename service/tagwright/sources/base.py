@@ -34,6 +34,10 @@ class PaperSource(Protocol):
 
     def file(self, item: Item, attachment: Attachment) -> Path | None: ...
 
+    def supplements(self, item: Item, main: Attachment) -> list[tuple[str, Path]]:
+        """The name and the file of each."""
+        ...
+
     def identify(self, snapshot: Snapshot, known: Sequence[KnownPaper], text_of: StoredText) -> Identities: ...
 
     def works(self, papers: Sequence[PaperRecord]) -> list[Work]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tagwright.domain.paper import PaperRecord
@@ -15,33 +16,77 @@ from tagwright_core.citations.works import Work
 from tagwright_core.errors import ReadError, TagwrightError
 from tagwright_core.files import file_hash
 from tagwright_core.paper import Paper
+from tagwright_core.reading.jats import START_BYTES, is_jats
+from tagwright_core.reading.supplements import is_supplement, papers_of
 
+_XML = (".xml", ".nxml")
 _MOST_COMPARED = 20  # new files that are read at once to find a paper whose file was both changed and renamed
 _SAME_PAPER = 0.7  # the share of their runs of words that two texts have in common
 
 
-def find_pdfs(folder: Path) -> list[Path]:
-    """In its sub-folders too. Hidden files, such as the `._` twins that macOS leaves on drives, are not papers."""
-    if not folder.is_dir():
-        raise TagwrightError(f"The folder {folder} is not there.")
-    return sorted(
-        path
-        for path in folder.rglob("*.[pP][dD][fF]")
-        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+def find_papers(folder: Path) -> list[Path]:
+    """Its PDFs and JATS articles, in its sub-folders too, without their supplements."""
+    return [folder / key for key in _Listing.of(folder).papers]
+
+
+@dataclass(frozen=True)
+class _Listing:
+    papers: list[str]
+    supplements: dict[str, str]  # the key of each one's paper, by its own
+
+    @classmethod
+    def of(cls, folder: Path) -> "_Listing":
+        """Hidden files, such as the `._` twins that macOS leaves on drives, are not papers."""
+        if not folder.is_dir():
+            raise TagwrightError(f"The folder {folder} is not there.")
+        paths = [
+            path.relative_to(folder)
+            for path in sorted(folder.rglob("*"))
+            if path.suffix.lower() in (".pdf", ".docx", *_XML) and path.is_file()
+        ]
+        paths = [path for path in paths if not any(part.startswith(".") for part in path.parts)]
+        pdfs = {path.with_suffix("") for path in paths if path.suffix.lower() == ".pdf"}
+        keys = [
+            path.as_posix()
+            for path in paths
+            if path.suffix.lower() == ".pdf"
+            or (path.suffix.lower() in _XML and path.with_suffix("") not in pdfs and _is_article(folder / path))
+        ]
+        words = [path.as_posix() for path in paths if path.suffix.lower() == ".docx" and is_supplement(path.name)]
+        supplements = papers_of([*keys, *words])
+        return cls([key for key in keys if key not in supplements], supplements)
+
+
+def _is_article(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return is_jats(file.read(START_BYTES))
+    except OSError:
+        return True  # reading it will say what is wrong
 
 
 @dataclass
 class PdfFolder:
     folder: Path
     read: Callable[[Path], Paper]
+    known: Callable[[], Sequence[KnownPaper]]
     has_catalogue = False
 
     def snapshot(self) -> Snapshot:
         if not self.folder.is_dir():
             raise TagwrightError(f"The folder {self.folder} is not there; if it has moved, run `tagwright relocate`.")
-        items = (self.item(path.relative_to(self.folder).as_posix()) for path in find_pdfs(self.folder))
+        listing = _Listing.of(self.folder)
+        # A supplement that someone has worked on as a paper stays one.
+        worked_on = {paper.key for paper in self.known() if paper.has_work} if listing.supplements else set()
+        items = map(self.item, [*listing.papers, *(key for key in listing.supplements if key in worked_on)])
         return Snapshot("", 0, {item.key: item for item in items if item})
+
+    def supplements(self, item: Item, main: Attachment) -> list[tuple[str, Path]]:
+        return [(Path(key).name, self.folder / key) for key, paper in self._owners.items() if paper == item.key]
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        return _Listing.of(self.folder).supplements
 
     def item(self, key: str) -> Item | None:
         path = self.folder / key

@@ -12,6 +12,7 @@ from tagwright.store.papers import KnownPaper
 from tagwright_connector.client import ZoteroClient
 from tagwright_connector.items import Attachment, Item, Snapshot
 from tagwright_core.citations.works import Work
+from tagwright_core.reading.supplements import is_supplement
 
 
 def pairing_file(home: Home) -> Path:
@@ -34,6 +35,12 @@ class ZoteroCollection:
 
     def file(self, item: Item, attachment: Attachment) -> Path | None:
         return self.client.fetch_file(attachment, self.cache)
+
+    def supplements(self, item: Item, main: Attachment) -> list[tuple[str, Path]]:
+        """Slides, protocols and referees' reports are side matter too, but they are not the paper's own."""
+        side = [each for each in item.attachments if each.supplementary and each != main]
+        own = [each for each in side if is_supplement(each.title) or is_supplement(each.filename)]
+        return [(each.filename or each.title, path) for each in own if (path := self.file(item, each))]
 
     def identify(self, snapshot: Snapshot, known: Sequence[KnownPaper], text_of: StoredText) -> Identities:
         """Goes by keys. A paper that was merged into an item from outside the review lives on as that item."""

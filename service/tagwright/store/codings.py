@@ -79,6 +79,10 @@ def reading(db: Database, coding_id: int) -> Reading:
     return Reading.model_validate_json(db.execute("SELECT reading FROM codings WHERE id = ?", coding_id).fetchone()[0])
 
 
+def scheme_version(db: Database, coding_id: int) -> str:
+    return str(db.execute("SELECT scheme_version FROM codings WHERE id = ?", coding_id).fetchone()[0])
+
+
 def text(db: Database, paper_id: int) -> Paper | None:
     """The text of the paper's present coding, without word boxes."""
     row = db.execute(

@@ -19,7 +19,7 @@ def read_files(workspace: Workspace, paths: Sequence[Path]) -> Iterator[tuple[Pa
     if not (settings.host and settings.read_on_host):
         yield from workspace.reader.read_many(paths) if paths else ()
         return
-    cache, host_answers = Cache(workspace.home.cache / "read-on-host"), True
+    cache, host_answers = _host_cache(workspace), True
 
     def on_host(path: Path) -> Paper | None:
         nonlocal host_answers
@@ -47,3 +47,17 @@ def read_files(workspace: Workspace, paths: Sequence[Path]) -> Iterator[tuple[Pa
             yield path, on_host(path) or workspace.reader.read(path)
         except ReadError as error:
             yield path, error
+
+
+def read_earlier(workspace: Workspace, path: Path, version: int) -> list[Paper]:
+    """What the caches still hold of this very file from an earlier version of the reader."""
+    try:
+        digest = file_hash(path)
+    except OSError:
+        return []
+    found = workspace.reader.earlier(digest, version), _host_cache(workspace).earlier(digest, "host", version)
+    return [paper for paper in found if paper]
+
+
+def _host_cache(workspace: Workspace) -> Cache:
+    return Cache(workspace.home.cache / "read-on-host")
