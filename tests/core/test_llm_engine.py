@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from support.llm_samples import ALLOCATION, ANSWER, COMPLETION, DESIGN, PAPER, REASONING, SCHEME, long_paper
+from support.llm_samples import ALLOCATION, ANSWER, COMPLETION, DESIGN, PAPER, REASONING, SCHEME, copies, long_paper
 from support.mock_vllm import HttpError, MockVllm, Scripted
 from tagwright_core.engines.base import Coding, Example, Failure, Judgement
 from tagwright_core.engines.llm import Adapter, LlmEngine, LlmSettings, transport
@@ -40,10 +40,6 @@ def code(server, papers=(PAPER,), fields=None, examples=(), api_key=None, adapte
         return list(engine.code(papers, SCHEME, fields, examples))
     finally:
         engine.release()
-
-
-def copies(count):
-    return [replace(PAPER, id=str(number), title=f"Paper {number}") for number in range(count)]
 
 
 def prompt(chat):

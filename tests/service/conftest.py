@@ -1,6 +1,8 @@
 import pytest
 
+from support.connected import ConnectedLab
 from support.lab import Lab
+from tagwright_core.engines.llm import transport
 
 
 @pytest.fixture
@@ -26,3 +28,12 @@ def lab(zotero, make_lab):
 def stand_in_lab(stand_in, make_lab):
     """For tests that inject faults or count requests."""
     return make_lab(stand_in)
+
+
+@pytest.fixture
+def llm_lab(stand_in, home, monkeypatch):
+    """For tests of a connected language model. Nothing waits for a busy one."""
+    monkeypatch.setattr(transport, "sleep", lambda seconds: None)
+    lab = ConnectedLab(stand_in, home)
+    yield lab
+    lab.close()

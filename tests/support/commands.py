@@ -13,8 +13,8 @@ def tagwright(*arguments, answers=None, fails=False):
     return result
 
 
-def as_json(*arguments, fails=False):
-    return json.loads(tagwright(*arguments, "--json", fails=fails).stdout)
+def as_json(*arguments, answers=None, fails=False):
+    return json.loads(tagwright(*arguments, "--json", answers=answers, fails=fails).stdout)
 
 
 def error_of(*arguments, answers=None):

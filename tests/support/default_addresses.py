@@ -9,14 +9,19 @@ import pytest
 from tagwright.config import Config
 from tagwright_connector.settings import ZoteroSettings
 from tagwright_core.engines.llm import LlmSettings
+from tagwright_core.engines.llm.providers import LOCAL, PROVIDERS
 
 PORTS = {
     urlsplit(ZoteroSettings().endpoint).port,
     urlsplit(LlmSettings().url).port,
+    *(urlsplit(provider.url).port for provider in LOCAL),
     Config().service.port,
     Config().host.port,
 }
-HOSTS = {urlsplit(ZoteroSettings(api="web").endpoint).hostname}
+HOSTS = {
+    urlsplit(ZoteroSettings(api="web").endpoint).hostname,
+    *(urlsplit(provider.url).hostname for provider in PROVIDERS.values() if provider.hosted and provider.url),
+}
 
 
 def forbid(monkeypatch):

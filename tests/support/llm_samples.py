@@ -1,6 +1,9 @@
 """A small scheme and an invented paper for the llm engine's tests."""
 
-from tagwright_core.engines.llm.prompt import evidence_line, render_completion
+import json
+from dataclasses import replace
+
+from tagwright_core.engines.llm.prompt import evidence_line, labels_of, render_completion
 from tagwright_core.paper import Paper, Section
 from tagwright_core.scheme import Field, Label, Scheme
 
@@ -60,3 +63,13 @@ def long_paper(sentences=600):
     filler = [f"Corridor number {number} was painted green last winter." for number in range(sentences)]
     filler.insert(sentences * 3 // 4, ALLOCATION)
     return Paper("long", "A long paper", PAPER.abstract, (Section("Body", " ".join(filler)),))
+
+
+def copies(count, paper=PAPER):
+    return [replace(paper, id=str(number), title=f"Paper {number}") for number in range(count)]
+
+
+def with_probabilities(answer=ANSWER, p=0.8, quote="Patients were randomly assigned"):
+    """A reply to prompt version 2, with a line for each label of the answer."""
+    lines = [f'"{quote}" So it says. (p={p}) [{name}: {label}]' for name in answer for label in labels_of(answer[name])]
+    return "<evidence>\n" + "\n".join(lines) + f"\n</evidence>\n<answer>{json.dumps(answer)}</answer>"

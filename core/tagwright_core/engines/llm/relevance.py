@@ -1,5 +1,6 @@
 """Which passages bear on a field, by their words: for cutting a paper, for evidence and for examples."""
 
+import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -25,6 +26,7 @@ class _Bm25:
     def __init__(self, texts: Sequence[str]) -> None:
         import bm25s
 
+        logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets itself to DEBUG
         terms = list(map(_terms, texts))
         self._index = bm25s.BM25(k1=1.2, b=0.75, method="lucene", dtype="float64") if any(terms) else None
         if self._index:
