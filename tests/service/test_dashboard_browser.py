@@ -1,15 +1,13 @@
 """The dashboard in headless Chromium, and the commands that open it."""
 
-import shutil
 import subprocess
 import sys
-import threading
 from datetime import UTC, datetime
 
 import httpx2
 import pytest
-from werkzeug.serving import make_server
 
+from support.browser import MARKUP, expect
 from support.commands import as_json, error_of, tagwright
 from support.lab import CHECKED
 from support.taxonomy import EVALUATION, OVERLAP, QCET, TAXONOMY, levels
@@ -18,9 +16,6 @@ from tagwright.demo.samples import SCHEME_FILE
 from tagwright.reviews.actions import Action, act
 from tagwright.store import models, queue, verdicts
 from tagwright.sync import run
-from tagwright.web.api.app import create_app
-from tagwright.web.dashboard.logins import Logins
-from tagwright.web.scheduler import Service
 from tagwright_core import gate
 from tagwright_core.engines.base import Example, Judgement
 from tagwright_core.files import file_hash
@@ -28,47 +23,10 @@ from tagwright_core.paper import Paper
 from tagwright_core.scheme_files import scheme_from_data
 from tagwright_training.adapters import PROMPT_VERSION, WEIGHTS, Card, outline
 
-playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-expect = playwright.expect
-expect.set_options(timeout=30_000)
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (path := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
-        pytest.skip("Chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=FLAGS)
-
 
 @pytest.fixture
 def lab(request, stand_in, make_lab):
     return make_lab(stand_in, **getattr(request, "param", {}))
-
-
-@pytest.fixture
-def visit(browser, lab):
-    """Opens a page as a person would, by a link. A script error or a breach of the policy fails the test."""
-    passes, service, errors = Logins(), Service(lab.workspace), []
-    server = make_server("127.0.0.1", 0, create_app(service, "token", passes), threaded=True)
-    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-    page = browser.new_page()
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on("console", lambda message: "Policy" in message.text and errors.append(message.text))
-
-    def visit(path):
-        address = f"http://127.0.0.1:{server.port}"
-        page.goto(passes.link(address, f"/reviews/1/{path}"), wait_until="commit")
-        page.wait_for_url(f"{address}/reviews/**")
-        return page
-
-    visit.service = service
-    yield visit
-    page.context.close()
-    server.shutdown()
-    assert errors == []
 
 
 def type_with_tabs(page, text):

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from tagwright.config import Config
 from tagwright.language_models.connecting import destination, is_priced
-from tagwright.store import freshness, reviews
+from tagwright.store import freshness, models, reviews
 from tagwright.store.database import Database
 from tagwright.store.llm_log import LlmLog
 from tagwright.wording import counted
@@ -57,6 +57,9 @@ def llm_status(db: Database, config: Config, log: LlmLog) -> LlmStatus:
         status.spending_cap, status.priced = settings.spending_cap, not on_host and is_priced(settings, log)
         through = f", through {settings.service.title}" if settings.service else ""
         status.summary = [f"{settings.model} is connected{through}.", statement]
+    for review in every:
+        if (version := models.standing(db, review.id).current) and config.llm_server:
+            status.summary.append(f"In '{review.name}' the trained version {version[:8]} answers in its place.")
     if status.spent or status.spending_cap is not None:
         cap = "with no cap" if status.spending_cap is None else f"of a cap of {dollars(status.spending_cap)}"
         status.summary.append(f"{dollars(status.spent)} is spent, {cap}.")

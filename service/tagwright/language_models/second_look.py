@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 
 from pydantic import BaseModel, Field
 
+from tagwright.domain.field_state import field_states
 from tagwright.domain.review import Review
 from tagwright.engines.language import LanguageModel
 from tagwright.errors import Conflict, NotFound
-from tagwright.store import codings, papers
-from tagwright.store.llm_log import LlmLog
+from tagwright.store import codings, papers, states
+from tagwright.store.database import Database
 from tagwright.sync import learn
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
@@ -55,11 +56,15 @@ class SecondLook(BaseModel):
 
 def second_look(workspace: Workspace, review: Review) -> SecondLook:
     """From the answers that are kept, so it costs nothing."""
-    taught, checked = _checked(workspace, review)
-    llm, log, found = workspace.engines.language.of_review(review), LlmLog(workspace.home.llm_log), []
+    llm, log = workspace.engines.language.of_review(review), workspace.engines.language.log
+    checked = _checked(workspace.db, review, llm)
+    found: list[Contradiction] = []
     unasked = sum(not llm or llm.engine.lacks(each.paper, review.scheme) for each in checked)
     if llm:
-        calibration, dismissed = llm.engine.calibration(review.scheme, taught), log.dismissed()
+        calibration, dismissed = (
+            llm.engine.calibration(review.scheme, learn.examples(workspace.db, review)),
+            log.dismissed(),
+        )
         for example in checked:
             if coding := llm.engine.recall(example.paper, review.scheme):
                 found += _contradictions(review, example, calibration.apply(review.scheme, coding), dismissed)
@@ -77,12 +82,11 @@ def second_look(workspace: Workspace, review: Review) -> SecondLook:
 def ask_about_checked(workspace: Workspace, review: Review, progress: Callable[[int, int], object]) -> None:
     """Has the model code the checked papers that it has not seen. Their tags and notes stay as they are."""
     llm = _require_model(workspace, review)
-    taught, checked = _checked(workspace, review)
-    unasked = [each for each in checked if llm.engine.lacks(each.paper, review.scheme)]
-    if llm.version:  # an adapter knows its training papers by heart, so its answers to them would flatter it
-        unasked = [each for each in unasked if not any(each is other for other in taught)]
-    for done, _ in enumerate(llm.engine.code([each.paper for each in unasked], review.scheme, None, taught), start=1):
-        progress(done, len(unasked))
+    with workspace.coding_lock:
+        checked, examples = _checked(workspace.db, review, llm), learn.examples(workspace.db, review)
+        unasked = [each.paper for each in checked if llm.engine.lacks(each.paper, review.scheme)]
+        for done, _ in enumerate(llm.engine.code(unasked, review.scheme, None, examples), start=1):
+            progress(done, len(unasked))
 
 
 def dismiss(workspace: Workspace, review: Review, paper_id: int, field_name: str, label: str) -> None:
@@ -90,7 +94,7 @@ def dismiss(workspace: Workspace, review: Review, paper_id: int, field_name: str
     field, text = review.scheme.field(field_name), codings.text(workspace.db, paper_id)
     if field is None or text is None or papers.get(workspace.db, paper_id).review_id != review.id:
         raise NotFound(f"The review '{review.name}' has no such paper or field.")
-    LlmLog(workspace.home.llm_log).dismiss(text.text_version, field.id, fold(label))
+    workspace.engines.language.log.dismiss(text.text_version, field.id, fold(label))
 
 
 def _require_model(workspace: Workspace, review: Review) -> LanguageModel:
@@ -99,16 +103,19 @@ def _require_model(workspace: Workspace, review: Review) -> LanguageModel:
     return llm
 
 
-def _checked(workspace: Workspace, review: Review) -> tuple[list[Example], list[Example]]:
-    """The papers to learn from, and all papers of the review that have a settled field."""
-    taught = learn.examples(workspace.db, review)
-    checked = [
-        each
-        for each in (*taught, *learn.examples(workspace.db, review, held_out=True))
-        if any(judgement.settled for judgement in each.fields.values())
-        and papers.get(workspace.db, int(each.paper.id)).present
-    ]
-    return taught, checked
+def _checked(db: Database, review: Review, llm: LanguageModel | None) -> list[Example]:
+    """The papers with a field that the lead has settled, each with those fields. A blind one waits until it is done.
+
+    An adapter knows the papers that it may have been trained on by heart, so only its earlier answers count there.
+    """
+    found = []
+    for state in states.of_review(db, review, decided_only=True):
+        settled = {each.field.name: each.judgement for each in field_states(state) if each.settled}
+        paper = state.paper
+        if settled and paper.present and not paper.withheld and (text := codings.text(db, paper.id)):
+            known = llm and llm.version and not paper.held_out and llm.engine.lacks(text, review.scheme)
+            found += [] if known else [Example(text, settled)]
+    return found
 
 
 def _contradictions(
@@ -117,7 +124,7 @@ def _contradictions(
     """Closed fields only, since an open field's other wording is no contradiction. Without a quote there is no case."""
     for field in review.scheme.fields:
         judgement, result = example.fields.get(field.name), coding.fields.get(field.name)
-        if not (field.closed and judgement and judgement.settled and result and result.measure != "unmeasured"):
+        if not (field.closed and judgement and result and result.measure != "unmeasured"):
             continue
         for score in result.scores:
             differs = score.label in result.answer and score.label not in judgement.yes

@@ -80,12 +80,11 @@ class _Exam:
 def judge(workspace: Workspace, review: Review, version: Version, progress: Progress) -> tuple[Decision, LanguageModel]:
     """The gate's decision, and the model that the candidate was set against. Also routes the fields of both."""
     engines, data = workspace.engines, dataset.take(workspace, review)
-    candidate, current = (
-        engines.language.hosted(version),
-        engines.language.of_review(review) or engines.language.hosted(None),
-    )
+    candidate = engines.language.hosted(version)
+    current = engines.language.of_review(review) or engines.language.hosted(None)
     exam = _Exam(workspace, review, data, data.held_out(version, current.version), 3, progress)
-    quick, new, old = map(exam.answers, (engines.quick.engine(review), candidate.engine, current.engine))
+    quick = exam.answers(engines.quick.engine(review))
+    new, old = exam.answers(candidate.engine), exam.answers(current.engine)
     if len(new) < len(exam.papers) or len(old) < len(exam.papers):
         engines.language.host.require_free()  # answers lost with the host would count against a model
     exam.route(candidate, new, quick)

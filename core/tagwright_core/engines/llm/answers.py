@@ -26,18 +26,23 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _value_schema(field: Field) -> dict[str, Any]:
+def is_one_text(field: Field, in_row: bool) -> bool:
+    """Whether a model writes the value as one string, or null. In a row, free values are one text."""
+    return field.type.one_value or (in_row and not field.closed)
+
+
+def _value_schema(field: Field, in_row: bool = False) -> dict[str, Any]:
     choice = {"type": "string", "enum": [label.name for label in field.labels]}
-    if field.kind == "single":
+    if is_one_text(field, in_row):
+        if not field.closed:
+            return {"type": ["string", "null"]}
         return {"anyOf": [choice, {"type": "null"}]} if field.none_applies else choice
     array = {"type": "array", "minItems": 0 if field.none_applies else 1}
-    if field.kind == "multi":
+    if field.type.has_rows:
+        return {**array, "items": _object({column.name: _value_schema(column, True) for column in field.fields})}
+    if field.closed:
         return {**array, "items": choice, "maxItems": len(field.labels)}
-    if field.kind == "open":
-        return {**array, "items": {"type": "string"}}
-    text = {"type": ["string", "null"]}
-    columns = {column.name: text if column.kind == "open" else _value_schema(column) for column in field.fields}
-    return {**array, "items": _object(columns)}
+    return {**array, "items": {"type": "string"}}
 
 
 def answer_for(judgements: Mapping[str, Judgement], fields: Sequence[Field]) -> Answer:
@@ -46,12 +51,12 @@ def answer_for(judgements: Mapping[str, Judgement], fields: Sequence[Field]) -> 
     for field in fields:
         if (judgement := judgements.get(field.name)) is None or not judgement.settled:
             continue
-        if field.kind == "records":
+        if field.type.has_rows:
             answer[field.name] = [{each.name: row.get(each.name) for each in field.fields} for row in judgement.rows]
             continue
         labels = [label.name for label in field.labels if label.name in judgement.yes]
         labels += sorted(judgement.yes.difference(labels))
-        answer[field.name] = next(iter(labels), None) if field.kind == "single" else labels
+        answer[field.name] = field.type.to_json(labels, ())
     return answer
 
 
@@ -68,11 +73,11 @@ def has_answer_shape(data: object, fields: Sequence[Field], *, row: bool = False
 
 
 def _has_shape(value: object, field: Field, row: bool) -> bool:
-    if field.kind == "single" or (row and field.kind == "open"):
+    if is_one_text(field, row):
         return value is None or isinstance(value, str)
     if not isinstance(value, list):
         return False
-    if field.kind == "records":
+    if field.type.has_rows:
         return all(has_answer_shape(each, field.fields, row=True) for each in value)
     return all(isinstance(each, str) for each in value)
 
@@ -103,17 +108,17 @@ class AnswerReader:
 
     def _value(self, value: object, field: Field, row: bool) -> Value:
         items = [each for each in (value if isinstance(value, list) else [value]) if each is not None]
-        if field.kind == "records":
+        if field.type.has_rows:
             return [found for each in items if (found := self._row(each, field))]
         labels: dict[str, str] = {}
         for each in items:
             if label := self._label(each, field):
                 labels.setdefault(fold(label), label)
         names = list(labels.values())
-        if field.kind == "single":
+        if field.type.one_value:
             self.dropped += len(names[1:])
             return next(iter(names), None)
-        return ("; ".join(names) or None) if row and field.kind == "open" else names
+        return ("; ".join(names) or None) if is_one_text(field, row) else names
 
     def _row(self, data: object, field: Field) -> Row | None:
         if not isinstance(data, dict):

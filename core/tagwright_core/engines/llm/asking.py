@@ -124,7 +124,7 @@ class Questionnaire:
                 else "The model gave no usable answer: try a larger model."
             )
         samples = [first]
-        labelled = [each for each in self._fields if each.kind != "records" and each.name in first.answer]
+        labelled = [each for each in self._fields if not each.type.has_rows and each.name in first.answer]
         # Greedy replies would all agree, and say nothing by it.
         if request.temperature > 0 and not all(map(first.has_confidence, labelled)):
             for number in range(1, self._settings.samples):
@@ -175,6 +175,6 @@ def _read(reply: Reply, fields: Sequence[Field]) -> Sample:
     scores = {
         field.name: found
         for field in answered
-        if field.kind != "records" and (found := tokens.scores(field, answer[field.name]))
+        if not field.type.has_rows and (found := tokens.scores(field, answer[field.name]))
     }
     return Sample(parsed.reasoning, answer, parsed.citations, scores, parsed.dropped_labels, reply.cut_off)

@@ -53,7 +53,7 @@ class Calibration:
             return result
         scores = [self._score(each.score, (result.measure, each.label in result.answer)) for each in result.scores]
         none = self._score(result.none_score, (result.measure, not result.answer))
-        total = max(1.0, sum(scores) + none) if field.kind == "single" else 1.0
+        total = max(1.0, sum(scores) + none) if field.type.one_value else 1.0
         labels = (replace(each, score=score / total) for each, score in zip(result.scores, scores, strict=True))
         return replace(result, scores=tuple(sorted(labels, key=lambda each: -each.score)), none_score=none / total)
 

@@ -36,7 +36,7 @@ def by_agreement(field: Field, values: Sequence[Value]) -> Scores:
     """The share of the samples that give each label, drawn towards a half since a few samples prove little."""
     spelling: dict[str, str] = {}
     votes = Counter(spelling.setdefault(fold(label), label) for value in values for label in labels_of(value) or [NONE])
-    total = len(values) + (max(1, len(votes) / 2) if field.kind == "single" else 1)
+    total = len(values) + (max(1, len(votes) / 2) if field.type.one_value else 1)
     return {label: (count + 0.5) / total for label, count in votes.items()}
 
 
@@ -82,7 +82,7 @@ class AnswerTokens:
             return None
         options = {name: _literal(name) for name in [*(label.name for label in field.labels), *labels]}
         try:
-            scores = self._single(field, at, options) if field.kind == "single" else self._list(field, at, options)
+            scores = self._single(field, at, options) if field.type.one_value else self._list(field, at, options)
         except (ValueError, RecursionError):
             return None
         return scores if all(label in scores for label in labels or [NONE]) else None

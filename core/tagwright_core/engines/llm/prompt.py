@@ -7,7 +7,7 @@ adapter get version 2, which asks for probabilities, and for quotes outside the 
 import re
 from collections.abc import Sequence
 
-from tagwright_core.engines.llm.answers import Answer, answer_for, answer_schema, labels_of
+from tagwright_core.engines.llm.answers import Answer, answer_for, answer_schema, is_one_text, labels_of
 from tagwright_core.engines.llm.completion import (
     Citation,
     Parsed,
@@ -110,18 +110,18 @@ def _as_data(text: str) -> str:
 
 
 def _describe(field: Field, *, column: bool = False) -> list[str]:
-    shape = {
-        "single": "one label",
-        "multi": "list of labels",
-        "open": "short text" if column else "list of short labels, new ones allowed",
-        "records": "list of objects with the keys below",
-    }[field.kind]
+    if field.type.has_rows:
+        shape = "list of objects with the keys below"
+    elif is_one_text(field, column):
+        shape = "one label" if field.closed else "short text"
+    else:
+        shape = "list of labels" if field.closed else "list of short labels, new ones allowed"
     if field.verbatim:
         shape = "words copied exactly from the paper"
     if field.only_if:
         shape += f', only with "{field.only_if}"'
     if field.none_applies:
-        shape += ", or null" if field.kind == "single" or (column and field.kind == "open") else ", or []"
+        shape += ", or null" if is_one_text(field, column) else ", or []"
     lines = [f'"{field.name}" ({shape}) {" ".join(field.question.split())}'.rstrip()]
     placed = {label.node: label for label in field.labels}
     for node in field.tree:

@@ -139,7 +139,7 @@ def _chances(field: Field, shown: Sample, others: Sequence[Sample]) -> tuple[Sco
     if field.name not in shown.answer:
         return {}, "", ["The model gave no usable answer."]
     values = [each.answer[field.name] for each in (shown, *others) if field.name in each.answer]
-    if field.kind == "records":
+    if field.type.has_rows:
         none = {} if values[0] else by_agreement(field, [["rows"] if value else [] for value in values])
         return {NONE: none.get(NONE, 0.0)}, "", ["Rows have no confidence."]
     stated = as_stated(field, values[0], shown.citations)
