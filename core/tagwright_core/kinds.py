@@ -1,23 +1,27 @@
-"""The kinds of field: all that differs between a single choice, a list, free values and rows.
+"""The kinds of field: all that differs between a single choice, a list, free values, a number, a text and rows.
 
 Other code asks `field.type` and does not compare names of kinds, so a new kind is one class here.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, nearest, tidy
+from tagwright_core.numerals import find_numbers, to_number
 
 if TYPE_CHECKING:
     from tagwright_core.engines.base import Row
     from tagwright_core.scheme import Field
 
-Kind = Literal["single", "multi", "open", "records"]
+Kind = Literal["single", "multi", "open", "number", "text", "records"]
 NONE_APPLIES = "(none)"
 Key = Callable[["Field", str], str]
 """What a name in a field or column is compared by."""
+LONGEST_TEXT = 2000
+_NOT_REPORTED = {NONE_APPLIES, "not reported", "nr", "n/r", "not stated", "not given"}
 
 
 class FieldKind:
@@ -26,6 +30,9 @@ class FieldKind:
     shape: ClassVar[Literal["one", "list", "rows"]] = "list"  # of a paper's value, and so of a model's answer
     closed: ClassVar[bool] = False  # only the scheme's labels are allowed
     has_tags: ClassVar[bool] = True
+    extracted: ClassVar[bool] = False  # the value is read off the paper, and is not one of a set of labels
+    numeric: ClassVar[bool] = False
+    none_name: ClassVar[str] = NONE_APPLIES  # how that value is shown
 
     @property
     def one_value(self) -> bool:
@@ -41,6 +48,8 @@ class FieldKind:
             raise ValueError(f"a {field.kind} field needs labels")
         if field.fields:
             raise ValueError("only a records field has fields of its own")
+        if self.extracted and field.labels:
+            raise ValueError(f"a {field.kind} field has no labels; for a choice use single or multi")
 
     def parse(self, field: "Field", text: str) -> str:
         """The value that a person's text stands for, in the scheme's spelling. Raises if there is none."""
@@ -68,8 +77,12 @@ class FieldKind:
         return frozenset(key(field, name) for name in labels if name != NONE_APPLIES)
 
     def to_json(self, labels: Sequence[str], rows: Sequence["Row"]) -> "str | list[str] | list[Row] | None":
-        """The value as a model writes it and as `--json` prints it."""
+        """The value in the shape that a model writes it, with a number still as text. See `typed`."""
         return next(iter(labels), None) if self.one_value else list(labels)
+
+    def typed(self, field: "Field", value: Any) -> Any:
+        """A value in the shape of `to_json`, or one cell, with its numbers as numbers: for JSON and for Excel."""
+        return value
 
     def to_cell(self, texts: list[str]) -> str | list[str]:
         """The value as one cell of a row."""
@@ -100,6 +113,63 @@ class Open(FieldKind):
         return 1 if in_row else 3
 
 
+class Text(FieldKind):
+    """One phrase, or a few sentences."""
+
+    shape = "one"
+    has_tags = False
+    extracted = True
+    none_name = "Not reported"
+
+    def parse(self, field: "Field", text: str) -> str:
+        if fold(text) in _NOT_REPORTED:
+            return NONE_APPLIES
+        if not (text := tidy(text)):
+            raise TagwrightError("The value is empty.")
+        if len(text) > LONGEST_TEXT:
+            raise TagwrightError(f"The text has {len(text):,} characters, and a value can have {LONGEST_TEXT:,}.")
+        return text
+
+
+class Number(Text):
+    """One number, stored as `numerals.canonical` writes it."""
+
+    numeric = True
+
+    def parse(self, field: "Field", text: str) -> str:
+        """Words around the number are let be, as in "n = 24 adults", unless they may change what it means."""
+        if (text := super().parse(field, text)) == NONE_APPLIES:
+            return text
+        quoted, unit = f"'{text[:60]}'", fold(field.unit)
+        first, *others = find_numbers(text) or [None]
+        if first is None:
+            raise TagwrightError(f"{quoted} is not a number. For '{field.name}' give one, or “Not reported”.")
+        before, after = text[: first.start], fold(text[first.end :]).strip(" .,;)")
+        if other := next((each for each in others if each.end > first.end and not (unit and after == unit)), None):
+            raise TagwrightError(f"{quoted} holds {first.value} and {other.value}. Which one is '{field.name}'?")
+        if re.search(r"[<>≤≥]|\b(?:than|least|most|under|over|up to)\b", fold(before)) or after[:1] == "+":
+            raise TagwrightError(f"{quoted} is a bound. Is '{field.name}' {first.value}, or not reported?")
+        if first.percent and not re.match("%|per ?cent", unit) and (unit or field.integer):
+            raise TagwrightError(f"{quoted} is a percentage. What is '{field.name}' {_in_unit(field)}?")
+        if unit and after and not any(word.rstrip("s") and unit.startswith(word.rstrip("s")) for word in after.split()):
+            raise TagwrightError(f"{quoted} may be in another unit. What is '{field.name}' {_in_unit(field)}?")
+        if field.integer and ("." in first.value or re.search(r"\d\.\d{3}\b(?!\.)", text)):
+            raise TagwrightError(f"{quoted} has decimals. What is '{field.name}' as a whole number, in digits alone?")
+        return first.value
+
+    def is_free_text(self, field: "Field") -> bool:
+        return False
+
+    def typed(self, field: "Field", value: Any) -> Any:
+        """Text that is no number, as from before the field was one, stays text."""
+        is_number = isinstance(value, str) and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", value)
+        return to_number(value) if is_number else value
+
+
+def _in_unit(field: "Field") -> str:
+    return f"in {field.unit}" if field.unit else "as a count"
+
+
 class Records(FieldKind):
     shape = "rows"
     has_tags = False
@@ -111,11 +181,11 @@ class Records(FieldKind):
             raise ValueError("records cannot hold records")
 
     def is_free_text(self, field: "Field") -> bool:
-        return not any(column.closed for column in field.fields)
+        return all(column.type.is_free_text(column) for column in field.fields)
 
     def members(self, field: "Field", labels: Iterable[str], rows: Iterable["Row"], key: Key) -> frozenset[Hashable]:
-        """Compares rows by their closed columns, if they have any, since free text is worded differently every time."""
-        columns = [column for column in field.fields if column.closed] or field.fields
+        """Compares rows by their choices and numbers, if they have any, since free text is worded anew every time."""
+        columns = [column for column in field.fields if not column.type.is_free_text(column)] or field.fields
         counts = Counter(
             tuple(frozenset(key(column, name) for name in cell_texts(row.get(column.name))) for column in columns)
             for row in rows
@@ -125,8 +195,25 @@ class Records(FieldKind):
     def to_json(self, labels: Sequence[str], rows: Sequence["Row"]) -> "list[Row]":
         return list(rows)
 
+    def typed(self, field: "Field", value: Any) -> Any:
+        columns = {column.name: column for column in field.fields}
+        return value and [
+            {
+                name: columns[name].type.typed(columns[name], cell) if name in columns else cell
+                for name, cell in row.items()
+            }
+            for row in value
+        ]
 
-KINDS: dict[Kind, FieldKind] = {"single": Single(), "multi": Multi(), "open": Open(), "records": Records()}
+
+KINDS: dict[Kind, FieldKind] = {
+    "single": Single(),
+    "multi": Multi(),
+    "open": Open(),
+    "number": Number(),
+    "text": Text(),
+    "records": Records(),
+}
 
 
 def cell_texts(cell: str | list[str] | None) -> list[str]:

@@ -1,7 +1,8 @@
 """The codebook: fields, labels and definitions."""
 
 import hashlib
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -11,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, mod
 from tagwright_core.kinds import KINDS, FieldKind
 from tagwright_core.kinds import NONE_APPLIES as NONE_APPLIES
 from tagwright_core.kinds import Kind as Kind
-from tagwright_core.names import fold, tidy
+from tagwright_core.names import fold, nearest, tidy
 
 Part = Literal["name", "definition", "location", "standard"]
 DEEPEST_TREE = 20
@@ -90,6 +91,32 @@ class Label(_Named):
         return self
 
 
+class Condition(BaseModel):
+    """Met by a paper that has one of these labels in that field."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    field: Name
+    labels: Names = pydantic.Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out(cls, data: Any) -> Any:
+        """People write "decision: exclude; unsure", or a table from the field's name to its labels."""
+        if isinstance(data, str):
+            if not (found := re.fullmatch(r"([^:]+):(.+)|([^=]+)=+(.+)|(.+?) is (.+)", data.strip(), re.DOTALL)):
+                raise ValueError(f"applies_when is '{data}', but must look like 'decision: exclude'")
+            name, labels = filter(None, found.groups())
+            return {"field": name, "labels": [each for each in labels.split(";") if each.strip()]}
+        if isinstance(data, dict) and len(data) == 1 and "field" not in data:
+            ((name, labels),) = data.items()
+            return {"field": name, "labels": labels}
+        return data
+
+    def __str__(self) -> str:
+        return f"{self.field}: {'; '.join(self.labels)}"
+
+
 class Field(_Named):
     """One question. In an `open` field the labels are only a starting vocabulary."""
 
@@ -98,12 +125,15 @@ class Field(_Named):
     labels: tuple[Label, ...] = ()
     # Whether an engine may answer that no label fits. A person always may.
     none_applies: bool = False
+    unit: str = ""  # of a number
+    integer: bool = False  # whether a number is a count
+    applies_when: Annotated[Condition | None, BeforeValidator(lambda value: value or None)] = None
     # The columns of each row of a `records` field.
     fields: tuple["Field", ...] = ()
     tree: tuple[Node, ...] = ()  # each node, then those under it
     # The rest are for columns.
     verbatim: bool = False
-    holds: Part | None = None
+    holds: Annotated[Part | None, BeforeValidator(lambda value: value or None)] = None
     only_if: str = ""  # a label of the row's tree column
 
     @model_validator(mode="after")
@@ -111,6 +141,8 @@ class Field(_Named):
         if ":" in self.name:
             raise ValueError("a field's name cannot hold a colon, which ends the name in a tag")
         self.type.validate(self)
+        if (self.unit or self.integer) and not self.type.numeric:
+            raise ValueError("only a number can have a unit or be an integer")
         _require_distinct(self.labels, "label")
         _require_distinct(self.fields, "field")
         self._check_tree()
@@ -131,6 +163,10 @@ class Field(_Named):
 
     def _check_columns(self) -> None:
         for column in self.fields:
+            if column.applies_when:
+                raise ValueError(f"'{column.name}' is a column, so applies_when belongs on '{self.name}' itself")
+            if column.type.numeric and (column.verbatim or column.holds):
+                raise ValueError(f"'{column.name}' is a number, so it cannot use verbatim or holds")
             if column.closed and (column.verbatim or column.holds not in (None, "standard")):
                 raise ValueError(f"'{column.name}' holds a paper's words, so it must be open")
             if not column.type.one_value and (column.holds == "standard" or column in self.level_columns):
@@ -145,6 +181,11 @@ class Field(_Named):
     @property
     def type(self) -> FieldKind:
         return KINDS[self.kind]
+
+    @property
+    def may_be_none(self) -> bool:
+        """Whether an engine may answer that there is no value. A number or a text can always go unreported."""
+        return self.none_applies or self.type.extracted
 
     @property
     def closed(self) -> bool:
@@ -181,6 +222,14 @@ class Field(_Named):
         return tuple(column for column in self.fields if any(label.nodes for label in column.labels))
 
 
+def _named_labels(field: Field, text: str) -> list[str]:
+    """The label of this name or, failing that, those of a list such as "a, b or c". Empty if any is unknown."""
+    if label := field.label(text):
+        return [label.name]
+    labels = [field.label(part) for part in re.split(r",? or |[,|]", text)]
+    return [label.name for label in labels if label] if all(labels) else []
+
+
 class Scheme(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -204,7 +253,42 @@ class Scheme(BaseModel):
                     f"'{field.name}' is not a column of a records field, so it cannot use verbatim, holds, only_if, "
                     "nodes or implies"
                 )
+            self._check_condition(field)
         return self
+
+    def _check_condition(self, field: Field) -> None:
+        chain = [field]
+        while wanted := chain[-1].applies_when:
+            subject = f"'{chain[-1].name}' applies when '{wanted}'"
+            if (other := self.field(wanted.field)) is None:
+                closest = nearest(wanted.field, (each.name for each in self.fields))
+                raise ValueError(f"{subject}, but there is no such field. Did you mean '{closest}'")
+            if not other.closed:
+                raise ValueError(f"{subject}, but only a single or multi field can decide that")
+            if unknown := [name for name in wanted.labels if not _named_labels(other, name)]:
+                closest = nearest(unknown[0], (label.name for label in other.labels))
+                raise ValueError(f"{subject}, but '{unknown[0]}' is no label there. Did you mean '{closest}'")
+            if any(other is each for each in chain):
+                raise ValueError(f"{subject}, and these conditions go round in a circle")
+            chain.append(other)
+
+    def condition(self, field: Field) -> tuple[Field, frozenset[str]] | None:
+        """The field that decides whether this one applies, and the labels that make it, by their present names."""
+        if field.applies_when is None or (other := self.field(field.applies_when.field)) is None:
+            return None
+        return other, frozenset(label for name in field.applies_when.labels for label in _named_labels(other, name))
+
+    def applies(self, field: Field, values: Mapping[str, Collection[str]]) -> bool | None:
+        """Whether the field applies to a paper; None while that is unknown.
+
+        `values` has, by field name, the labels of each field whose value is known.
+        """
+        if (condition := self.condition(field)) is None:
+            return True
+        other, labels = condition
+        if self.applies(other, values) is False:
+            return False
+        return not labels.isdisjoint(values[other.name]) if other.name in values else None
 
     @cached_property
     def version(self) -> str:

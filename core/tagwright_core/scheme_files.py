@@ -94,8 +94,6 @@ def _with_fields(parent: dict[str, Any], depth: int) -> dict[str, Any]:
 
 def _field(entry: dict[str, Any], depth: int) -> dict[str, Any]:
     field = dict(_with_fields(entry, depth + 1))
-    if field.get("holds") == "":
-        del field["holds"]
     if isinstance(field.get("kind"), str):
         field["kind"] = field["kind"].strip().casefold()
     if "labels" in field:

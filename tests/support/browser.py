@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from werkzeug.serving import make_server
 
 from tagwright.web.api.app import create_app
+from tagwright.web.dashboard.logins import Logins
 from tagwright.web.scheduler import Service
 
 expect.set_options(timeout=30_000)

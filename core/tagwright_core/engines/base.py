@@ -1,7 +1,7 @@
 """What every engine takes and gives. Fields and labels go by their names in the scheme."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from tagwright_core.paper import Evidence, Paper
@@ -29,9 +29,18 @@ class Judgement:
 
 
 @dataclass(frozen=True)
+class Marked:
+    """What people have said of passages, as evidence for one field of one paper."""
+
+    supporting: tuple[tuple[str, str], ...] = ()  # a label or value, or "" for the whole field, and its quote
+    rejected: tuple[str, ...] = ()  # quotes
+
+
+@dataclass(frozen=True)
 class Example:
     paper: Paper
     fields: Mapping[str, Judgement]  # a field that is absent is unknown
+    marked: Mapping[str, Marked] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,7 @@ class LabelScore:
     score: float  # the probability that the label is right
     evidence: tuple[Evidence, ...] = ()
     reasoning: str = ""
+    derived: bool = False  # a number or text that is not in its quote: worked out by the model, not read
 
 
 @dataclass(frozen=True)

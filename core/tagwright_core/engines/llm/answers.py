@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from tagwright_core.engines.base import Judgement, Row
+from tagwright_core.errors import TagwrightError
+from tagwright_core.kinds import LONGEST_TEXT
 from tagwright_core.names import fold, tidy
+from tagwright_core.numerals import canonical
 from tagwright_core.scheme import NONE_APPLIES, Field
 from tagwright_core.trees import asked_by, chosen_label, with_levels
 
 Value = str | list[str] | list[Row] | None
 Answer = dict[str, Value]
-"""By field name: a label or None (single), a list of labels (multi, open), or a list of rows (records)."""
+"""By field name: a label, text or number as a string, or None; a list of labels (multi, open); or a list of rows."""
 
 _LONGEST_LABEL = 200  # Zotero refuses a tag of more than 255 characters
-_LONGEST_VERBATIM = 2000
+_NOTHING = ("", "none", "null", "n/a", NONE_APPLIES)
 
 
 def answer_schema(fields: Sequence[Field]) -> dict[str, Any]:
@@ -35,9 +38,9 @@ def _value_schema(field: Field, in_row: bool = False) -> dict[str, Any]:
     choice = {"type": "string", "enum": [label.name for label in field.labels]}
     if is_one_text(field, in_row):
         if not field.closed:
-            return {"type": ["string", "null"]}
-        return {"anyOf": [choice, {"type": "null"}]} if field.none_applies else choice
-    array = {"type": "array", "minItems": 0 if field.none_applies else 1}
+            return {"type": ["integer" if field.integer else "number" if field.type.numeric else "string", "null"]}
+        return {"anyOf": [choice, {"type": "null"}]} if field.may_be_none else choice
+    array = {"type": "array", "minItems": 0 if field.may_be_none else 1}
     if field.type.has_rows:
         return {**array, "items": _object({column.name: _value_schema(column, True) for column in field.fields})}
     if field.closed:
@@ -60,6 +63,12 @@ def answer_for(judgements: Mapping[str, Judgement], fields: Sequence[Field]) -> 
     return answer
 
 
+def typed_answer(answer: Answer, fields: Sequence[Field]) -> dict[str, Any]:
+    """The answer as a model writes it, with numbers as JSON numbers."""
+    by_name = {field.name: field for field in fields}
+    return {name: by_name[name].type.typed(by_name[name], value) for name, value in answer.items()}
+
+
 def labels_of(value: Value) -> list[str]:
     """The labels in a field's value; none for rows."""
     return [value] if isinstance(value, str) else [each for each in value or () if isinstance(each, str)]
@@ -74,7 +83,7 @@ def has_answer_shape(data: object, fields: Sequence[Field], *, row: bool = False
 
 def _has_shape(value: object, field: Field, row: bool) -> bool:
     if is_one_text(field, row):
-        return value is None or isinstance(value, str)
+        return value is None or type(value) in ((int, float) if field.type.numeric else (str,))
     if not isinstance(value, list):
         return False
     if field.type.has_rows:
@@ -139,14 +148,28 @@ class AnswerReader:
             self.dropped += 1
             return None
         text = tidy(str(item).encode(errors="replace").decode())  # JSON can spell half a surrogate pair
+        if field.type.extracted:
+            return self._extracted(item, text, field)
         if not field.verbatim and (label := known_label(field, text)):
             return label
-        if fold(text) in ("", "none", "null", "n/a", NONE_APPLIES):
+        if fold(text) in _NOTHING:
             return None
-        if field.closed or len(text) > (_LONGEST_VERBATIM if field.verbatim else _LONGEST_LABEL):
+        if field.closed or len(text) > (LONGEST_TEXT if field.verbatim else _LONGEST_LABEL):
             self.dropped += 1
             return None
         return text
+
+    def _extracted(self, item: str | float, text: str, field: Field) -> str | None:
+        """A JSON number is exact, where the same digits in a string might be read with a decimal comma."""
+        if fold(text) in _NOTHING:
+            return None
+        try:
+            exact = field.type.numeric and type(item) in (int, float) and abs(float(text)) < 1e18
+            value = field.type.parse(field, canonical(item) if exact else text)
+        except TagwrightError:
+            self.dropped += 1
+            return None
+        return None if value == NONE_APPLIES else value
 
 
 def known_label(field: Field, text: str) -> str | None:

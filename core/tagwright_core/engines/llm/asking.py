@@ -168,7 +168,7 @@ class Questionnaire:
 def _read(reply: Reply, fields: Sequence[Field]) -> Sample:
     parsed = parse_completion(reply.text, fields)
     answered = [
-        each for each in fields if each.name in parsed.answer and (parsed.answer[each.name] or each.none_applies)
+        each for each in fields if each.name in parsed.answer and (parsed.answer[each.name] or each.may_be_none)
     ]
     answer = {field.name: parsed.answer[field.name] for field in answered}
     tokens = AnswerTokens(reply.tokens)

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from tagwright_core.engines.llm.answers import Answer, AnswerReader, has_answer_shape, known_label, loose
+from tagwright_core.engines.llm.answers import Answer, AnswerReader, has_answer_shape, known_label, loose, typed_answer
 from tagwright_core.names import tidy
 from tagwright_core.scheme import NONE_APPLIES, Field
 
@@ -55,15 +55,16 @@ def evidence_line(field: str, label: str | None, quote: str, comment: str = "") 
     return " ".join(filter(None, [quoted, tidy(comment), f"[{field}: {label}]" if label else f"[{field}]"]))
 
 
-def render_answer(answer: Answer) -> str:
-    text = json.dumps(answer, ensure_ascii=False)
+def render_answer(answer: Answer, fields: Sequence[Field] = ()) -> str:
+    """With the answer's `fields`, its numbers are written as numbers."""
+    text = json.dumps(typed_answer(answer, fields) if fields else answer, ensure_ascii=False)
     return _TAG.sub(lambda tag: "\\u003c" + tag[0][1:], text)
 
 
-def render_completion(reasoning: str, answer: Answer) -> str:
+def render_completion(reasoning: str, answer: Answer, fields: Sequence[Field] = ()) -> str:
     """A gold target. Tags inside the reasoning are defused: Qwen3's template loses text at a second `</think>`."""
     reasoning = _TAG.sub(r"(\1)", reasoning).strip()
-    return f"<think>\n{reasoning}\n</think>\n\n<answer>{render_answer(answer)}</answer>"
+    return f"<think>\n{reasoning}\n</think>\n\n<answer>{render_answer(answer, fields)}</answer>"
 
 
 def answer_start(text: str) -> int:
@@ -180,11 +181,17 @@ def _citations(lines: Sequence[tuple[str, float | None]], fields: Sequence[Field
                 break
         quotes = tuple(filter(None, (straight or curly for straight, curly in _QUOTE.findall(rest))))
         if field:
-            label = known_label(field, label) or ("" if tidy(label) == NONE_APPLIES else tidy(label))
-            citations.append(Citation(field.name, label, quotes, _comment(rest), probability))
+            citations.append(Citation(field.name, _marked_label(field, label), quotes, _comment(rest), probability))
         elif quotes:
             citations.append(Citation("", "", quotes, tidy(_QUOTE.sub("", rest))))
     return tuple(citations)
+
+
+def _marked_label(field: Field, text: str) -> str:
+    """In the answer's spelling; empty where the line is about the whole field, or says that none applies."""
+    if field.type.extracted:
+        return str(AnswerReader().read({field.name: text}, [field]).get(field.name) or "")
+    return known_label(field, text) or ("" if tidy(text) == NONE_APPLIES else tidy(text))
 
 
 def _possible_marks(line: str) -> Iterator[tuple[str, str]]:

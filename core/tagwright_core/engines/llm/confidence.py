@@ -24,9 +24,13 @@ def as_stated(field: Field, value: Value, citations: Sequence[Citation]) -> Scor
     spelling = {loose(label): label for label in labels_of(value)}
     scores: Scores = {}
     for line in citations:
-        if line.field != field.name or line.probability is None or (value and not line.label):
+        if line.field != field.name or line.probability is None:
             continue
-        label = spelling.get(loose(line.label), line.label)
+        # A line about a text often leaves the text out of its mark, or shortens it.
+        own = field.type.extracted and isinstance(value, str) and not (field.type.numeric and line.label)
+        label = str(value) if own else spelling.get(loose(line.label), line.label)
+        if value and not label:
+            continue
         if label == NONE or not field.closed or field.label(label):
             scores[label] = max(scores.get(label, 0.0), line.probability)
     return scores
@@ -80,7 +84,10 @@ class AnswerTokens:
         labels = labels_of(value)
         if (at := self._values.get(_key(field.name))) is None:
             return None
-        options = {name: _literal(name) for name in [*(label.name for label in field.labels), *labels]}
+        options = {
+            name: name if field.type.numeric else _literal(name)
+            for name in [*(label.name for label in field.labels), *labels]
+        }
         try:
             scores = self._single(field, at, options) if field.type.one_value else self._list(field, at, options)
         except (ValueError, RecursionError):
@@ -89,8 +96,8 @@ class AnswerTokens:
 
     def _single(self, field: Field, at: int, options: dict[str, str]) -> Scores:
         chosen, end = self._label_at(at, options)
-        none = {NONE: "null"} if field.none_applies else {}
-        return self._choice(at, {**options, **none, chosen: self._text[at:end]}, chosen, closed=True)
+        none = {NONE: "null"} if field.may_be_none else {}
+        return self._choice(at, {**options, **none, chosen: self._text[at:end]}, chosen, closed=field.closed)
 
     def _list(self, field: Field, at: int, options: dict[str, str]) -> Scores:
         if self._text[at : at + 1] != "[":
@@ -103,7 +110,7 @@ class AnswerTokens:
             chosen, end = (NONE, at + 1) if done else self._label_at(at + len(comma), options)
             used = {label for label, _ in slots}
             left = {label: comma + text for label, text in options.items() if label not in used}
-            stop = {NONE: "]"} if slots or field.none_applies else {}
+            stop = {NONE: "]"} if slots or field.may_be_none else {}
             here = {**left, **stop, chosen: self._text[at:end]}
             slots.append((chosen, self._choice(at, here, chosen, closed=field.closed)))
             at = end

@@ -81,7 +81,7 @@ def build_messages(
     task = _TASK_WITH_PROBABILITIES if probabilities else _TASK
     system = "\n\n".join(filter(None, [task, scheme.description.strip(), *described]))
     shown = [
-        f"<example>\n{_as_data(excerpt)}\n<answer>{render_answer(answer)}</answer>\n</example>"
+        f"<example>\n{_as_data(excerpt)}\n<answer>{render_answer(answer, scheme.fields)}</answer>\n</example>"
         for excerpt, answer in examples
     ]
     if shown:
@@ -112,6 +112,10 @@ def _as_data(text: str) -> str:
 def _describe(field: Field, *, column: bool = False) -> list[str]:
     if field.type.has_rows:
         shape = "list of objects with the keys below"
+    elif field.type.numeric:
+        shape = ("a whole number" if field.integer else "a number") + (f", in {field.unit}" if field.unit else "")
+    elif field.type.extracted:
+        shape = "a phrase or a few sentences, in the paper's own words"
     elif is_one_text(field, column):
         shape = "one label" if field.closed else "short text"
     else:
@@ -120,8 +124,11 @@ def _describe(field: Field, *, column: bool = False) -> list[str]:
         shape = "words copied exactly from the paper"
     if field.only_if:
         shape += f', only with "{field.only_if}"'
-    if field.none_applies:
+    if field.may_be_none:
         shape += ", or null" if is_one_text(field, column) else ", or []"
+        shape += " if not reported" if field.type.extracted else ""
+    if field.applies_when:
+        shape += f'; only if "{field.applies_when.field}" is {" or ".join(field.applies_when.labels)}'
     lines = [f'"{field.name}" ({shape}) {" ".join(field.question.split())}'.rstrip()]
     placed = {label.node: label for label in field.labels}
     for node in field.tree:

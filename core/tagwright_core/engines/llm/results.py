@@ -10,6 +10,7 @@ from tagwright_core.engines.llm.answers import loose
 from tagwright_core.engines.llm.confidence import NONE, Scores, as_stated, by_agreement
 from tagwright_core.engines.llm.prompt import Answer, Citation, labels_of
 from tagwright_core.engines.llm.relevance import PassageIndex
+from tagwright_core.extracts import numbers_not_in_paper, traced
 from tagwright_core.names import fold
 from tagwright_core.paper import Evidence, Paper
 from tagwright_core.quotes import find_quote
@@ -63,7 +64,7 @@ def _overlap(one: Answer, other: Answer) -> float:
 
 class _Quotes:
     def __init__(self, paper: Paper, scheme: Scheme, citations: Sequence[Citation]) -> None:
-        self._paper = paper
+        self.paper = paper
         self._scheme = scheme
         self._citations = citations
         codebook = fold(scheme.model_dump_json())
@@ -79,15 +80,15 @@ class _Quotes:
         self.invented = [quote for quote in claimed if not self._found[quote] and fold(quote) not in codebook]
 
     def _find(self, quote: str) -> tuple[Evidence, ...]:
-        if whole := find_quote(self._paper, quote):
+        if whole := find_quote(self.paper, quote):
             return (whole,)
         pieces = [piece for piece in _ELLIPSIS.split(quote) if piece.strip()]
-        found = [each for piece in pieces if len(pieces) > 1 and (each := find_quote(self._paper, piece))]
+        found = [each for piece in pieces if len(pieces) > 1 and (each := find_quote(self.paper, piece))]
         return tuple(found) if len(found) == len(pieces) else ()
 
     @cached_property
     def index(self) -> PassageIndex:
-        return PassageIndex(self._paper, self._scheme)
+        return PassageIndex(self.paper, self._scheme)
 
     def about(self, field: Field, label: str | None = None) -> list[Citation]:
         """Lines marked so; failing that, unmarked lines that name it, as models write before they are trained."""
@@ -118,9 +119,12 @@ def _field_result(
     scores = []
     for label in dict.fromkeys([*answer, *(each.name for each in field.labels), *chances]):
         if label in answer or (field.label(label) if field.closed else label and chances.get(label, 0.0) >= 0.01):
-            lines = quotes.about(field, label)
+            lines = quotes.about(field, label) or (
+                quotes.about(field) if field.type.extracted and label in answer else []
+            )
             reasoning = " ".join(dict.fromkeys(line.comment for line in lines if line.field and line.comment))
-            scores.append(LabelScore(label, chances.get(label, 0.0), quotes.evidence(lines)[:_MOST_QUOTES], reasoning))
+            score = LabelScore(label, chances.get(label, 0.0), quotes.evidence(lines)[:_MOST_QUOTES], reasoning)
+            scores.append(traced(quotes.paper, field, score) if field.type.extracted else score)
     scores.sort(key=lambda each: -each.score)
     supporting = [each for score in scores if score.label in answer for each in score.evidence]
     evidence = tuple(dict.fromkeys([*supporting, *quotes.evidence(quotes.about(field)), *checked.evidence]))
@@ -128,9 +132,13 @@ def _field_result(
         remarks.append("The model quoted nothing valid; these passages were found by their words.")
     if checked.dropped:
         remarks.append(f"Cells left empty because the model's words are not in the paper: {checked.dropped}.")
+    if any(score.derived for score in scores if score.label in answer):
+        remarks.append("Derived: the model's value is not in its quote, so it was worked out or reworded, not read.")
+    if unread := numbers_not_in_paper(quotes.paper, field, checked.rows):
+        remarks.append(f"Derived, as they are nowhere in the paper: {', '.join(unread)}.")
     if shown.cut_off:
         remarks.append("The model's reply was cut off at its length limit.")
-    none_score = chances.get(NONE, 0.0) if field.none_applies else 0.0
+    none_score = chances.get(NONE, 0.0) if field.may_be_none else 0.0
     return FieldResult(tuple(scores), answer, none_score, checked.rows, evidence, " ".join(remarks), measure)
 
 
