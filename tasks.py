@@ -35,6 +35,8 @@ def environment(name: str, requirements: list[str]) -> Path:
 
 
 def run(task: str, options: list[str]) -> None:
+    # The libraries are installed uncompiled, and without this every process would compile them afresh.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if task == "demo":
         subprocess.run([environment(".venv", ["--editable", str(ROOT)]) / "tagwright", "demo", *options], check=True)
     elif task == "test":

@@ -17,13 +17,13 @@ def test_a_hosted_model_is_tried_connected_capped_and_disconnected(lab, visit):
     with OpenAi(right_reply) as server:
         page = visit("models")
         page.get_by_label("Where it runs").select_option("openai")
-        page.get_by_label("Address").fill(server.url)
-        page.get_by_label("API key").fill("wrong")
+        page.locator("[name=url]").fill(server.url)
+        page.locator("[name=key]").fill("wrong")
         page.get_by_role("button", name="Continue").click()
         expect(page.locator("#llm-trial")).to_contain_text("refused the API key")
-        page.get_by_label("API key").fill(KEY)
+        page.locator("[name=key]").fill(KEY)
         page.get_by_role("button", name="Continue").click()
-        page.get_by_label("Model", exact=True).fill(server.model)
+        page.locator("[name=model]").fill(server.model)
         assert page.locator("#llm-models option").count() == 2
         page.get_by_role("button", name="Continue").dblclick(delay=150)
         expect(page.locator("#llm-statement")).to_contain_text("leave this machine for OpenAI")
@@ -53,11 +53,11 @@ def test_changing_the_address_after_a_trial_needs_a_new_one(lab, visit):
     with Ollama(right_reply) as server:
         page = visit("models")
         page.get_by_label("Where it runs").select_option("ollama")
-        page.get_by_label("Address").fill(server.root)
+        page.locator("[name=url]").fill(server.root)
         page.get_by_role("button", name="Continue").click()
         page.get_by_role("button", name="Try it on one paper").click()
         expect(page.get_by_role("button", name="Use this model")).to_be_visible()
-        page.get_by_label("Address").fill(f"{server.root}/v1")
+        page.locator("[name=url]").fill(f"{server.root}/v1")
         expect(page.get_by_role("button", name="Use this model")).to_be_hidden()
         expect(page.locator("#llm-statement")).to_be_hidden()
 
@@ -72,7 +72,7 @@ def test_a_second_look_shows_a_models_words_as_text_and_can_be_dismissed(lab, vi
         page = visit("second-look")
         page.once("dialog", lambda dialog: dialog.accept())
         page.get_by_role("button", name="Ask about the other 11").click()
-        expect(page.locator(".entry")).to_contain_text("<b>bold</b>")
+        expect(page.locator(".entry")).to_contain_text("<img src=x")
         page.get_by_role("button", name="Keep mine").click()
         expect(page.locator("main")).to_contain_text("sure of 0 labels")
     assert lab.verdicts(slip) == verdicts
