@@ -49,6 +49,9 @@ def recorded(statuses=("settled", "consensus", "disputed", "accepted")):
         f"What was read,design\n{LAMPS},RCT\n{NAPS},cohort\n",
         "Source,design\nhttps://doi.org/10.5555%2Flamps.1,RCT\nhttps://example.org/10.5555/naps.2/full,cohort\n",
         "Study,DOI,design\nAsh 2019,10.5555/lamps.1,RCT\nElm 2021,,cohort\n",
+        "Study,Year,design\nAsh et al.,2019,RCT\nElm,2021,cohort\n",
+        f'Citation,design\n"Ash A, Oak BC. {LAMPS}. Sleep. 2019;3:45.",RCT\nElm D. {NAPS}. Rest. 2021 May;1.,cohort\n',
+        "Section,Item,Ash 2019,Elm 2021\nMethods,design,RCT,cohort\n,country,,\n",
         "First author,Year,design\nAsh,2019,RCT\nElm,2021,cohort\n",
         "Paper,design,See also\nAsh 2019,RCT,Elm 2021\nElm 2021,cohort,Ash 2019\n",
         f"Title,{LAMPS},{NAPS}\ndesign,RCT,cohort\n",
@@ -150,6 +153,11 @@ def test_the_consensus_is_the_papers_value(order):
     assert not bring(sheet)["conflicts"]
     assert recorded() == recorded(["consensus"]) == {("Ash", "design"): ["RCT"]}
     assert bring(sheet)["recorded"] == 0
+
+
+def test_what_was_typed_beside_covidences_choices_is_the_value():
+    bring(f"{COVIDENCE}11,Ash 2019,{LAMPS},One,,Kenya; Other: Chile\n")
+    assert sorted(recorded()["Ash", "country"]) == ["Chile", "Kenya"]
 
 
 def test_an_overruled_value_does_not_stand_in_for_a_consensus_that_is_blank_or_unknown():

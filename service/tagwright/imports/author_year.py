@@ -14,7 +14,12 @@ _ID = re.compile(
     r"(?:[#\[]?\d{1,3}[\]. )-]+|#\d+\W+)?\(?(\D{2,300}?)[ ,(\[-]*((?:19|20)\d\d)(?!\d)([a-z](?![a-z]))?(.*)"
 )
 _YEAR_FIRST = re.compile(r"^((?:19|20)\d\d[a-z]?)[ -]+(\S+)")
-_OTHERS = re.compile(r"[ -]?(?:\b(?:et[ .-]*al|and (?:colleagues|others)|u\. ?a)|(?<=[a-z])Et ?Al|etal)\b.*", re.DOTALL)
+_YEAR_LAST = re.compile(
+    r"^(\D{3,300}?(?: [A-Z]{1,3}|et al))\. (.{12,}?[.?]) .*?\b((?:19|20)\d\d)\b.*"
+)  # Vancouver style
+_OTHERS = re.compile(
+    r"[ -]?(?:\b(?:et[ .-]*al|and (?:colleagues|others)|u\. ?a|y cols?)|(?<=[a-z])Et ?Al|etal)\b.*", re.DOTALL
+)
 _INITIALS = re.compile(r"(?:[^\W\d]\.-?)+|[A-ZÀ-Þ](?:-?[A-ZÀ-Þ]){0,2}|[JS]r\.?")
 _UNDECOMPOSED = str.maketrans("øłđıæ", "oldia")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "æ": "ae"})
@@ -51,6 +56,8 @@ def spellings(name: str) -> Surname:
 
 def author_year(text: str) -> AuthorYear | None:
     text = " ".join(unicodedata.normalize("NFC", text[:600]).replace("_", " ").split())
+    if "(19" not in text and "(20" not in text:
+        text = _YEAR_LAST.sub(r"\1 \3 \2", text)
     if not (found := _ID.fullmatch(_YEAR_FIRST.sub(r"\2 \1", text))):
         return None
     people = [each.strip(" -").split() for each in re.split(r"[;,&]|\b(?:and|und)\b", _OTHERS.sub("", found[1]))]
@@ -67,4 +74,8 @@ def looks_like_study_id(text: str) -> bool:
     """For a cell of an unknown column, where a month and its year, or a sentence, must not pass."""
     found, first = author_year(text), text.partition(" ")[0].rstrip(".,")
     dated = len(first) > 2 and any(month.startswith(first) for month in MONTHS)
-    return found is not None and not dated and (len(text) < 60 or "et al" in text or f"({found.year}" in text)
+    return (
+        found is not None
+        and not dated
+        and bool(len(text) < 60 or "et al" in text or f"({found.year}" in text or _YEAR_LAST.match(text))
+    )

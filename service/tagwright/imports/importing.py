@@ -142,11 +142,17 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress = lambda done
 
 def _upright(tables: list[Table], coded: list[str], expected: list[str]) -> list[Table]:
     """A file whose fields stand only down the side has a column per paper, and is turned."""
-    names = set(map(header_key, [*coded, *ROLE_HEADERS["value"], *ROLE_HEADERS["tags"]]))
+    fields = set(map(header_key, coded))
+    roles = {*ROLE_HEADERS["value"], *ROLE_HEADERS["tags"]}
+
+    def holds_values(table: Table, at: int) -> bool:
+        own = set(map(header_key, (table.headers[at], *table.above[at])))
+        # A field's name above other fields' names is part of the side, as after a column of section titles.
+        below = (header_key(row[at]) for row in islice(table.rows.values(), 50))
+        return bool(own & roles or (own & fields and fields.isdisjoint(below)))
 
     def has_fields(table: Table) -> bool:
-        columns = [(header, *above) for header, above in zip(table.headers, table.above, strict=True) if header]
-        return any(header_key(name) in names for column in columns[1:] for name in column)
+        return any(holds_values(table, at) for at in [at for at, header in enumerate(table.headers) if header][1:])
 
     if any(map(has_fields, tables)):
         return tables

@@ -1,5 +1,6 @@
 """All that a table or a paper's tags say, in one form, whatever the table's layout."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from tagwright_core.scheme import NONE_APPLIES, Field
 from tagwright_core.sheets.tables import header_key
 
 _STATUSES = {str(status): status for status in MEANINGS}
+_OTHER = re.compile(r"(?:^|(?<=; ))Other: +")  # Covidence puts this before what was typed beside a list of choices
 _MAY_BE_A_DATE = "is a date, which Excel may have made of a range or a fraction."
 
 
@@ -149,6 +151,8 @@ class Mentions:
     ) -> None:
         if not (text := layout.table.rows[source.row][column]):
             return
+        if layout.serial is not None and not target.leaf.closed:
+            text = _OTHER.sub("", text)
         key = (target.name, layout.exported, layout.long)
         if key not in self._readers:
             self._readers[key] = CellReader(target, self._mapping, layout.exported, one_a_cell=layout.long)

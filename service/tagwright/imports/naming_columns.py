@@ -1,5 +1,6 @@
 """Finding the column that names the papers by what it holds, where its header does not say."""
 
+import re
 from collections.abc import Callable
 from itertools import islice
 
@@ -7,6 +8,7 @@ from tagwright.imports.layout import IDENTIFIERS, Layout
 from tagwright.imports.mapping import Role
 
 _SAMPLE = 200  # rows
+_STUDY = re.compile(r"study|paper|article|author|reference|citation", re.IGNORECASE)
 
 
 def find_naming_column(layout: Layout, recognise: Callable[[str], Role | None]) -> bool:
@@ -14,11 +16,13 @@ def find_naming_column(layout: Layout, recognise: Callable[[str], Role | None]) 
 
     True if the layout now has a column that names papers.
     """
-    table, roles = layout.table, layout.roles
+    table, roles, used = layout.table, layout.roles, layout.uses()
     rows = dict(islice(table.rows.items(), _SAMPLE))
 
     def role_of(number: int, column: int) -> Role | None:
         cell, link = rows[number][column], table.links.get((number, column))
+        if cell and "year" in roles and column not in used and _STUDY.search(table.headers[column]):
+            cell = cell if recognise(cell) else f"{cell} {rows[number][roles['year']]}"
         return (recognise(cell) if cell else None) or ("url" if link and recognise(link) else None)
 
     known = [(role, roles[role]) for role in IDENTIFIERS[:-1] if role in roles]
@@ -26,7 +30,6 @@ def find_naming_column(layout: Layout, recognise: Callable[[str], Role | None]) 
         any(role_of(number, at) or (row[at] and role in ("title", "authors")) for role, at in known)
         for number, row in rows.items()
     )
-    used = layout.uses()
     coded = [column for column in used if column not in roles.values()]
     # Among the coding, such a column more likely names related papers.
     end = min(coded, default=len(table.headers)) if named else len(table.headers)
