@@ -90,6 +90,12 @@ def test_a_turned_sheet_names_its_own_cells():
     assert "row 3 has more cells" in report["problems"][0] and recorded() == {("Ash", "design"): ["RCT"]}
 
 
+def test_an_exports_dictionary_is_not_taken_for_a_turned_sheet():
+    bring("Study,design\nAsh 2019,RCT\n")
+    report = as_json("import", *as_json("export", "wide.csv", "--layout", "wide")["files"], "--yes")
+    assert report["unchanged"] == 1 and not report["problems"] + report["unmatched"]
+
+
 def test_a_range_that_became_a_date_is_named():
     report = bring("Study,dropout\nAsh 2019,3-May\nElm 2021,Oct-20\n")
     assert "cell B2: '3-May' is a date" in report["problems"][0] and "cell B3" in report["warnings"][0]

@@ -14,7 +14,7 @@ from tagwright.imports import report
 from tagwright.imports.consensus import is_consensus, without_overruled
 from tagwright.imports.front_pages import FrontPage, read_front_page
 from tagwright.imports.identities import Identity
-from tagwright.imports.layout import IDENTIFIERS, KNOWN_HEADERS, ROLE_HEADERS, Layout, find_layout
+from tagwright.imports.layout import IDENTIFIERS, KNOWN_HEADERS, Layout, find_layout
 from tagwright.imports.mapping import Mapping, Role, all_names
 from tagwright.imports.matching import Matcher
 from tagwright.imports.mentions import Mentions, Source
@@ -22,6 +22,7 @@ from tagwright.imports.naming_columns import find_naming_column
 from tagwright.imports.recording import record
 from tagwright.imports.report import ImportReport
 from tagwright.imports.statements import Statement, gather
+from tagwright.imports.turning import upright
 from tagwright.sources.base import main_attachment
 from tagwright.store import mappings, papers
 from tagwright.sync.run import Progress
@@ -64,7 +65,7 @@ def plan_files(
     coded = [*mapped, *(name for f in review.scheme.fields for each in (f, *f.fields) for name in all_names(each))]
     coded += [f"{field.name} {label.name}" for field in review.scheme.fields for label in field.labels]
     expected = [*KNOWN_HEADERS, *mapped, *(each.name for f in review.scheme.fields for each in (f, *f.fields))]
-    tables = {path: _upright(read_tables(path, expected, encoding=encoding), coded, expected) for path in files}
+    tables = upright({path: read_tables(path, expected, encoding=encoding) for path in files}, coded, expected)
     every = [table for found in tables.values() for table in found]
     headers = {header_key(header) for table in every for header in table.headers if header}
     earlier = None if mapping else _recall(review, remembered, headers, every)
@@ -138,25 +139,6 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress = lambda done
     result.recorded = counts["recorded"] + counts["replaced"] + counts["beside"]
     result.unchanged = counts["unchanged"]
     return result
-
-
-def _upright(tables: list[Table], coded: list[str], expected: list[str]) -> list[Table]:
-    """A file whose fields stand only down the side has a column per paper, and is turned."""
-    fields = set(map(header_key, coded))
-    roles = {*ROLE_HEADERS["value"], *ROLE_HEADERS["tags"]}
-
-    def holds_values(table: Table, at: int) -> bool:
-        own = set(map(header_key, (table.headers[at], *table.above[at])))
-        # A field's name above other fields' names is part of the side, as after a column of section titles.
-        below = (header_key(row[at]) for row in islice(table.rows.values(), 50))
-        return bool(own & roles or (own & fields and fields.isdisjoint(below)))
-
-    def has_fields(table: Table) -> bool:
-        return any(holds_values(table, at) for at in [at for at, header in enumerate(table.headers) if header][1:])
-
-    if any(map(has_fields, tables)):
-        return tables
-    return [turned if (turned := table.turned(expected)) and has_fields(turned) else table for table in tables]
 
 
 def _find_papers(layout: Layout, matcher: Matcher, mapping: Mapping) -> None:
