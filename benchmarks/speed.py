@@ -76,22 +76,21 @@ def measure(command: list[str | Path]) -> dict[str, float]:
     return {"seconds": time.perf_counter() - began, "cpu_seconds": sum(cpu.values()), "peak_mb": peak / 2**20}
 
 
-def correction(folder: Path, count: int, cache: Path | None) -> dict[str, float]:
-    """One verdict changes; `count` papers are then scored, going round the pack again if it has fewer."""
+def correction(folder: Path, count: int, cache: Path | None, packed_text: bool) -> dict[str, float]:
+    """One more paper is checked; `count` papers that had suggestions are then scored again.
+
+    A pack with fewer papers is gone round again.
+    """
     from packs import DEFAULT_CACHE, load_pack, read_pdfs
 
-    from tagwright_core.engines.base import Example, Judgement
     from tagwright_core.engines.quick import QuickEngine
 
-    pack = read_pdfs(load_pack(folder), cache or DEFAULT_CACHE)
+    pack = load_pack(folder) if packed_text else read_pdfs(load_pack(folder), cache or DEFAULT_CACHE)
     engine, split = QuickEngine(cache or DEFAULT_CACHE), pack.splits[0]
-    papers = [pack.papers[key] for key in itertools.islice(itertools.cycle(split.train + split.test), count)]
+    papers = list(itertools.islice(itertools.cycle(pack.papers.values()), count))
     fields = tuple(field for field in pack.scheme.fields if field.name in pack.scored_fields)
     scheme, examples = pack.scheme.model_copy(update={"fields": fields}), pack.examples(split.train)
-    for paper in papers:
-        engine.prepare(paper, scheme.appendices)
-    engine.fit(scheme, examples)
-    examples[0] = Example(examples[0].paper, {**examples[0].fields, fields[0].name: Judgement()})
+    list(engine.code(papers, scheme, examples=examples[:-1]))
     wall, cpu = time.perf_counter(), time.process_time()
     engine.fit(scheme, examples)
     fitting = time.process_time() - cpu
@@ -113,12 +112,15 @@ def main() -> None:
     parser.add_argument(
         "--cache", type=Path, help="`correction` uses this cache; `pdfs` starts cold and only adds to it"
     )
+    parser.add_argument(
+        "--packed-text", action="store_true", help="for `correction`: the pack's own text, not its PDFs"
+    )
     parser.add_argument("--side", choices=["product", "plain"], help=argparse.SUPPRESS)
     args = parser.parse_args()
 
     pdfs = sorted(args.pack.rglob("*.pdf"))[: args.papers]
     if args.task == "correction":
-        report("correction", correction(args.pack, args.papers, args.cache))
+        report("correction", correction(args.pack, args.papers, args.cache, args.packed_text))
     elif not pdfs:
         parser.error(f"{args.pack} has no PDFs")
     elif args.side == "plain":

@@ -18,7 +18,7 @@ import pytest
 from pydantic import ValidationError
 
 from tagwright_core.engines.base import Coding, Example, Failure, FieldResult, Judgement, LabelScore
-from tagwright_core.engines.quick import QuickEngine, QuickSettings, doubt, encoder, model
+from tagwright_core.engines.quick import QuickEngine, QuickSettings, doubt, encoder, matching, model
 from tagwright_core.errors import EngineError
 from tagwright_core.paper import Paper, Section, WordBoxes
 from tagwright_core.scheme import Field, Label, Scheme
@@ -300,6 +300,15 @@ def test_it_refits_only_when_something_changed(engine, shelved, monkeypatch):
     assert not fits
     engine.fit(scheme, [Example(shelved[0].paper, {"shelf": settled("B")}), *shelved[1:]])
     assert len(fits) == 1
+
+
+def test_a_correction_reuses_what_was_worked_out_about_each_paper(cache, shelved, monkeypatch):
+    scheme, engine = scheme_of(SHELF), QuickEngine(cache, QuickSettings(threads=1))
+    corrected = [Example(shelved[0].paper, {"shelf": settled("B")}), *shelved[1:]]
+    expected = code(QuickEngine(cache, QuickSettings(threads=1)), paper(9), scheme, corrected)
+    assert code(engine, paper(9), scheme, shelved) != expected
+    monkeypatch.setattr(matching.Matcher, "match", lambda *_: pytest.fail("matched again"))
+    assert code(engine, paper(9), scheme, corrected) == expected
 
 
 def test_nothing_is_embedded_twice_and_a_damaged_cache_heals(engine, tmp_path, monkeypatch):

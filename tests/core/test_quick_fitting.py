@@ -28,7 +28,7 @@ def test_unseen_scores_equal_refitting_without_the_paper(form):
     for left_out in range(12):
         rest = np.arange(12) != left_out
         slow = Ridge(alpha=penalty).fit(rows[rest], truth[rest]).predict(rows[[left_out]])[0]
-        assert fitted.unseen[left_out] == pytest.approx(slow - truth[rest].mean(axis=0), abs=1e-5)
+        assert fitted.leave_one_out[left_out] == pytest.approx(slow - truth[rest].mean(axis=0), abs=1e-5)
 
 
 def test_many_papers_are_solved_in_bounded_blocks_without_seeing_their_own_labels(monkeypatch):
@@ -37,7 +37,7 @@ def test_many_papers_are_solved_in_bounded_blocks_without_seeing_their_own_label
     truth = np.column_stack([rows[:, 0] > 0, random.random(900) < 0.5]).astype(float)
     sizes = []
     monkeypatch.setattr(np.linalg, "inv", lambda gram, real=np.linalg.inv: sizes.append(len(gram)) or real(gram))
-    unseen = ridge.fit_ridge(rows, truth, 1.0).unseen
+    unseen = ridge.fit_ridge(rows, truth, 1.0).leave_one_out
     signal, noise = (np.corrcoef(unseen[:, column], truth[:, column])[0, 1] for column in (0, 1))
     assert sizes == [300] * 3
     assert signal > 0.6

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from tagwright_core.engines.quick.encoder import Floats
-from tagwright_core.engines.quick.targets import Flags, Group, fields_of
+from tagwright_core.engines.quick.targets import Group, Mask, fields_of
 
 _NONE_LOGIT = -2.5  # a little above that of a label with nothing for or against it
 _RULED_OUT = -1e4  # the logit of an answer that cannot be given
@@ -28,8 +28,8 @@ class Prior:
     label: Floats
 
 
-def fit_weights(groups: Sequence[Group], features: Floats, truth: Floats, settled: Flags, prior: Prior) -> Floats:
-    """Targets by features, from papers by targets by features."""
+def fit_weights(groups: Sequence[Group], features: Floats, truth: Floats, settled: Mask, prior: Prior) -> Floats:
+    """Fits the weights, as targets by features. `features` is papers by targets by features."""
     fields = fields_of(groups)
     # Open and records fields share weights among themselves: their long tails would mislead the closed ones.
     families = np.array([int(group.field.closed) for group in groups])[fields]
@@ -74,35 +74,35 @@ def _fit(
 
 
 def probabilities(groups: Sequence[Group], logits: Floats) -> Floats:
-    """In a single field they sum to one, less the chance that none applies."""
-    chances: Floats = expit(logits)
+    """The probability of each target, along the last axis. A single field's sum to one, less that of "none applies"."""
+    shares: Floats = expit(logits)
     for group in groups:
-        if group.field.kind == "single":
-            chances[:, group.span] = softmax(_with_none(group, logits), axis=1)[:, :-1]
-    return chances
+        if group.field.type.one_value:
+            shares[..., group.span] = softmax(_with_none(group, logits), axis=-1)[..., :-1]
+    return shares
 
 
 def log_loss(groups: Sequence[Group], logits: Floats, truth: Floats) -> tuple[float, Floats]:
     """The loss over the labels that were judged, and its slope in each logit."""
     judged = np.isfinite(truth)
     for group in groups:
-        judged[:, group.span] &= group.field.kind != "single"
+        judged[:, group.span] &= not group.field.type.one_value
     yes = truth == 1
     loss = float((np.logaddexp(0, logits) - yes * logits)[judged].sum())
     slopes = (expit(logits) - yes) * judged
     for group in groups:
-        if group.field.kind == "single":
+        if group.field.type.one_value:
             # A lone "no" only says that the answer is among the others.
             none = ~yes[:, group.span].any(axis=1) & group.field.none_applies
             possible = np.column_stack([truth[:, group.span] != 0, none])
             possible[~possible.any(axis=1)] = True
-            chances = softmax(_with_none(group, logits), axis=1)
-            within = np.maximum((chances * possible).sum(axis=1, keepdims=True), 1e-300)
+            shares = softmax(_with_none(group, logits), axis=1)
+            within = np.maximum((shares * possible).sum(axis=1, keepdims=True), 1e-300)
             loss -= float(np.log(within).sum())
-            slopes[:, group.span] = (chances - chances * possible / within)[:, :-1]
+            slopes[:, group.span] = (shares - shares * possible / within)[:, :-1]
     return loss, slopes
 
 
 def _with_none(group: Group, logits: Floats) -> Floats:
-    none = np.full(len(logits), _NONE_LOGIT if group.field.none_applies else _RULED_OUT)
-    return np.column_stack([logits[:, group.span], none])
+    none = np.full((*logits.shape[:-1], 1), _NONE_LOGIT if group.field.none_applies else _RULED_OUT)
+    return np.concatenate([logits[..., group.span], none], axis=-1)

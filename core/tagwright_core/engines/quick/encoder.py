@@ -62,7 +62,7 @@ class Encoder:
         _save(self._path(texts), vectors)
 
     @cached_property
-    def floor(self) -> float:
+    def baseline_similarity(self) -> float:
         """The similarity that this model gives to unrelated texts, beyond the little that MiniLM gives."""
         vectors = self.embed(_UNRELATED)
         return max(0.0, float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()) - 0.1)

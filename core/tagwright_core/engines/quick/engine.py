@@ -65,7 +65,8 @@ class QuickEngine:
         learnt = self._learnt
         if learnt is None or learnt[0] != key:
             with _one_thread():
-                learnt = self._learnt = key, Model(scheme, ordered, self._encoder, self._indexer)
+                model = Model(scheme, ordered, self._encoder, self._indexer, learnt[1] if learnt else None)
+            learnt = self._learnt = key, model
         return learnt[1]
 
 
@@ -77,5 +78,5 @@ def _thread_pools() -> Any:
 
 
 def _one_thread() -> Any:
-    """The matrices are small: more threads gain nothing, and on a busy machine they wait for each other."""
+    """Limits BLAS to one thread. The matrices are small: more gain nothing, and wait for each other."""
     return _thread_pools().limit(limits=1, user_api="blas")

@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -19,16 +20,30 @@ _PASSAGES_IN_MEMORY = 150_000  # about 350 MB, or 500 papers; the rest come back
 _CITATION = re.compile(r"\[\d|\b(?:19|20)\d\d[a-z]?\s?[);]|et al")
 _DIGIT = re.compile(r"\d")
 
+# Evidence tends to be a full sentence on the paper's own work. benchmarks/fit_defaults.py fits these log odds.
+SALIENCE_WEIGHTS = {
+    "length": 0.5,
+    "digit": 0.4,
+    "citation": -0.9,
+    "title": 1.0,
+    "abstract": -2.2,
+    "start of abstract": -2.4,
+    "place in abstract": 1.7,
+    "start of section": 0.5,
+    "place in body": -1.2,
+}
+
 
 @dataclass(frozen=True)
 class Index:
     """Row i of each array is passage i."""
 
+    key: object  # equal for papers with the same passages
     spans: npt.NDArray[np.int32]  # section (by its place in `sections`), start and end
     vectors: Floats
     headings: Floats  # a row per section
     terms: Terms
-    holds: sparse.csr_array  # passages by terms
+    term_matrix: sparse.csr_array  # passages by terms, with a 1 where a passage has the term
     salience: Floats  # log odds of being evidence, whatever the label
     opening: int  # how many passages are the title and abstract, or stand in for them
 
@@ -41,6 +56,8 @@ def sections(paper: Paper) -> list[Section]:
 
 
 class Indexer:
+    """Builds indexes, and keeps the most recent in memory."""
+
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
         self._recent: OrderedDict[object, Index] = OrderedDict()
@@ -48,7 +65,7 @@ class Indexer:
         self._lock = threading.Lock()
 
     def index(self, paper: Paper, appendices: bool) -> Index | None:
-        """None for a paper without any text."""
+        """The paper's index, or None if it has no text."""
         key = paper.text_version, tuple(appendices or not section.appendix for section in paper.sections)
         with self._lock:
             if key in self._recent:
@@ -56,7 +73,7 @@ class Indexer:
                 return self._recent[key]
         if not (found := passages(paper, appendices)):
             return None
-        index = self._build(paper, found)
+        index = self._build(key, paper, found)
         with self._lock:
             self._held += 0 if key in self._recent else len(index)
             self._recent[key] = index
@@ -64,7 +81,7 @@ class Indexer:
                 self._held -= len(self._recent.popitem(last=False)[1])
         return index
 
-    def _build(self, paper: Paper, found: list[Passage]) -> Index:
+    def _build(self, key: object, paper: Paper, found: list[Passage]) -> Index:
         parts = sections(paper)
         numbers = {section: number for number, section in enumerate(parts)}
         spans = np.array([(numbers[each.section], each.start, each.end) for each in found], dtype=np.int32)
@@ -77,11 +94,12 @@ class Indexer:
             by_heading = dict(zip(names, self._encoder.embed(names), strict=True)) | by_heading
         blank = np.zeros_like(vectors[0][0])
         headings = np.stack([by_heading.get(section.heading, blank) for section in parts])
-        terms, holds = count_terms([each.text for each in found])
+        terms, term_matrix = count_terms([each.text for each in found])
         opening = int((spans[:, 0] <= 1).sum()) if paper.abstract else 8
         in_order = np.concatenate(vectors)[np.argsort(order)]
-        salience = _salience(found, spans[:, 0], bool(paper.abstract))
-        return Index(spans, in_order, headings, terms, holds, salience, max(1, min(opening, 25)))
+        signals = salience_signals(found, spans[:, 0], bool(paper.abstract))
+        salience = np.sum([weight * signals[name] for name, weight in SALIENCE_WEIGHTS.items()], 0).astype(np.float32)
+        return Index(key, spans, in_order, headings, terms, term_matrix, salience, max(1, min(opening, 25)))
 
 
 def texts_to_embed(paper: Paper, appendices: bool) -> list[list[str]]:
@@ -97,17 +115,19 @@ def _groups(found: list[Passage]) -> Iterator[tuple[list[int], list[str], list[s
             yield rows, [found[row].text for row in rows], list(headings)
 
 
-def _salience(found: list[Passage], numbers: npt.NDArray[np.int32], has_abstract: bool) -> Floats:
-    """Evidence tends to be a full sentence on the paper's own work: not background, and not about other papers."""
+def salience_signals(found: list[Passage], numbers: npt.NDArray[np.int32], has_abstract: bool) -> dict[str, Any]:
+    """What SALIENCE_WEIGHTS weigh, each per passage. `numbers` are the passages' sections."""
     abstract = (numbers == 1) & has_abstract
     body = (numbers > 0) & ~abstract
     through_abstract = (np.cumsum(abstract) - 1) / max(abstract.sum() - 1, 1)
-    salience: Floats = (
-        0.5 * np.log([each.end - each.start for each in found])
-        + 0.4 * np.array([bool(_DIGIT.search(each.text)) for each in found])
-        - 0.9 * np.array([bool(_CITATION.search(each.text)) for each in found])
-        + 1.0 * (numbers == 0)
-        + abstract * (1.7 * through_abstract - 2.4 * (through_abstract < 0.3) - 2.2)
-        + body * (0.5 * (np.diff(numbers, prepend=-1) != 0) - 1.2 * np.arange(len(found)) / len(found))
-    )
-    return salience.astype(np.float32)
+    return {
+        "length": np.log([each.end - each.start for each in found]),
+        "digit": np.array([bool(_DIGIT.search(each.text)) for each in found]),
+        "citation": np.array([bool(_CITATION.search(each.text)) for each in found]),
+        "title": numbers == 0,
+        "abstract": abstract,
+        "start of abstract": abstract & (through_abstract < 0.3),
+        "place in abstract": abstract * through_abstract,
+        "start of section": body & (np.diff(numbers, prepend=-1) != 0),
+        "place in body": body * np.arange(len(found)) / len(found),
+    }

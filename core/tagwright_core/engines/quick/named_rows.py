@@ -25,12 +25,12 @@ _DEFAULT_WEIGHTS = {
     "constant": -3.0,
     "passages": 1.0,
     "relevance": 0.7,
-    "company": 0.8,
+    "beside other names": 0.8,
     "explained": 0.5,
-    "record": 1.0,
+    "past uptake": 1.0,
 }
 _LIKELY = 0.35  # removing a row is less work than typing one
-_USUAL_RECORD = 0.3  # the share of the papers using a known name that have a row for it
+_USUAL_UPTAKE = 0.3  # the share of the papers using a known name that have a row for it
 _MOST_EXAMPLES = 200  # that are searched for names at each refit
 _MOST_ROWS = 20
 _EXPLAINS = re.compile(
@@ -83,19 +83,19 @@ class NamedRows:
         fair = [
             (each, exact or variant) for each, exact, variant in seen if each.key in listed or uses[each.key] > exact
         ]
-        features = [[*each.signals, self._record(each.key, taken, 1)] for each, taken in fair]
+        features = [[*each.signals, self._uptake(each.key, taken, 1)] for each, taken in fair]
         self._weights = _fit(np.array(features), np.array([taken for _, taken in fair]))
 
     def find(self, paper: Paper, index: Index, likeliest: Row) -> list[tuple[Row, Evidence]]:
         """The likeliest rows first, each with its passage. `likeliest` is the paper's likeliest kind of row."""
         texts, parts = _texts(paper, index), sections(paper)
-        chances = [
-            (float(expit(self._weights @ [*each.signals, self._record(each.key)])), each)
+        scored = [
+            (float(expit(self._weights @ [*each.signals, self._uptake(each.key)])), each)
             for each in self._candidates(texts, index)
         ]
         found = []
-        for chance, candidate in sorted(chances, key=lambda pair: -pair[0]):
-            for name, mention in _spellings(candidate, texts).items() if chance >= _LIKELY else ():
+        for probability, candidate in sorted(scored, key=lambda pair: -pair[0]):
+            for name, mention in _spellings(candidate, texts).items() if probability >= _LIKELY else ():
                 section, start, end = index.spans[(candidate.explained or mention).passage].tolist()
                 evidence = evidence_at(paper, parts[section], start, end)
                 row = self._cells.row(candidate.key, likeliest) | {self._names.name: name}
@@ -116,8 +116,8 @@ class NamedRows:
             mentions.sort(key=lambda each: -relevance[each.passage])
             passages = {each.passage for each in mentions}
             explained = next((each for each in mentions if _EXPLAINS.match(texts[each.passage], each.end)), None)
-            in_company = any(crowd[passage] > 1 for passage in passages)
-            signals = [1, np.log(len(passages)), relevance[mentions[0].passage], in_company, explained is not None]
+            beside_others = any(crowd[passage] > 1 for passage in passages)
+            signals = [1, np.log(len(passages)), relevance[mentions[0].passage], beside_others, explained is not None]
             candidates.append(_Candidate(key, mentions, explained, list(map(float, signals))))
         return candidates
 
@@ -126,10 +126,10 @@ class NamedRows:
         varied = any(each.is_variant for each in candidate.mentions)
         return varied and any(key.startswith(candidate.key) for key, _ in rows)
 
-    def _record(self, key: str, own_taken: int = 0, own_used: int = 0) -> float:
+    def _uptake(self, key: str, own_taken: int = 0, own_used: int = 0) -> float:
         """How much more often than usual this name is a row of the other checked papers that use it, in log odds."""
-        share = (self._taken[key] - own_taken + 2 * _USUAL_RECORD) / (self._used[key] - own_used + 2)
-        return float(np.log(share / (1 - share) * (1 - _USUAL_RECORD) / _USUAL_RECORD))
+        share = (self._taken[key] - own_taken + 2 * _USUAL_UPTAKE) / (self._used[key] - own_used + 2)
+        return float(np.log(share / (1 - share) * (1 - _USUAL_UPTAKE) / _USUAL_UPTAKE))
 
 
 def _texts(paper: Paper, index: Index) -> list[str]:

@@ -1,4 +1,4 @@
-"""Ridge regression that also gives each training paper the score it would have had unseen."""
+"""Ridge regression with leave-one-out scores: those that each training paper would get from the others."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +18,7 @@ class Ridge:
 
     weights: Floats  # features by labels
     offset: Floats
-    unseen: Floats  # papers by labels
+    leave_one_out: Floats  # papers by labels
 
 
 def fit_ridge(rows: Any, truth: Floats, penalty: float) -> Ridge:
@@ -53,5 +53,5 @@ def _solve(gram: Floats, truth: Floats, penalty: float) -> tuple[Floats, Floats]
     inverse = np.linalg.inv(gram) - 1 / (count * penalty * spread)
     duals = inverse @ truth
     centred = truth - truth.mean(axis=0)
-    unseen = centred * count / (count - 1) - duals / np.diag(inverse)[:, None]
-    return duals, unseen - (centred - penalty * spread * duals)
+    left_out = centred * count / (count - 1) - duals / np.diag(inverse)[:, None]
+    return duals, left_out - (centred - penalty * spread * duals)

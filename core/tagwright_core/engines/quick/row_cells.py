@@ -9,8 +9,8 @@ from tagwright_core.engines.quick.mentions import name_key
 from tagwright_core.scheme import Field, Label
 from tagwright_core.trees import levels_at, with_levels
 
-_TRUSTED = 0.75  # how often a name must foretell a column, or else the paper's likeliest kind of row fills it
-_BENEFIT_OF_THE_DOUBT = 3  # right guesses that every column starts with
+_TRUSTED = 0.75  # how often a name must predict a column, or else the paper's likeliest kind of row fills it
+_PRIOR_HITS = 3  # right guesses that every column starts with
 _IMPLIED_VOTE = 0.5  # so one checked row overrules the scheme
 
 
@@ -18,7 +18,7 @@ class RowCells:
     def __init__(self, field: Field, listed: Iterable[Label], papers: Iterable[Iterable[tuple[str, Row]]]) -> None:
         """`papers` has each checked paper's rows, with the keys of their names."""
         self._field = field
-        self._columns = [column for column in field.fields if column.kind == "single"]
+        self._columns = [column for column in field.fields if column.type.one_value]
         self._votes: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: defaultdict(float))
         for label in listed:
             for name in (label.name, *label.formerly):
@@ -26,7 +26,7 @@ class RowCells:
         tried: Counter[str] = Counter()
         right: Counter[str] = Counter()
         for rows in map(list, papers):
-            # Each paper is foretold from those before it.
+            # Each paper is predicted from those before it.
             for key, row in rows:
                 for name, usual in self._usual(key).items():
                     tried[name] += bool(row.get(name))
@@ -40,7 +40,7 @@ class RowCells:
         self._untrusted = {
             name
             for name in tried.keys() - self._of_the_name
-            if right[name] + _BENEFIT_OF_THE_DOUBT < _TRUSTED * (tried[name] + _BENEFIT_OF_THE_DOUBT)
+            if right[name] + _PRIOR_HITS < _TRUSTED * (tried[name] + _PRIOR_HITS)
         }
 
     def row(self, key: str, likeliest: Row) -> Row:

@@ -13,7 +13,7 @@ from tagwright_core.engines.quick.encoder import Floats
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import Field, Label, Scheme
 
-Flags = npt.NDArray[np.bool_]
+Mask = npt.NDArray[np.bool_]
 
 _MOST_LEARNT = 40  # values of an open or records field, beyond the scheme's own; the commonest are kept
 
@@ -55,7 +55,7 @@ def truth_of(groups: Sequence[Group], examples: Sequence[Example]) -> Floats:
     return truth
 
 
-def settled_of(groups: Sequence[Group], examples: Sequence[Example]) -> Flags:
+def settled_of(groups: Sequence[Group], examples: Sequence[Example]) -> Mask:
     """Examples by targets: whether the field's whole value is known, and not just some of its labels."""
     settled = np.zeros((len(examples), groups[-1].span.stop), dtype=bool)
     for group in groups:
@@ -70,11 +70,14 @@ def fields_of(groups: Sequence[Group]) -> npt.NDArray[np.int64]:
 
 
 def _complete(field: Field, judgement: Judgement) -> bool:
-    return judgement.settled or (field.kind == "single" and bool(judgement.yes))
+    return judgement.settled or (field.type.one_value and bool(judgement.yes))
 
 
 def _verdicts(group: Group, judgement: Judgement) -> list[float]:
-    yes = {target.key for target in _affirmed(group.field, judgement)}
+    if group.field.type.has_rows:
+        yes = {target.key for target in _affirmed(group.field, judgement)}
+    else:
+        yes = {fold(name) for name in judgement.yes}
     no = {fold(name) for name in judgement.no}
     complete = _complete(group.field, judgement)
     return [1 if each.key in yes else 0 if complete or each.key in no else np.nan for each in group.targets]
@@ -89,11 +92,13 @@ def _learnt_targets(field: Field, examples: Sequence[Example]) -> list[Target]:
         affirmed = {each.key: each for each in _affirmed(field, example.fields.get(field.name, Judgement()))}
         targets |= {key: each for key, each in affirmed.items() if key not in targets}
         counts.update(key for key in affirmed if field.label(key) is None)
-    return [targets[key] for key in sorted(counts, key=lambda key: (-counts[key], key))[:_MOST_LEARNT]]
+    commonest = sorted(counts, key=lambda key: (-counts[key], key))[:_MOST_LEARNT]
+    # In an order that further verdicts do not change, so that papers' representations can be kept.
+    return [targets[key] for key in sorted(commonest)]
 
 
 def _affirmed(field: Field, judgement: Judgement) -> list[Target]:
-    if field.kind == "records":
+    if field.type.has_rows:
         return [target for row in judgement.rows if (target := _row_target(field, row))]
     return [_learnt(name, "", fold(name)) for name in sorted(judgement.yes) if tidy(name)]
 

@@ -11,6 +11,7 @@ import numpy.typing as npt
 from scipy import sparse
 
 Terms = npt.NDArray[np.int64]
+Columns = npt.NDArray[np.int32]
 
 # Scripts without spaces count a character as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W_]+")
@@ -53,11 +54,15 @@ def is_word(terms: Terms) -> npt.NDArray[np.bool_]:
     return terms < _PAIR
 
 
-def translation(source: Terms, target: Terms) -> sparse.csr_array:
-    """Multiplying by this moves columns from one sorted list of terms to another, dropping what that lacks."""
-    columns = np.searchsorted(target, source)
-    known = columns < len(target)
-    known[known] = target[columns[known]] == source[known]
-    starts = np.concatenate([[0], np.cumsum(known)]).astype(np.int32)
-    content = np.ones(starts[-1], np.float32), columns[known].astype(np.int32), starts
-    return sparse.csr_array(content, shape=(len(source), len(target)))
+def columns_in(known: Terms, terms: Terms) -> Columns:
+    """The place of each term in a sorted list of terms, or -1 where that lacks it."""
+    places = np.searchsorted(known, terms)
+    return np.where(np.append(known, 0)[places] == terms, places, -1).astype(np.int32)
+
+
+def move_columns(rows: sparse.csr_array, columns: Columns, width: int) -> sparse.csr_array:
+    """The matrix with column i moved to `columns[i]`, or dropped where that is -1."""
+    moved = columns.take(rows.indices)
+    kept = np.flatnonzero(moved >= 0)
+    starts = np.searchsorted(kept, rows.indptr).astype(np.int32)
+    return sparse.csr_array((rows.data.take(kept), moved.take(kept), starts), shape=(rows.shape[0], width))

@@ -1,0 +1,132 @@
+"""Keeping scores too low for a tag where the tags would not be right often enough to save time.
+
+A field with distinct definitions gets tags until checked papers show that under 60% are right. Any other field gets
+none until checked papers show that 60% are. benchmarks/confidence.py measures the outcome.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import betainc
+
+from tagwright_core.engines.quick.encoder import Floats
+from tagwright_core.engines.quick.targets import Group, Mask
+
+TAG_ABOVE = 0.5  # the service's default threshold
+USEFUL_PRECISION = 0.6
+_MOST_OVERLAP = 0.675  # cosine similarity
+FEWEST_PAPERS = 5  # that can change the presumption
+# How probable a useful precision must be, given the cross-validated tags.
+_DISPROVED, _LIKELY, _VERY_LIKELY, _PROVED = 0.05, 0.7, 0.95, 0.99
+_ENOUGH_PAPERS = 20  # among fewer, a run of right tags is often one label's luck, so "likely" will not do
+_CLEAR_CHOICE = 0.75
+_KNOWN_LABEL = 3  # checked papers that have it
+_UNTRIED = (
+    "the quick engine cannot tell this field's labels by their wording alone. "
+    f"It will tag once it proves right on papers that you have checked, {FEWEST_PAPERS} at the least."
+)
+
+
+class Trust(Enum):
+    """How a field's probabilities become scores: each value is what 0, 1/3, 2/3 and 1 become."""
+
+    FULL = (0, 1 / 3, 2 / 3, 1)
+    PARTIAL = (0, 1 / 3, TAG_ABOVE, 1)
+    NONE = (0, 1 / 3, 5 / 12, TAG_ABOVE)
+
+    def scores(self, probabilities: Floats, exclusive: bool) -> Floats:
+        """The scores, in the same order of size. Those of `exclusive` answers still sum to one."""
+        if self is Trust.FULL:
+            return probabilities
+        lowered: Floats = np.interp(probabilities, Trust.FULL.value, self.value)
+        return _flattened(probabilities, lowered.max()) if exclusive else lowered
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a field's tags did on the checked papers, in cross-validation."""
+
+    papers: int
+    tags: int
+    right: int
+
+    @property
+    def useful(self) -> float:
+        """The probability that the precision is a useful one, from a uniform prior."""
+        return 1 - float(betainc(self.right + 1, self.tags - self.right + 1, USEFUL_PRECISION))
+
+
+@dataclass(frozen=True)
+class Decision:
+    trust: Trust
+    reason: str = "no label is likelier right than wrong for this paper."  # for a paper that gets no tag
+
+
+def trial_of(group: Group, held_out: Floats, truth: Floats, settled: Mask) -> Trial:
+    """Counts the papers whose whole value is known. People add labels without marking the absent ones."""
+    possible, known = truth[:, group.span] != 0, settled[:, group.span].any(axis=1)
+    if group.field.type.one_value and not group.field.none_applies and len(group.targets) > 1:
+        known = known | (possible.sum(axis=1) == 1)  # all the others were rejected
+    tags = held_out[known, group.span] > TAG_ABOVE
+    return Trial(int(known.sum()), int(tags.sum()), int((tags & possible[known]).sum()))
+
+
+def is_distinct(group: Group, overlap: Floats) -> bool:
+    """Whether the field's labels are worded unlike other labels. `overlap` is that of `Matcher.overlap`.
+
+    Where most of a scheme's definitions overlap, it draws finer lines than the encoder can, so that counts too.
+    """
+    if not group.field.labels:
+        return False
+    own = np.nanmean(overlap[group.span])
+    return bool(max(own, (own + np.nanmean(overlap)) / 2) <= _MOST_OVERLAP)
+
+
+def decide_field(trial: Trial, distinct: bool) -> Decision:
+    if trial.papers < FEWEST_PAPERS:
+        return Decision(Trust.FULL) if distinct else Decision(Trust.NONE, _UNTRIED)
+    if trial.useful >= (_DISPROVED if distinct else _PROVED):
+        return Decision(Trust.FULL)
+    if trial.useful >= (_LIKELY if trial.papers >= _ENOUGH_PAPERS else _VERY_LIKELY):
+        return Decision(Trust.PARTIAL)
+    outcome = f"was right in {trial.right} of {trial.tags} {'try' if trial.tags == 1 else 'tries'}"
+    return Decision(
+        Trust.NONE,
+        f"on your {trial.papers} checked papers, the quick engine "
+        f"{outcome if trial.tags else 'was never sure enough to try'} at this field. "
+        f"It will tag once it is clearly right {USEFUL_PRECISION:.0%} of the time.",
+    )
+
+
+def decide_choice(group: Group, labels: Floats, quote_fits: Floats, yeses: Floats, trial: Trial) -> Decision | None:
+    """Holds back one paper's choice in a single field, where the choice is only the least bad of the labels.
+
+    `quote_fits` is how well the likeliest label's quote matches each label's wording; `yeses` counts checked papers.
+    """
+    best, rival = int(labels.argmax()), int(quote_fits.argmax())
+    if labels[best] <= TAG_ABOVE:
+        return None
+    label = group.targets[best].label
+    if rival != best and label.definition and yeses[best] < _KNOWN_LABEL:
+        other = group.targets[rival].label.name
+        return Decision(Trust.NONE, f"the best passage for “{label.name}” reads more like “{other}”.")
+    if not trial.papers and len(labels) == 2 and not group.field.none_applies and labels[best] < _CLEAR_CHOICE:
+        return Decision(Trust.NONE, "the two labels fit this paper about equally well.")
+    return None
+
+
+def _flattened(distribution: Floats, top: float) -> Floats:
+    """The distribution at the temperature that brings its largest probability down to `top`, or as near as can be."""
+
+    def tempered(power: float) -> Floats:
+        powers = np.maximum(distribution, 1e-12) ** power
+        shares: Floats = powers / powers.sum()
+        return shares
+
+    if top <= 1 / len(distribution):
+        return tempered(0)
+    if tempered(1).max() <= top:
+        return distribution
+    return np.minimum(tempered(brentq(lambda power: tempered(power).max() - top, 0, 1)), top)
