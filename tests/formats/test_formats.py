@@ -68,3 +68,20 @@ def test_the_review_goes_on_from_its_tags_and_notes(stored, stand_in):
     assert stand_in.tags(papers["Untouched"]) == {"design: RCT", "outcome: pain", "outcome: sleep", CHECKED}
     (note,) = stand_in.notes(papers["Untouched"])
     assert "your label" in note["html"] and stand_in.notes(papers["Annotated"]) == edited
+
+
+def test_an_old_verdict_gets_the_quote_that_was_shown_and_never_a_later_one(stored, home, tmp_path):
+    with closing(sqlite3.connect(Home(home).database)) as db, db:
+        db.execute(
+            """INSERT INTO codings SELECT id + 1000, paper_id, id, scheme_version, reason, basis, 'later', doubt,
+               text_version, reading, replace(body, 'Adults were', 'A later quote:'), created_at + 1 FROM codings"""
+        )
+        db.execute("UPDATE papers SET coding_id = coding_id + 1000")
+    tagwright("export", tmp_path / "now.jsonl")
+    quotes = {(line["status"], line["quote"][:6]) for line in lines(tmp_path / "now.jsonl") if line["quote"]}
+    assert quotes == {("settled", "Adults"), ("rejected", "Adults"), ("suggested", "A late")}
+
+
+def test_progress_is_known_before_any_pass(stored):
+    (review,) = as_json("status")["reviews"]
+    assert (review["checked"], review["complete"], review["waiting"]) == (1, 1, 4)

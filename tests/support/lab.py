@@ -1,16 +1,27 @@
 """A review on a Zotero (stand-in or real), with a scripted engine and a clock that tests move."""
 
 import itertools
+import json
 
 from tagwright.config import Config, ReviewSettings, save_table
 from tagwright.domain.review import CollectionSource
 from tagwright.engines.base import Choice
 from tagwright.engines.choice import Engines
+from tagwright.exports.exporting import export_review
+from tagwright.exports.methods_report import gather
 from tagwright.home import Home
+from tagwright.imports import importing
 from tagwright.reviews import manage
+from tagwright.reviews.actions import Action, act
+from tagwright.reviews.change_scheme import change_scheme
+from tagwright.reviews.views.counts import distribution
+from tagwright.reviews.views.paper import paper_view
+from tagwright.reviews.views.status import review_status
+from tagwright.reviews.views.tallies import count_all
 from tagwright.store import holds, papers, reviews, verdicts
 from tagwright.store.states import load
 from tagwright.sync import learn, run
+from tagwright.upkeep import backups
 from tagwright.workspace import Workspace
 from tagwright_connector.items import Library
 from tagwright_connector.settings import ZoteroSettings
@@ -18,20 +29,23 @@ from tagwright_core.engines.base import Coding, Failure, FieldResult, LabelScore
 from tagwright_core.quotes import evidence_at
 from tagwright_core.scheme_files import scheme_from_data
 
-SCHEME = scheme_from_data(
-    {
-        "fields": {
-            "design": {"kind": "single", "labels": ["RCT", "cohort", "survey"]},
-            "outcome": {"kind": "multi", "labels": ["pain", "sleep", "mood"], "none_applies": True},
-            "country": {"kind": "open"},
-            "arms": {
-                "kind": "records",
-                "fields": {"name": {"kind": "open"}, "role": {"kind": "single", "labels": ["active", "control"]}},
-            },
-        }
+FIELDS = {
+    "design": {"kind": "single", "labels": ["RCT", "cohort", "survey"]},
+    "outcome": {"kind": "multi", "labels": ["pain", "sleep", "mood"], "none_applies": True},
+    "country": {"kind": "open"},
+    "arms": {
+        "kind": "records",
+        "fields": {"name": {"kind": "open"}, "role": {"kind": "single", "labels": ["active", "control"]}},
     },
-    "trials",
-)
+}
+
+
+def scheme_with(**fields):
+    """The usual scheme with these fields changed, added, or with None left out."""
+    return scheme_from_data({"fields": {name: each for name, each in (FIELDS | fields).items() if each}}, "trials")
+
+
+SCHEME = scheme_with()
 USUAL = {"design": {"RCT": 0.9}, "outcome": {"pain": 0.8, "sleep": 0.7, "mood": 0.2}}
 SUGGESTED = {"? design: RCT", "? outcome: pain", "? outcome: sleep"}
 WAITING, CHECKED, ATTENTION = "❓ trials", "✅ trials", "⚠️ trials"
@@ -47,6 +61,7 @@ class ScriptedEngine:
         self.by_title = {}
         self.examples = []
         self.coded = []
+        self.quote_from = 0  # the character at which quotes begin
 
     def code(self, papers, scheme, fields=None, examples=()):
         self.examples = list(examples)
@@ -58,7 +73,9 @@ class ScriptedEngine:
                 yield Failure(paper.id, scores)
                 continue
             self.coded.append(paper)
-            evidence = tuple(evidence_at(paper, part, 0, min(60, len(part.text))) for part in paper.parts()[-1:])
+            evidence = tuple(
+                evidence_at(paper, part, self.quote_from, min(60, len(part.text))) for part in paper.parts()[-1:]
+            )
             results = {field.name: _result(scores.get(field.name, {}), evidence) for field in scheme.fields}
             yield Coding(paper.id, "scripted", results)
 
@@ -158,6 +175,48 @@ class Lab:
         """What engines would learn from, by the papers' keys."""
         found = learn.examples(self.workspace.db, self.review)
         return {papers.get(self.workspace.db, int(each.paper.id)).key: each.fields for each in found}
+
+    def act(self, key, kind, **action):
+        act(self.workspace.db, self.paper(key).id, Action(kind=kind, **action))
+
+    def view(self, key, field=None):
+        view = paper_view(self.workspace.db, self.paper(key).id)
+        return next(each for each in view.fields if each.name == field) if field else view
+
+    def export(self, name="export.jsonl"):
+        """The long export's lines. Its file is beside the state folder."""
+        path = self.home.folder.with_name(name)
+        export_review(self.workspace.db, self.review, path, replace=True)
+        return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+    def bring(self, text=None, name="import.csv"):
+        """Imports the CSV text or, without any, the file of that name beside the state folder."""
+        path = self.home.folder.with_name(name)
+        if text:
+            path.write_text(text, encoding="utf-8")
+        return importing.carry_out(self.workspace, importing.plan_files(self.workspace, self.review, [path]))
+
+    def apply(self, scheme):
+        outcome = change_scheme(self.workspace, self.review, scheme)
+        self.sync()
+        return outcome
+
+    def counts(self, facet):
+        """For each label on the Labels page, its papers from people and from a machine."""
+        count_all(self.workspace.db)
+        found = distribution(self.workspace.db, self.review, facet).labels
+        return {each.name: (each.people, each.machine) for each in found if each.people or each.machine}
+
+    def status(self):
+        return review_status(self.workspace, self.review)
+
+    def facts(self):
+        return gather(self.workspace.db, self.review)
+
+    def restore(self, backup):
+        self.close()
+        backups.restore(self.home, backup)
+        self.restart()
 
     def note(self, key):
         (note,) = self.zotero.notes(key)

@@ -71,14 +71,18 @@ def require_fit(review: Review, field: Field, names: Iterable[str]) -> None:
         raise TagwrightError(f"A label of '{field.name}' is too long: a tag holds {LONGEST_TAG} characters.")
 
 
-def taken_back(paper: PaperState, field: Field, or_suggested: bool = False) -> dict[Value, str]:
+def taken_back(paper: PaperState, field: Field, in_any_way: bool = False) -> dict[Value, str]:
     """The labels that a person gave and then removed in the review.
 
-    Those that are suggestions again, as after removing a ✅, count only with `or_suggested`.
+    `in_any_way` adds those that an import or a consensus replaced, and those that are suggestions again.
     """
     once = {verdict.value for verdict in paper.history if verdict.field_id == field.id and verdict.affirms}
-    latest = (paper.latest[value] for value in once if or_suggested or value not in paper.suggestions(field))
-    return {v.value: v.label for v in latest if v.decision == "withdrawn" and v.route not in (IMPORT, CONSENSUS)}
+    withdrawn = [paper.latest[value] for value in once if paper.decision(value) == "withdrawn"]
+    return {
+        each.value: each.label
+        for each in withdrawn
+        if in_any_way or not (each.route in (IMPORT, CONSENSUS) or each.value in paper.suggestions(field))
+    }
 
 
 def same_rows(some: Iterable[Row], others: Iterable[Row]) -> bool:

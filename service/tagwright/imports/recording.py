@@ -97,8 +97,15 @@ def _undone_since(paper: PaperState, statement: Statement) -> str:
     """What has happened in the review that settling the statement's value again would undo, or empty."""
     field, exported = statement.field, statement.source.exported
     values = {value_of(field, name) for name in statement.labels}
-    if values & taken_back(paper, field, or_suggested=exported).keys():
+    if values & taken_back(paper, field, in_any_way=exported).keys():
         return _present(paper, field)
+    value = whole_value(paper.review, field, statement.labels, statement.rows)
+    if (
+        exported
+        and paper.verdicts_on(field)
+        and any(each.in_tags and each.field_id == field.id and value.is_that_of(each) for each in paper.opinions)
+    ):
+        return _present(paper, field)  # an earlier import gave this value, and it has been changed
     whole_field = paper.latest.get(Value(field.id, WHOLE_FIELD))
     reopened = (whole_field and whole_field.decision == "reopened") or field_state(paper, field).having("outdated")
     return f"{_present(paper, field)}, reopened" if exported and reopened else ""

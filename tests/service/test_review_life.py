@@ -1,0 +1,287 @@
+"""A review's whole life, in random order: no decision is lost, moved or invented, and all that shows them agrees.
+
+The machine keeps its own record of what people decided, and compares it with the review after every step.
+"""
+
+import os
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+
+from support.lab import CHECKED, FIELDS, Lab, scheme_with
+from tagwright.domain.statuses import MACHINES, PEOPLES, WHOLE
+from tagwright.reviews.manage import decide_hold
+from tagwright.upkeep.backups import back_up
+
+PAPERS = st.integers(0, 3)
+TAGGED = st.sampled_from(["design", "outcome", "country"])
+NUMBERS = st.integers(0, 5)
+GIVEN = (*PEOPLES, "unchecked")
+MERGED = {"cohort": "observational", "survey": "observational"}
+
+
+def scheme_of(changes):
+    trial = {"name": "trial", "formerly": "RCT"} if "rename" in changes else "RCT"
+    others = [{"name": "observational", "formerly": list(MERGED)}] if "merge" in changes else list(MERGED)
+    pain = {"pain": "It aches." if "redefine" in changes else "It hurts."}
+    return scheme_with(
+        design={"kind": "single", "labels": [trial, *others]},
+        outcome=FIELDS["outcome"] | {"labels": [pain, "sleep", "mood"]},
+        blinded={"kind": "single", "labels": ["yes", "no"]} if "add field" in changes else None,
+    )
+
+
+class Life(RuleBasedStateMachine):
+    def __init__(self, zotero, folder):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp(dir=folder))
+        self.changes = frozenset()
+        self.lab = lab = Lab(zotero, self.folder / "home", scheme_of(self.changes))
+        self.keys = [
+            lab.add_paper(abstract=f"Adults of cohort {n} were randomised to exercise or rest.") for n in range(4)
+        ]
+        lab.sync()
+        # All by (paper, field), under the present names. A row goes by its role.
+        self.values, self.rejected, self.ever_denied = defaultdict(set), defaultdict(set), defaultdict(set)
+        self.before_merge = {}  # the designs of papers on which nobody has acted since the labels were merged
+        self.quotes = {}
+        self.exports, self.backup = [], None
+
+    def teardown(self):
+        self.lab.close()
+
+    def paper(self, number):
+        """Picks a paper for a person to act on."""
+        key = self.keys[number % len(self.keys)]
+        self.before_merge.pop(key, None)
+        self.quotes = {place: quote for place, quote in self.quotes.items() if place[0] != key}
+        if self.backup and self.backup["changes"] != self.changes:
+            self.backup = None  # what was decided under a later scheme cannot be expected back
+        return key
+
+    def label(self, field, number):
+        names = [label.name for label in self.lab.review.scheme.field(field).labels] or ["Peru", "Fiji"]
+        return names[number % len(names)]
+
+    def shown(self, key, field, *standings):
+        return [label.name for label in self.lab.view(key, field).labels if label.standing in standings]
+
+    def give(self, key, field, names):
+        self.values[key, field] = set(names) | (set() if field == "design" else self.values[key, field])
+        self.rejected[key, field] -= set(names)
+
+    @rule(paper=PAPERS, field=TAGGED, label=NUMBERS, by_tag=st.booleans())
+    def accept(self, paper, field, label, by_tag):
+        key, name = self.paper(paper), self.label(field, label)
+        if by_tag:
+            others = self.values[key, field] - {name} if field == "design" else ()
+            self.lab.edit(key, add=[f"{field}: {name}"], remove=[f"{field}: {other}" for other in others])
+        else:
+            self.lab.act(key, "accept", field=field, label=name)
+        self.give(key, field, [name])
+
+    @rule(paper=PAPERS, field=TAGGED, label=NUMBERS, by_tag=st.booleans(), own=st.booleans())
+    def remove(self, paper, field, label, by_tag, own):
+        key = self.paper(paper)
+        if names := sorted(self.values[key, field] if own else self.shown(key, field, "suggested")):
+            name = names[label % len(names)]
+            if by_tag:
+                self.lab.edit(key, remove=[f"{'' if own else '? '}{field}: {name}"])
+            else:
+                self.lab.act(key, "withdraw" if own else "reject", field=field, label=name)
+            self.values[key, field].discard(name)
+            self.ever_denied[key, field].add(name)
+            if not own and field == "outcome" and "redefine" not in self.changes:
+                self.rejected[key, field].add(name)
+
+    @rule(paper=PAPERS, how=st.sampled_from(["tag", "page", "bulk"]))
+    def check(self, paper, how):
+        key = self.paper(paper)
+        if how == "tag" and CHECKED in self.lab.zotero.tags(key):
+            return
+        for field in ("design", "outcome"):
+            own, suggested = self.shown(key, field, "accepted"), self.shown(key, field, "suggested")
+            if own or suggested:
+                self.give(key, field, own or suggested if field == "design" else suggested)
+        if self.lab.view(key, "design").doubts:
+            self.values[key, "design"] = {line["value"] for line in self.lines(key, "design", GIVEN)}
+        self.lab.time += 3600  # so that no suggestion is too recent for a ✅
+        if how == "tag":
+            self.lab.edit(key, add=[CHECKED])
+        else:
+            self.lab.act(key, "check", unchecked=how == "bulk")
+
+    @rule(paper=PAPERS, role=st.sampled_from(["active", "control"]))
+    def save_rows(self, paper, role):
+        self.lab.act(key := self.paper(paper), "rows", field="arms", rows=[{"role": role}])
+        self.values[key, "arms"] = {role}
+
+    @rule(paper=PAPERS, coder=st.sampled_from(["one", "two"]), label=NUMBERS)
+    def import_a_sheet(self, paper, coder, label):
+        key, name = self.paper(paper), self.label("design", label)
+        owners = {line["coder"] for line in self.lines(key, "design", GIVEN)}
+        report = self.lab.bring(f"key,coder,design\n{key},{coder},{name}\n")
+        now = self.lines(key, "design", GIVEN)
+        if owners <= {coder} and {(line["value"], line["coder"]) for line in now} == {(name, coder)}:
+            self.give(key, "design", [name])
+        elif report.recorded:
+            assert (name, coder) in {(line["value"], line["coder"]) for line in self.lines(key, "design", ["opinion"])}
+
+    @rule()
+    def export(self):
+        self.exports.append(f"export-{len(self.exports)}.jsonl")
+        self.lab.export(self.exports[-1])
+
+    @precondition(lambda self: self.exports)
+    @rule(number=NUMBERS)
+    def import_an_earlier_export(self, number):
+        self.lab.bring(name=self.exports[number % len(self.exports)])
+
+    @rule(change=st.sampled_from(["rename", "merge", "redefine", "add field"]))
+    def change_the_scheme_or_change_it_back(self, change):
+        self.changes ^= {change}
+        self.lab.engine.quote_from = (self.lab.engine.quote_from + 1) % 20
+        self.lab.apply(scheme_of(self.changes))
+        designs = {key: self.values[key, "design"] for key in self.keys}
+        if change == "rename":
+            self.rename({"RCT": "trial"} if change in self.changes else {"trial": "RCT"})
+        elif change == "merge" and change in self.changes:
+            self.before_merge = designs
+            self.rename(MERGED)
+        elif change == "merge":
+            for key, merged in designs.items():
+                found = {line["value"] for line in self.lines(key, "design", GIVEN)}
+                assert {MERGED.get(name, name) for name in found} == merged
+                self.values[key, "design"] = self.before_merge.get(key, found)
+            self.before_merge = {}
+
+    def rename(self, names):
+        for key in self.keys:
+            self.values[key, "design"] = {names.get(name, name) for name in self.values[key, "design"]}
+            self.ever_denied[key, "design"] |= {names.get(name, name) for name in self.ever_denied[key, "design"]}
+        if names is not MERGED:
+            self.before_merge = {key: {names.get(n, n) for n in own} for key, own in self.before_merge.items()}
+        self.quotes = {place: quote for place, quote in self.quotes.items() if place[2] not in names}
+
+    @precondition(lambda self: len(self.keys) > 2)
+    @rule(kept=PAPERS, duplicate=PAPERS)
+    def merge_duplicates(self, kept, duplicate):
+        kept, duplicate = self.paper(kept), self.paper(duplicate)
+        if kept == duplicate or "observational" in self.values[kept, "design"] | self.values[duplicate, "design"]:
+            return
+        self.lab.zotero.merge(kept, [duplicate])
+        self.lab.sync()
+        if self.lab.holds():
+            self.lab.decide("checked")
+        self.keys.remove(duplicate)
+        self.values[kept, "arms"] = self.values[kept, "arms"] or self.values[duplicate, "arms"]
+        for field in ("design", "outcome", "country"):
+            self.values[kept, field] |= self.values[duplicate, field]
+            self.ever_denied[kept, field] |= self.ever_denied[duplicate, field]
+            self.rejected[kept, field] -= self.values[kept, field]
+            self.rejected[kept, field] |= (
+                self.rejected[duplicate, field] - self.values[kept, field] - self.ever_denied[kept, field]
+            )
+        self.exports, self.backup = [], None
+
+    @rule()
+    def back_up(self):
+        path = Path(tempfile.mkdtemp(dir=self.folder)) / "backup.zip"
+        back_up(self.lab.home, path)
+        rows = {key: self.values[key, "arms"] for key in self.keys}
+        self.backup = {"path": path, "changes": self.changes, "rows": rows, "designs": self.designs()}
+
+    def designs(self):
+        return {key: set(self.values[key, "design"]) for key in self.keys}
+
+    @precondition(lambda self: self.backup and "merge" not in self.changes | self.backup["changes"])
+    @rule()
+    def restore(self):
+        """Labels given since come back from the tags. Rows and rejections since have no tag, and are lost."""
+        if any("observational" in own for own in (*self.designs().values(), *self.backup["designs"].values())):
+            return
+        self.lab.restore(self.backup["path"])
+        self.lab.sync()
+        if any(hold.kind == "rename" for hold in self.lab.holds()):
+            self.lab.apply(scheme_of(self.changes))
+        while self.lab.holds():
+            decide_hold(self.lab.workspace.db, self.lab.holds()[0].id, "checked")
+            self.lab.sync()
+        self.lab.apply(scheme_of(self.changes))
+        self.values |= {(key, "arms"): rows for key, rows in self.backup["rows"].items()}
+        self.rejected, self.quotes, self.exports = defaultdict(set), {}, []
+
+    def lines(self, key, field, statuses, export=None):
+        lines = export or self.lab.export()
+        return [line for line in lines if (line["key"], line["field"]) == (key, field) and line["status"] in statuses]
+
+    @invariant()
+    def all_is_kept_and_all_agrees(self):
+        lab = self.lab
+        lab.sync()
+        export, examples, views = lab.export(), lab.examples(), {key: lab.view(key) for key in self.keys}
+        assert not lab.holds() and {line["key"] for line in export} == set(self.keys)
+        decided = Counter()
+        for key, view in views.items():
+            for field in view.fields:
+                self.nothing_is_lost_or_invented(key, field.name, export)
+                decided[key] += self.the_field_agrees(key, field, export, examples.get(key, {}).get(field.name))
+            assert (CHECKED in lab.zotero.tags(key)) == (view.status == "checked")
+        for field in ("design", "outcome", "country"):
+            people, machine = (
+                Counter(line["value"] for line in export if line["field"] == field and line["status"] in statuses)
+                for statuses in (PEOPLES, MACHINES)
+            )
+            assert lab.counts(field) == {name: (people[name], machine[name]) for name in people + machine}
+        status, facts, checked = lab.status(), lab.facts(), [key for key, view in views.items() if view.checked]
+        assert status.checked == facts.papers_checked == len(checked)
+        assert status.complete == facts.papers_decided == sum(decided[key] == facts.fields for key in checked)
+        assert facts.values_decided == decided.total()
+
+    def nothing_is_lost_or_invented(self, key, field, export):
+        given = self.lines(key, field, GIVEN, export)
+        assert {line["value"] for line in given} == self.values[key, field], (key, field)
+        rejected = {line["value"] for line in self.lines(key, field, ["rejected"], export)}
+        assert rejected <= self.ever_denied[key, field]
+        assert self.rejected[key, field] <= rejected or "redefine" in self.changes
+        for line in given:
+            assert self.quotes.setdefault((key, field, line["value"]), line["quote"]) == line["quote"]
+        if field != "arms":
+            tags = {tag for tag in self.lab.zotero.tags(key) if tag.startswith(f"{field}: ")}
+            assert tags == {f"{field}: {name}" for name in self.values[key, field]}
+
+    def the_field_agrees(self, key, field, export, learnt):
+        """Returns whether a person has decided its whole value."""
+        whole, opinions = self.lines(key, field.name, WHOLE, export), self.lines(key, field.name, ["opinion"], export)
+        assert {line["status"] for line in whole} == ({field.status} if field.settled else set())
+        known = {label.name for label in field.labels}
+        exported = self.lines(key, field.name, (*GIVEN, "suggested", "rejected"), export)
+        assert {(label.name, label.status) for label in field.labels if label.status} == {
+            (line["value"], line["status"]) for line in exported if line["value"] in known
+        }
+        if field.disputed:
+            assert learnt is None
+        elif whole:
+            assert learnt.settled and (learnt.yes or {row["role"] for row in learnt.rows}) == {
+                each["value"] for each in whole
+            }
+        elif learnt and not opinions:
+            accepted = self.lines(key, field.name, ["accepted"], export)
+            assert not learnt.settled and learnt.yes == {line["value"] for line in accepted}
+        return bool(learnt and learnt.settled)
+
+
+def test_a_reviews_life(stand_in, tmp_path):
+    quick = settings(
+        max_examples=int(os.environ.get("TAGWRIGHT_LIVES", 6)),
+        stateful_step_count=30,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],  # a failure prints its steps; shrinking them would take minutes
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(seed(12)(lambda: Life(stand_in, tmp_path)), settings=quick)
