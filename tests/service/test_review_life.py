@@ -277,7 +277,7 @@ class Life(RuleBasedStateMachine):
 
 def test_a_reviews_life(stand_in, tmp_path):
     quick = settings(
-        max_examples=int(os.environ.get("TAGWRIGHT_LIVES", 6)),
+        max_examples=int(os.environ.get("TAGWRIGHT_LIVES", 8)),
         stateful_step_count=30,
         deadline=None,
         database=None,

@@ -12,6 +12,7 @@ _FILES = {
     "test_llm_local",
     "test_reading_worker",
     "test_real_zotero_driver",
+    "test_review_life",
     "test_runs",
     "test_soak",
     "test_whole_night",
