@@ -90,6 +90,16 @@ def test_a_model_that_the_key_may_not_use_is_one_error():
         code(server)
 
 
+@pytest.mark.parametrize("status", [400, 401, 404])
+def test_a_gateway_need_not_list_its_models(status):
+    class Gateway(StandIn):
+        def listed(self):
+            raise HttpError(status)
+
+    with Gateway(REPLY) as server:
+        code(server)
+
+
 def test_azure_takes_the_address_that_its_portal_shows():
     with Azure(REPLY) as server:
         code(server, url=server.root + "/")

@@ -3,6 +3,7 @@
 import re
 
 from tagwright_core.engines.llm.backend import ReplyError
+from tagwright_core.errors import EngineError
 
 _TOO_LONG = re.compile(
     r"context (?:length|size|window|limit)|prompt is too long|too many (?:input )?tokens|request too large"
@@ -34,6 +35,10 @@ OPTIONS = {
     "max_tokens": "max_(completion_)?tokens",
 }
 _UNCOMMON = {"top_k", "min_p", "chat_template_kwargs", "reasoning_effort", "seed"}
+
+
+class KeyRefusedError(EngineError):
+    """The server wants another API key."""
 
 
 class RefusedError(ReplyError):

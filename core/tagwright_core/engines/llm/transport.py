@@ -11,7 +11,7 @@ import httpx2
 from tagwright_core.engines.llm.backend import ReplyError
 from tagwright_core.engines.llm.pace import Pace
 from tagwright_core.engines.llm.providers import on_this_machine
-from tagwright_core.engines.llm.refusals import RefusedError
+from tagwright_core.engines.llm.refusals import KeyRefusedError, RefusedError
 from tagwright_core.engines.llm.settings import LlmSettings
 from tagwright_core.errors import EngineError
 
@@ -130,7 +130,7 @@ class Transport:
         status = error.status
         if error.bad_key:  # the reason is left out: some servers repeat part of the key in it
             problem = "refused the API key" if self.key else "wants an API key"
-            return EngineError(f"{self._where} {problem} ({status}): connect again with the key that it expects.")
+            return KeyRefusedError(f"{self._where} {problem} ({status}): connect again with the key that it expects.")
         if 300 <= status < 400:
             return EngineError(f"{self._where} redirects elsewhere, and papers are not sent on: correct its address.")
         if error.no_credit:

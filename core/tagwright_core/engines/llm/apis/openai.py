@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import openai
 
 from tagwright_core.engines.llm.backend import TOP_TOKENS, PromptTooLongError, Reply, ReplyError, Request, Token
+from tagwright_core.engines.llm.refusals import KeyRefusedError
 from tagwright_core.engines.llm.server import MALFORMED, Options, ServedModel, ServerBackend, find_model, with_thinking
 from tagwright_core.engines.llm.settings import Adapter, LlmSettings
 from tagwright_core.engines.llm.spending import Meter, Usage
@@ -63,9 +64,11 @@ class OpenAiBackend(ServerBackend):
                 ServedModel(str(card["id"]).removeprefix("models/"), _size(card, "max_model_len", "context_length"))
                 for card in cards
             ]
-        except (ReplyError, *MALFORMED):
+        except (KeyRefusedError, ReplyError, *MALFORMED) as error:
             if self._provider is None and self._settings.backend == "openai":
-                return []  # many gateways have no such list
+                return []  # many gateways have no such list, or keep it from the keys that they hand out
+            if isinstance(error, KeyRefusedError):
+                raise
             raise EngineError(
                 f"{self._client.api}/models gives no list of models: the address must be an OpenAI-compatible server's."
             ) from None
