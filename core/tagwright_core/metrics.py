@@ -1,6 +1,7 @@
 """How well answers agree with what people decided."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from tagwright_core.trees import at_level
 
 Metric = Literal["accuracy", "exact_match", "jaccard", "micro_f1"]
 METRICS: tuple[Metric, ...] = ("accuracy", "exact_match", "jaccard", "micro_f1")
+_SAME_PHRASE = 0.5  # the F1 of their words
 Floats = npt.NDArray[np.float64]
 View = Callable[[Value], Counter[Hashable]]
 """What one part of a field's value comes to."""
@@ -56,6 +58,8 @@ def compare(field: Field, judgement: Judgement, given: Value, *, answered: bool 
         gold, found = _rows(field, judgement.rows), _rows(field, rows)
     else:
         gold, found = Counter(set(map(fold, judgement.yes))), Counter(set(map(fold, labels_of(given))))
+        if field.type.extracted and field.type.is_free_text(field):
+            found = Counter(_as_judged(str(text), judgement) for text in found)
     refused: set[str] = set()
     if not judgement.settled:
         refused = set(map(fold, judgement.no))
@@ -64,6 +68,18 @@ def compare(field: Field, judgement: Judgement, given: Value, *, answered: bool 
         refused = {fold(label.name) for label in field.labels}.difference(gold)
     left_out = len(refused.difference(found)) if answered else 0
     return Outcome((gold & found).total(), (found - gold).total(), (gold - found).total(), left_out, answered)
+
+
+def _as_judged(text: str, judgement: Judgement) -> str:
+    """The judged phrase that this one amounts to, or else itself. Two people seldom cut a phrase at the same words."""
+    words = set(re.findall(r"\w+", text))
+    for judged in map(fold, (*sorted(judgement.yes), *sorted(judgement.no))):
+        others = set(re.findall(r"\w+", judged))
+        if text not in map(fold, judgement.no) and 2 * len(words & others) >= _SAME_PHRASE * max(
+            1, len(words) + len(others)
+        ):
+            return judged
+    return text
 
 
 def compare_answer(field: Field, judgement: Judgement, answer: Answer) -> Outcome:
@@ -82,6 +98,7 @@ def parts_of(field: Field) -> dict[str, View]:
             parts[column.name] = partial(_cells, [column], None)
         if not field.level_columns:
             parts |= {f"{column.name}, {name}": partial(_cells, [column], at) for name, at in _levels(column).items()}
+    parts |= {column.name: partial(_filled_cells, column) for column in field.fields if column.type.numeric}
     if len(field.level_columns) > 1:
         parts["all levels"] = partial(_cells, field.level_columns, None)
     return parts
@@ -107,6 +124,11 @@ def _cells(columns: Sequence[Field], level: int | None, value: Value) -> Counter
     return Counter(tuple(frozenset(_labels_at(each, level, row.get(each.name))) for each in columns) for row in rows)
 
 
+def _filled_cells(column: Field, value: Value) -> Counter[Hashable]:
+    rows = (row for row in value or () if isinstance(row, dict))
+    return Counter(text for row in rows for text in labels_of(row.get(column.name)))
+
+
 def _names(column: Field, value: Value) -> Counter[Hashable]:
     rows = (row for row in value or () if isinstance(row, dict))
     return Counter(spelling_key(name) for row in rows for name in labels_of(row.get(column.name)))
@@ -114,7 +136,8 @@ def _names(column: Field, value: Value) -> Counter[Hashable]:
 
 def _rows(field: Field, rows: Iterable[Row]) -> Counter[Hashable]:
     """Free text is worded differently every time, so it counts only in rows that have nothing else."""
-    return _cells([column for column in field.fields if column.closed] or field.fields, None, list(rows))
+    fixed = [column for column in field.fields if not column.type.is_free_text(column)]
+    return _cells(fixed or field.fields, None, list(rows))
 
 
 def answers_of(results: Iterable[Coding | Failure]) -> dict[str, Answer]:

@@ -1,5 +1,6 @@
 """Schemes from TOML, YAML and spreadsheet files, and the ones that ship with Tagwright."""
 
+import logging
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,15 @@ import yaml
 from pydantic import ValidationError
 
 from tagwright_core.errors import SchemeError
+from tagwright_core.kind_words import kind_keys
 from tagwright_core.scheme import Scheme
 from tagwright_core.scheme_trees import plant_trees
 from tagwright_core.sheets import SUFFIXES
-from tagwright_core.sheets.codebooks import read_codebook
+from tagwright_core.sheets.codebooks import Warn, read_codebook
 from tagwright_core.textfiles import explain, read_text, read_toml
 
 _SHIPPED = Path(__file__).parent / "schemes"
+_log = logging.getLogger("tagwright")
 MOST_LABELS = 5000
 
 
@@ -22,8 +25,11 @@ def shipped_schemes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
 
 
-def load_scheme(name_or_file: str | Path, taxonomy: str | None = None) -> Scheme:
-    """A shipped scheme by its name, or the scheme in a file. `taxonomy` replaces the one that it names."""
+def load_scheme(name_or_file: str | Path, taxonomy: str | None = None, warn: Warn = _log.warning) -> Scheme:
+    """A shipped scheme by its name, or the scheme in a file.
+
+    `taxonomy` replaces the one that it names, and `warn` is told of what a codebook holds that is not read.
+    """
     path = Path(name_or_file).expanduser()
     if not path.is_file():
         shipped = shipped_schemes()
@@ -35,7 +41,7 @@ def load_scheme(name_or_file: str | Path, taxonomy: str | None = None) -> Scheme
     elif path.suffix.lower() in (".yaml", ".yml", ".json"):
         data = _read_yaml(path)
     elif path.suffix.lower() in SUFFIXES:
-        data = read_codebook(path)
+        data = read_codebook(path, warn)
     else:
         raise SchemeError(f"{path} is not a scheme file: its name must end in .toml, .yaml, .xlsx, .csv or .tsv.")
     try:
@@ -95,7 +101,10 @@ def _with_fields(parent: dict[str, Any], depth: int) -> dict[str, Any]:
 def _field(entry: dict[str, Any], depth: int) -> dict[str, Any]:
     field = dict(_with_fields(entry, depth + 1))
     if isinstance(field.get("kind"), str):
-        field["kind"] = field["kind"].strip().casefold()
+        keys = kind_keys(field["kind"])
+        field = keys | field | {"kind": keys.get("kind", field["kind"])}
+    if "applies when" in field and "applies_when" not in field:
+        field["applies_when"] = field.pop("applies when")
     if "labels" in field:
         field["labels"] = _named_entries(field["labels"] or [], "definition")
     return field

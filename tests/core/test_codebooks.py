@@ -24,7 +24,7 @@ def outline(scheme):
     "text",
     [
         "field,kind,label,definition\ndesign,single,RCT,By chance\ndesign,single,cohort,\ncountry,open,,Where?\n",
-        "Codebook;;;\n\nDefinition;LABEL ;Variable;Type\nBy chance;RCT;design;Single choice\n;cohort;;\n;;country;text",
+        "Codebook;;;\n\nDefinition;LABEL ;Variable;Type\nBy chance;RCT;design;Single choice\n;cohort;;\n;;country;open",
         'Variable,Type,Allowed values\ndesign,select_one,"RCT, cohort"\ncountry,open,\n',
         "field,kind,label\ndesign,single,RCT\ncountry,open,\nDesign,,cohort\n",
     ],
@@ -38,10 +38,37 @@ def test_the_data_types_of_other_programs(load):
     assert outline(load(f"variable,data type,values\n{rows}")) == {
         "design": ("single", ["RCT", "cohort"]),
         "ward": ("open", []),
-        "country": ("open", []),
-        "size": ("open", []),
+        "country": ("text", []),
+        "size": ("number", []),
         "blind": ("single", ["yes", "no"]),
     }
+
+
+@pytest.mark.parametrize(
+    "condition", ["design: RCT or cohort", "If design is RCT, cohort", '[design] = ""RCT""; cohort']
+)
+def test_numbers_texts_and_conditions_in_peoples_words(load, condition):
+    scheme = load(
+        "field,type,label,units,Applies when\ndesign,one of,RCT,,always\ndesign.,,cohort,,\ntopic,several of,pain,,\n"
+        f'aim,short text,,,\nsize,whole number,,people,"{condition}"\nage,numeric (years),,,\nlost,percentage,,,\n'
+    )
+    assert [(field.kind, field.unit, field.integer) for field in scheme.fields] == [
+        *((kind, "", False) for kind in ("single", "multi", "text")),
+        ("number", "people", True),
+        ("number", "years", False),
+        ("number", "%", False),
+    ]
+    assert scheme.condition(scheme.field("size")) == (scheme.field("design"), {"RCT", "cohort"})
+
+
+def test_what_is_not_read_is_warned_of(tmp_path):
+    rows = "age,number,18-99,,x,\nstage,integer,1; 2; 3,,,\naim,text,,words,,\n"
+    (tmp_path / "book.csv").write_text(f"field,kind,values,unit,Aplies when,Empty\n{rows}")
+    warnings = []
+    kinds = [field.kind for field in load_scheme(tmp_path / "book.csv", warn=warnings.append).fields]
+    expected = ["'Aplies when' is not read. Did you mean 'applies when'?", "'18-99'", "has labels", "unit 'words'"]
+    assert kinds == ["number", "open", "text"]
+    assert all(part in warning for part, warning in zip(expected, warnings, strict=True))
 
 
 def test_a_definition_belongs_to_its_label_or_else_to_the_field(load):

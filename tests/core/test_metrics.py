@@ -67,3 +67,15 @@ def test_answers_of_tells_a_failure_from_none_applies():
 )
 def test_wilson_intervals(hits, count, expected):
     assert wilson_interval(hits, count) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_number_must_be_the_same_and_a_phrase_share_half_its_words():
+    size, aim = Field(name="size", kind="number"), Field(name="aim", kind="text")
+    assert [compare(size, settled("12.5"), given).exact for given in ("12.5", "12", None)] == [True, False, False]
+    phrases = ("Bright light therapy", "light therapy at night", "dim light in the ward", None)
+    assert [compare(aim, settled("bright light therapy"), each).exact for each in phrases] == [True, True, False, False]
+    assert compare(aim, settled(), None).exact
+    arms = Field(name="arms", kind="records", fields=[aim, size])
+    judgement = Judgement(settled=True, rows=({"aim": "lamps", "size": "24"}, {"aim": "usual", "size": "25"}))
+    outcome = compare(arms, judgement, [{"aim": "new lamps", "size": "24"}, {"aim": "usual", "size": "52"}])
+    assert (outcome.hits, outcome.extra, outcome.missed) == (1, 1, 1)

@@ -38,7 +38,7 @@ def load(tmp_path, text, name="scheme.toml", encoding="utf-8"):
 
 def test_the_shipped_schemes_define_every_label_and_cover_all_kinds():
     fields = [field for name in shipped_schemes() for field in load_scheme(name).fields]
-    assert {field.kind for field in fields} == {"single", "multi", "open", "records"}
+    assert {field.kind for field in fields} == {"single", "multi", "open", "number", "text", "records"}
     assert all(label.definition for field in fields for label in field.labels)
     assert len(load_scheme("ctg").fields) == 4
 

@@ -70,7 +70,13 @@ def test_code_prints_a_line_per_file_and_bad_files_stop_no_other(pdfs, tmp_path)
 
 
 def test_scheme_commands(tmp_path):
-    assert [each["name"] for each in as_json("scheme", "list")["schemes"]] == ["ctg", "evaluation", "qcet"]
+    assert [each["name"] for each in as_json("scheme", "list")["schemes"]] == [
+        "ctg",
+        "evaluation",
+        "qcet",
+        "scoping",
+        "trials",
+    ]
     (tmp_path / "mine.toml").write_text(tagwright("scheme", "show", "ctg").stdout, encoding="utf-8")
     checked = as_json("scheme", "check", tmp_path / "mine.toml")["fields"]
     assert checked["control type"] == {"kind": "single", "labels": ["single-attribute", "multiple-attribute"]}

@@ -48,7 +48,7 @@ def test_from_a_coding_sheet_to_a_review_and_back_to_a_table(folder):
 def test_the_template_is_a_codebook_and_unread_pdfs_match_by_title(folder):
     tagwright("scheme", "template", "book.csv")
     kinds = [field["kind"] for field in as_json("scheme", "check", "book.csv")["fields"].values()]
-    assert kinds == ["single", "multi", "open", "records"]
+    assert kinds == ["single", "multi", "number", "text", "open", "records"]
     tagwright("init", "--folder", "pdfs", "--scheme", "book.csv", "--yes")
     (folder / "titles.csv").write_text("title,design\nA long enough title for paper B,cohort\n")
     assert [each["key"] for each in as_json("import", "titles.csv", "--yes")["matched"]] == ["b.pdf"]

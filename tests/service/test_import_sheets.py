@@ -96,6 +96,12 @@ def test_an_exports_dictionary_is_not_taken_for_a_turned_sheet():
     assert report["unchanged"] == 1 and not report["problems"] + report["unmatched"]
 
 
+def test_none_applies_comes_back_from_the_results_as_it_was():
+    bring("Study,outcome,country\nAsh 2019,(none),(none)\n")
+    tagwright("export", "results.csv", "--layout", "results")
+    assert as_json("import", "results.csv", "--yes")["unchanged"] == 2
+
+
 def test_a_range_that_became_a_date_is_named():
     report = bring("Study,dropout\nAsh 2019,3-May\nElm 2021,Oct-20\n")
     assert "cell B2: '3-May' is a date" in report["problems"][0] and "cell B3" in report["warnings"][0]

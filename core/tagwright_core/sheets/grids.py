@@ -25,10 +25,17 @@ class Grid:
     merged: list[tuple[int, int, int]] = field(default_factory=list)  # column, first row, last row
     choices: dict[int, tuple[str, ...]] = field(default_factory=dict)  # each column's drop-down list
     links: dict[tuple[int, int], str] = field(default_factory=dict)  # where cells lead, by row and column
+    exact: dict[tuple[int, int], str] = field(default_factory=dict)  # numbers that are shown rounded or dressed up
     encoding: str = ""  # of a text file that is not plainly Unicode
     lengths: dict[int, int] = field(default_factory=dict)  # in a text file, each row's cells, blank ones included
     cut_prose: set[int] = field(default_factory=set)  # rows in which a separator looks like punctuation
     cells: int = 0
+
+    def keep_exact(self, cell: tuple[int, int], value: object, text: str) -> None:
+        """Notes the number behind a cell's text, if they differ. A percentage stays one."""
+        if isinstance(value, int | float) and not isinstance(value, bool) and text != f"{value:.15g}":
+            scaled = "%" in text and not text.startswith(f"{value:.15g}%")
+            self.exact[cell] = f"{value * (100 if scaled else 1):.15g}" + "%" * ("%" in text)
 
     def add(self, number: int, row: list[str]) -> None:
         while row and not row[-1]:

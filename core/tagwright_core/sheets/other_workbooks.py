@@ -62,8 +62,12 @@ def read_other_workbook(path: Path, ods: bool) -> list[Grid]:
 def _grid(path: Path, name: str, rows: Sequence[Sequence[object]], looks: _Looks) -> Grid:
     grid = Grid(name, f"{path}, sheet '{name}'", merged=looks.merged, links=looks.links)
     for number, row in enumerate(rows, 1):
-        cells = (((number, column), value) for column, value in enumerate(row))
-        grid.add(number, [looks.texts.get(at) or shown(value, looks.formats.get(at, "General")) for at, value in cells])
+        texts = []
+        for column, value in enumerate(row):
+            cell = number, column
+            texts.append(looks.texts.get(cell) or shown(value, looks.formats.get(cell, "General")))
+            grid.keep_exact(cell, value, texts[-1])
+        grid.add(number, texts)
     return grid
 
 

@@ -64,6 +64,10 @@ class Table:
             row, column = column + 1, row - 1
         return f"{self.place}, cell {column_letters(column)}{row}"
 
+    def number(self, row: int, column: int) -> str:
+        """A cell's number with all its digits, however it is shown; or else its text."""
+        return self.grid.exact.get((row, column), self.rows[row][column])
+
     def row_name(self, row: int) -> str:
         """What the sheet calls a row, for messages."""
         return f"column {column_letters(row - 1)}" if self.sideways else f"row {row}"
@@ -79,6 +83,7 @@ class Table:
         for column in range(len(self.headers)):
             grid.add(column + 1, [lines[row][column] if row in lines else "" for row in range(1, max(lines) + 1)])
         grid.links = {(column + 1, row - 1): link for (row, column), link in self.links.items()}
+        grid.exact = {(column + 1, row - 1): text for (row, column), text in self.grid.exact.items()}
         return dataclasses.replace(
             _table(grid, set(map(header_key, expected))), sideways=True, turned_without=tuple(self.overlong.values())
         )
@@ -202,8 +207,9 @@ def _fill_merged(grid: Grid, numbers: list[int], header: int) -> None:
         if first > header and first in grid.rows and column < len(grid.rows[first]):
             for number in numbers[bisect_right(numbers, first) : bisect_right(numbers, last)]:
                 grid.rows[number][column] = grid.rows[first][column]
-                if link := grid.links.get((first, column)):
-                    grid.links[number, column] = link
+                for beside in (grid.links, grid.exact):
+                    if (first, column) in beside:
+                        beside[number, column] = beside[first, column]
 
 
 def _filled(row: list[str]) -> int:

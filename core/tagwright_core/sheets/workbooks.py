@@ -69,7 +69,11 @@ def _grid(path: Path, sheet: Any) -> Grid:
         visited += len(row)
         if number > _LAST_ROW or visited > 5 * MOST_CELLS:
             raise too_large(grid.place)
-        grid.add(number, ["" if cell.value is None else _text(cell) for cell in row])
+        texts = ["" if cell.value is None else _text(cell) for cell in row]
+        for column, cell in enumerate(row):
+            if cell.data_type == "n" and texts[column]:
+                grid.keep_exact((number, column), cell.value, texts[column])
+        grid.add(number, texts)
     return grid
 
 

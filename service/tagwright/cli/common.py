@@ -112,3 +112,7 @@ def explain_failure(error: Exception) -> str:
     if isinstance(error, sqlite3.OperationalError):
         return f"The database cannot be used: {error}."
     return f"Tagwright failed ({type(error).__name__}: {error}); tagwright.log in its state folder has the details."
+
+
+def warn(text: str) -> None:
+    say(f"Warning: {text}", err=True)

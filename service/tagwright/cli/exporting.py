@@ -15,16 +15,19 @@ from tagwright_core.errors import TagwrightError
 @click.option("--out", type=click.Path(path_type=Path, dir_okay=False), help="The same as FILE.")
 @click.option(
     "--layout",
-    type=click.Choice(["wide", "long"]),
-    help="A row per paper (the default for xlsx), or a row per value (for the others).",
+    type=click.Choice(["results", "wide", "long"]),
+    help="results: a column per field, to read and analyse. wide: with coders and quotes (the default for xlsx). "
+    "long: a row per value (the default for the others).",
 )
+@click.option("--suggestions", is_flag=True, help="In the results, let unchecked values stand in for missing ones.")
 @click.option("--force", is_flag=True, help="Replace files that exist.")
 @review_option
 @json_option
 def export(
     file: Path | None,
     out: Path | None,
-    layout: Literal["wide", "long"] | None,
+    layout: Literal["results", "wide", "long"] | None,
+    suggestions: bool,
     force: bool,
     review_name: str | None,
     as_json: bool,
@@ -33,22 +36,32 @@ def export(
 
     Without FILE it writes a workbook named after the review.
     """
-    from tagwright.exports.exporting import export_review
+    from tagwright.exports.exporting import export_results, export_review
     from tagwright.store import reviews
     from tagwright_core.sheets.writing import file_part
 
     if file and out:
         raise TagwrightError("Give either FILE or --out.")
+    if suggestions and layout != "results":
+        raise TagwrightError("--suggestions goes with --layout results; the other layouts always have them.")
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     path = (file or out or Path(f"{file_part(review.name)}.xlsx")).expanduser()
-    exported = export_review(workspace.db, review, path, layout, replace=force)
+    if layout == "results":
+        exported = export_results(workspace.db, review, workspace.source(review), path, suggestions, replace=force)
+    else:
+        exported = export_review(workspace.db, review, path, layout, replace=force)
     if as_json:
         print_json(exported)
         return
     say(f"Wrote {counted(exported.papers, 'paper')} to {', '.join(map(str, exported.files))}.")
     if unchecked := exported.values.get("suggested", 0) + exported.values.get("unchecked", 0):
-        say(f"Values that no person has checked, marked as such: {unchecked}.")
+        fate = "left out (--suggestions adds them)" if layout == "results" and not suggestions else "marked as such"
+        say(f"Values that no person has checked, {fate}: {unchecked}.")
+    for warning in exported.warnings:
+        say(warning, err=True)
+    if layout is None:
+        say("For a plain table with a column per field, add --layout results.")
 
 
 COMMANDS = [export]

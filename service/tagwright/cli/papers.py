@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tagwright.cli.common import json_option, open_workspace, print_json, progress_bar, review_option, say
+from tagwright.cli.common import json_option, open_workspace, print_json, progress_bar, review_option, say, warn
 from tagwright.cli.scheme import taxonomy_option
 from tagwright.wording import counted
 from tagwright_core.errors import ReadError, TagwrightError
@@ -86,7 +86,7 @@ def code(
         review = reviews.select_one(workspace.db, review_name)
         scheme, examples = review.scheme, learn.examples(workspace.db, review)
     else:
-        scheme, examples = load_scheme(scheme_name, taxonomy), []
+        scheme, examples = load_scheme(scheme_name, taxonomy, warn), []
     files = [file for path in paths for file in (find_papers(path) if path.is_dir() else [path])]
     if not files:
         raise TagwrightError(f"There are no PDFs in {', '.join(map(str, paths))}.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tagwright.cli.common import json_option, open_workspace, print_json, say
+from tagwright.cli.common import json_option, open_workspace, print_json, say, warn
 from tagwright.wording import counted
 from tagwright_core.errors import SchemeError
 
@@ -77,7 +77,7 @@ def check(file: str, taxonomy: str | None, as_json: bool) -> None:
                 say(f"{indent}{'  ' * len(field.paths[node.id])}{names.get(node.id, f'{node.name}:')}")
             describe(field.fields, f"{indent}  ")
 
-    checked = load_scheme(file, taxonomy)
+    checked = load_scheme(file, taxonomy, warn)
     TagConvention(checked, checked.name).check_lengths()
     if as_json:
         print_json({"fields": outline(checked.fields)})
@@ -99,7 +99,7 @@ def template(out: Path, source: str | None, taxonomy: str | None) -> None:
 
     if taxonomy and not source:
         raise SchemeError("--taxonomy goes with --from.")
-    _write_codebook(out, load_scheme(source, taxonomy) if source else example_scheme(out.stem))
+    _write_codebook(out, load_scheme(source, taxonomy, warn) if source else example_scheme(out.stem))
     say(f"Wrote {out}. Edit it, then run `tagwright scheme check {out}`.")
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tagwright.cli.common import go_ahead, json_option, open_workspace, print_json, review_option, say, yes_option
+from tagwright.cli.common import go_ahead, json_option, open_workspace, print_json, review_option, say, warn, yes_option
 from tagwright.cli.scheme import scheme, taxonomy_option
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
@@ -50,7 +50,7 @@ def apply(
     from tagwright.store import reviews
     from tagwright_core.scheme_files import load_scheme
 
-    changed = load_scheme(file, taxonomy)
+    changed = load_scheme(file, taxonomy, warn)
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     changed = annotated(changed, review.scheme, [parse_rename(*each) for each in renames])

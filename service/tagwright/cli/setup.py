@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from tagwright.cli.common import ask, go_ahead, json_option, open_workspace, print_json, say, yes_option
+from tagwright.cli.common import ask, go_ahead, json_option, open_workspace, print_json, say, warn, yes_option
 from tagwright.cli.llm import connect_step
 from tagwright.cli.scheme import taxonomy_option
 from tagwright.wording import counted
@@ -65,7 +65,7 @@ def init(
 
     if folder and collection:
         raise TagwrightError("Give either --collection or --folder.")
-    scheme = load_scheme(scheme_name, taxonomy) if scheme_name else None
+    scheme = load_scheme(scheme_name, taxonomy, warn) if scheme_name else None
     workspace = open_workspace()
     source: Location
     if folder:
@@ -73,7 +73,7 @@ def init(
     else:
         source = _choose_collection(workspace, _settings(workspace, web, url), library, collection, subcollections)
     question = f"Scheme ({', '.join(shipped_schemes())}, or the path of your own)"
-    scheme = scheme or load_scheme(ask(question, "--scheme").strip("\"' "), taxonomy)
+    scheme = scheme or load_scheme(ask(question, "--scheme").strip("\"' "), taxonomy, warn)
     default_name = source.path.name if isinstance(source.path, Path) else source.path.rpartition("/")[2]
     draft = manage.draft_review(workspace, name or default_name, source, scheme, prefix)
     preview = manage.preview_review(workspace, draft)

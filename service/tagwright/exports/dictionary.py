@@ -17,7 +17,8 @@ _LONG = {
     "field": "The field of the scheme.",
     "row": "In a records field, the number of the record among those of the paper.",
     "column": "In a records field, the column of the record.",
-    "value": f"One label, or the text of one cell of a record. {NONE_APPLIES} means that none applies.",
+    "value": f"One label, number or text, or one cell of a record. {NONE_APPLIES} means that none applies, or that "
+    "a number or a text is not reported.",
     "status": "What stands behind the value; the statuses are listed below.",
     "coder": "Who gave the value, if known. Edits to tags in Zotero carry no name.",
     "confidence": "The model's probability for this label, from 0 to 1. Beside a person's value, as it was then.",
@@ -36,7 +37,15 @@ _WIDE = {
 
 
 def dictionary(scheme: Scheme, wide: bool, summaries: Mapping[str, str]) -> Sheet:
-    rows = [("column", name, "", "", text) for name, text in (_PAPER | (_WIDE if wide else {}) | _LONG).items()]
+    return _sheet(scheme, _PAPER | (_WIDE if wide else {}) | _LONG, summaries)
+
+
+def results_dictionary(scheme: Scheme, columns: Mapping[str, str]) -> Sheet:
+    return _sheet(scheme, {**columns, **{name: _PAPER[name] for name in ("title", "doi", "key")}}, {})
+
+
+def _sheet(scheme: Scheme, columns: Mapping[str, str], summaries: Mapping[str, str]) -> Sheet:
+    rows = [("column", name, "", "", text) for name, text in columns.items()]
     rows += [("status", status, "", "", text) for status, text in MEANINGS.items()]
     rows += [("table", name, "", "", text) for name, text in summaries.items()]
     rows += [("scheme", scheme.name, "", scheme.version, scheme.description)]
@@ -46,7 +55,12 @@ def dictionary(scheme: Scheme, wide: bool, summaries: Mapping[str, str]) -> Shee
 
 def _field_rows(field: Field, parent: str) -> Iterator[tuple[str, str, str, str, str]]:
     yield "field", field.name, parent, field.kind, field.question
+    path = f"{parent}.{field.name}" if parent else field.name
+    if field.unit:
+        yield "unit", field.unit, path, "", "The unit of this number."
+    if field.applies_when:
+        yield "condition", str(field.applies_when), path, "", "Otherwise this field is not applicable."
     for label in field.labels:
-        yield "label", label.name, f"{parent}.{field.name}" if parent else field.name, label.node, label.definition
+        yield "label", label.name, path, label.node, label.definition
     for column in field.fields:
         yield from _field_rows(column, field.name)

@@ -3,7 +3,7 @@
 import gc
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +12,19 @@ from typing import Literal, NamedTuple
 from tagwright.domain.field_state import FieldState, FieldValue, field_states
 from tagwright.domain.review import Review
 from tagwright.domain.statuses import MACHINES, WHOLE
-from tagwright.exports.dictionary import dictionary
+from tagwright.exports.authors import Byline, bylines
+from tagwright.exports.cells import value_cell
+from tagwright.exports.dictionary import dictionary, results_dictionary
 from tagwright.exports.name_sheets import MEANINGS, name_sheets
+from tagwright.exports.results import COLUMNS, Coded, results_sheets
+from tagwright.sources.base import PaperSource
 from tagwright.store import states
 from tagwright.store.database import Database
+from tagwright.wording import counted
+from tagwright_connector.errors import ZoteroError
 from tagwright_core.errors import TagwrightError
 from tagwright_core.files import save_atomically
-from tagwright_core.kinds import cell_texts, join_labels
+from tagwright_core.kinds import cell_texts
 from tagwright_core.scheme import Field, Scheme
 from tagwright_core.sheets import Cell, Sheet, write_csv, write_workbook
 from tagwright_core.sheets.tables import header_key
@@ -58,6 +64,7 @@ class Exported:
     files: list[Path]
     papers: int
     values: dict[str, int]  # by status
+    warnings: Sequence[str] = ()
 
 
 @contextmanager
@@ -79,9 +86,7 @@ def export_review(
     replace: bool = False,
 ) -> Exported:
     """Writes the tables. A workbook holds them all; in the other formats, those after the first are files beside it."""
-    suffix, scheme = path.suffix.lower(), review.scheme
-    if suffix not in _FORMATS:
-        raise TagwrightError(f"The name of an export must end in {', '.join(_FORMATS)}, unlike {path}.")
+    suffix, scheme = _format(path), review.scheme
     wide = layout == "wide" if layout else suffix == ".xlsx"
     coded = [
         _Paper((paper.key, paper.doi, paper.title), paper.model, scheme.version, field_states(state))
@@ -92,7 +97,37 @@ def export_review(
     fields = [state for paper in coded for state in paper.fields]
     summaries = name_sheets(db, review, fields)
     sheets += [*summaries, dictionary(scheme, wide, {sheet.name: MEANINGS[sheet.name] for sheet in summaries})]
-    files, titles = [path], [sheets[0].name]
+    return Exported(review.name, _write(path, sheets, replace), len(coded), _counts(fields))
+
+
+@_without_garbage_collection()
+def export_results(
+    db: Database, review: Review, source: PaperSource, path: Path, suggestions: bool = False, replace: bool = False
+) -> Exported:
+    """Writes the results sheet. Authors and years are not stored, so they are asked of the papers' source."""
+    _format(path)
+    coded = [Coded(state.paper, field_states(state)) for state in states.of_review(db, review) if state.paper.present]
+    papers, warnings = [each.paper for each in coded], []
+    try:
+        known = bylines(source, papers)
+    except ZoteroError as error:
+        known, warnings = {}, [f"Authors and years are blank, since they come from Zotero: {error}"]
+    if not warnings and (nameless := sum(not known.get(paper.key, Byline()).author for paper in papers)):
+        remedy = "Add them in Zotero" if source.has_catalogue else "Name the files like “Lee 2019.pdf”"
+        warnings.append(f"No author is known for {counted(nameless, 'paper')}. {remedy}, and export again.")
+    sheets = [*results_sheets(review.scheme, coded, known, suggestions), results_dictionary(review.scheme, COLUMNS)]
+    counts = _counts(state for each in coded for state in each.fields)
+    return Exported(review.name, _write(path, sheets, replace), len(coded), counts, warnings)
+
+
+def _format(path: Path) -> str:
+    if (suffix := path.suffix.lower()) not in _FORMATS:
+        raise TagwrightError(f"The name of an export must end in {', '.join(_FORMATS)}, unlike {path}.")
+    return suffix
+
+
+def _write(path: Path, sheets: list[Sheet], replace: bool) -> list[Path]:
+    suffix, files, titles = _format(path), [path], [sheets[0].name]
     for sheet in sheets[1:] if suffix != ".xlsx" else ():
         titles.append(sheet_title(file_part(sheet.name), titles))
         files.append(path.with_stem(f"{path.stem}-{titles[-1]}"))
@@ -103,16 +138,18 @@ def export_review(
     else:
         for file, sheet in zip(files, sheets, strict=True):
             (_write_json_lines if suffix == ".jsonl" else write_csv)(file, sheet)
-    counts = Counter(
-        str(status) for state in fields for status in [each.status for each in state.values] or ["unknown"]
-    )
-    return Exported(review.name, files, len(coded), dict(counts))
+    return files
+
+
+def _counts(fields: Iterable[FieldState]) -> dict[str, int]:
+    statuses = (status for state in fields for status in [each.status for each in state.values] or [state.status])
+    return dict(Counter(map(str, statuses)))
 
 
 def _long_rows(coded: Sequence[_Paper]) -> Iterator[Sequence[Cell]]:
     for paper in coded:
         for state in paper.fields:
-            yield from _long(paper, state, state.values or [FieldValue("", "unknown", paper.scheme_version)])
+            yield from _long(paper, state, state.values or [FieldValue("", state.status, paper.scheme_version)])
 
 
 def _long(paper: _Paper, state: FieldState, values: list[FieldValue]) -> Iterator[Sequence[Cell]]:
@@ -121,11 +158,26 @@ def _long(paper: _Paper, state: FieldState, values: list[FieldValue]) -> Iterato
         confidence = round(each.evidence.score, 3) if each.evidence else None
         about = (each.status, each.coder, confidence, *_quote(each), _model(paper, each), each.scheme_version)
         if isinstance(each.value, str):
-            yield (*paper.about, name, None, "", each.value, *about, each.value and state.normalised(each.value))
+            value, normalised = (
+                _typed(state.field, text) for text in (each.value, each.value and state.normalised(each.value))
+            )
+            yield (*paper.about, name, None, "", value, *about, normalised)
             continue
         for column, cell in each.value.items():
             for text in cell_texts(cell):
-                yield (*paper.about, name, number, column, text, *about, state.normalised(text, columns[column]))
+                yield (
+                    *paper.about,
+                    name,
+                    number,
+                    column,
+                    _typed(columns[column], text),
+                    *about,
+                    _typed(columns[column], state.normalised(text, columns[column])),
+                )
+
+
+def _typed(field: Field, text: str) -> Cell:
+    return value_cell(field, [text]) if field.type.numeric else text
 
 
 def _quote(value: FieldValue) -> tuple[str, int | None]:
@@ -159,10 +211,10 @@ def _wide_cells(state: FieldState) -> list[Cell]:
     peoples, unchecked = state.having(*_IN_COLUMN), state.having(*MACHINES)
     quotes = (quote for quote in map(_quote, peoples or unchecked) if quote[0])
     return [
-        join_labels(str(each.value) for each in peoples),
+        value_cell(state.field, (str(each.value) for each in peoples)),
         state.status,
         "; ".join(dict.fromkeys(each.coder for each in peoples if each.coder)),
-        join_labels(str(each.value) for each in unchecked),
+        value_cell(state.field, (str(each.value) for each in unchecked)),
         *next(quotes, ("", None)),
     ]
 
@@ -174,7 +226,7 @@ def _records_sheet(field: Field, index: int, coded: list[_Paper]) -> Sheet:
     for paper in coded:
         for each in paper.fields[index].values:
             record = {field.fields[0].name: each.value} if isinstance(each.value, str) else each.value
-            texts = (join_labels(cell_texts(record.get(column.name))) for column in field.fields)
+            texts = (value_cell(column, cell_texts(record.get(column.name))) for column in field.fields)
             rows.append((*paper.about, each.status, each.coder, _model(paper, each), each.scheme_version, *texts))
     return Sheet(field.name, headers, rows)
 

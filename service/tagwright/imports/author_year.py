@@ -32,6 +32,7 @@ class AuthorYear:
     year: str
     letter: str = ""  # as in 2019a
     title: str = ""  # what follows the year, if that is long enough for a title
+    written: str = ""  # the authors as they stand in the text
     complete: bool = False  # it lists all the authors
 
     def fits(self, other: "AuthorYear") -> bool:
@@ -67,7 +68,7 @@ def author_year(text: str) -> AuthorYear | None:
         return None
     surnames = tuple(spellings(" ".join(name)) for name in names)
     title = found[4] if len(re.findall(r"[^\W\d]{2,}", found[4])) > 3 else ""
-    return AuthorYear(surnames, found[2], found[3] or "", title) if all(surnames) else None
+    return AuthorYear(surnames, found[2], found[3] or "", title, found[1].strip(" -,")) if all(surnames) else None
 
 
 def looks_like_study_id(text: str) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from tagwright.imports.layout import Target
 from tagwright.imports.mapping import Mapping
+from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES
 from tagwright_core.sheets.formats import MONTHS
@@ -17,6 +18,7 @@ _NUMBERING = re.compile(r"^(?:[-–•\s]*+\d+[a-z]?[.)](?:\s+|$))+")
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
 # Each of these may mean unknown or none, so they do not become labels unasked.
 PLACEHOLDER = re.compile(r"n/?a|nan|null|none|[-–—?.]+|#(n/a|ref!|name\?|value!|div/0!)")
+_NOT_APPLICABLE = re.compile(r"not applicable|n/?a|n\.a\.|[-–—]")
 _ERROR = re.compile(r"#(REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|#+)")
 _MOST_PIECES_IN_A_LABEL = 8
 # What Excel makes of a typed range or fraction: 3-5 becomes 3-May, and 10-20 becomes Oct-20.
@@ -29,6 +31,7 @@ MONTH_AND_YEAR = re.compile(rf"({_MONTH})-\d\d")
 class Parsed:
     labels: tuple[str, ...] = ()
     unknown: tuple[str, ...] = ()
+    why: str = ""  # why a number or a text cannot be taken, and what to write
 
 
 def split_labels(text: str) -> list[str]:
@@ -63,7 +66,13 @@ class CellReader:
 
     def _parse(self, text: str) -> Parsed:
         if (whole := self._known(text)) is not None:
+            if self._field.type.extracted and whole:  # what a mapping puts in its place must be a value too
+                return self._extract(whole[0])
             return Parsed(tuple(whole))
+        if self._field.applies_when and _NOT_APPLICABLE.fullmatch(fold(text)):
+            return Parsed()
+        if self._field.type.extracted:
+            return self._extract(text)
         if self._exported:
             return self._joined(self._piece(part) for part in ([text] if self._one_a_cell else split_labels(text)))
         for ignored in self._ignored:
@@ -74,6 +83,31 @@ class CellReader:
             return self._joined(map(self._piece, split_labels(text)))
         commas = self._field.closed or self._mapping.commas
         return self._pieces(re.split(r"([;|\n]|,(?![^(]*\)))" if commas else r"([;\n])", text))
+
+    def _extract(self, text: str) -> Parsed:
+        """A number or a text is the whole cell, whatever separators it holds."""
+        for ignored in self._ignored:
+            text = ignored.sub("", text).strip()
+        if (given := self._rules.loose(text)) is not None or not text:
+            if not given:
+                return Parsed()
+            text = given[0]
+        if PLACEHOLDER.fullmatch(fold(text)) and not self._exported and not _ERROR.fullmatch(text):
+            if self._target.column and self._field.type.numeric:
+                return Parsed()  # as in the columns for means, on a row of events
+            if not self._target.column:
+                why = (
+                    f"'{text}' may mean not reported or not yet coded. Write “Not reported”, or map it under [values]."
+                )
+                return Parsed(unknown=(text,), why=why)
+        if (DAY_AND_MONTH.fullmatch(text) or _ERROR.fullmatch(text)) and not self._exported:
+            return Parsed(unknown=(text,))
+        if self._field.type.numeric and MONTH_AND_YEAR.fullmatch(text):
+            return Parsed(unknown=(text,), why=f"'{text}' is a date. Which number is '{self._field.name}'?")
+        try:
+            return Parsed((self._field.type.parse(self._field, text),))
+        except TagwrightError as error:
+            return Parsed(unknown=(text,), why=str(error))
 
     def _pieces(self, parts: list[str]) -> Parsed:
         """`parts` has pieces and separators in turn. A label may itself hold separators, so the longest wins."""
@@ -112,7 +146,8 @@ class CellReader:
             number = _WHOLE_NUMBER.fullmatch(text)
             spellings.append(number[1] if number else {"true": "yes", "false": "no"}.get(fold(text), text))
         found = (self._field.label(each) or self._by_squeezed.get(_squeezed(each)) for each in spellings)
-        return next(([label.name] for label in found if label), None)
+        none = [NONE_APPLIES] if fold(text) == fold(self._field.type.none_name) else None
+        return next(([label.name] for label in found if label), none)
 
     def _bare(self, text: str) -> str:
         return tidy(_NUMBERING.sub("", text) if self._mapping.numbering else text)

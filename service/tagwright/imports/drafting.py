@@ -26,6 +26,9 @@ _MOST_LABELS = 30
 _LONGEST_DROP_DOWN = 200
 _LONGEST_NAME = 80
 _LONGEST_LABEL = 160
+_MOST_CODES = 7
+_WORDS_OF_A_TEXT = 8  # on average
+_NUMBER = re.compile(r"-?(0|[1-9][\d,]*)([.,]\d+)?\s?%?")
 _BOOKKEEPING = re.compile(r"\b(comments?|notes?|date|timestamp|time taken|venue|journal|abstract)\b")
 _FIELD_AND_LABEL = re.compile(r"#?([^:/=]{1,40})[:/=](.+)")
 Entry = dict[str, Any]
@@ -42,10 +45,18 @@ def example_scheme(name: str) -> Scheme:
     arm = {
         "arm name": {"kind": "open", "question": "What does the paper call this group?"},
         "role": {"kind": "single", "question": "What is this group for?", "labels": roles},
+        "size": {"kind": "integer", "question": "How many people are in this group?"},
     }
     fields = {
         "design": {"kind": "single", "question": "What is the study's design?", "labels": design},
         "outcome": {"kind": "multi", "question": "What is measured?", "labels": outcomes, "none_applies": True},
+        "follow-up": {
+            "kind": "number",
+            "unit": "months",
+            "question": "For how long was the group followed?",
+            "applies_when": "design: cohort",
+        },
+        "aim": {"kind": "text", "question": "What did the study set out to learn?"},
         "country": {"kind": "open", "question": "In which countries did the study take place?"},
         "arms": {"kind": "records", "question": "List the groups that are compared.", "fields": arm},
     }
@@ -154,8 +165,8 @@ def _from_wide(layout: Layout) -> list[Entry]:
             by_entry[entry] |= {fold(cell)} - {""}
         # What changes between a paper's rows describes each row, not the paper.
         varies = repeated and sum(len(values) > 1 for values in by_entry.values()) > repeated / 10
-        if not varies and field["kind"] == "single" and any(len(values) > 1 for values in by_entry.values()):
-            field["kind"] = "multi"
+        if not varies and any(len(values) > 1 for values in by_entry.values()):
+            field["kind"] = {"single": "multi", "number": "open", "text": "open"}.get(field["kind"], field["kind"])
         (columns if varies else fields).setdefault(fold(name), field)
     records = [{"name": "records", "kind": "records", "fields": list(columns.values())}] if columns else []
     return [*fields.values(), *records]
@@ -181,6 +192,13 @@ def _field(name: str, answers: list[list[str]], choices: Sequence[str] = ()) -> 
     listed = set(map(fold, labels))
     if 2 * sum(count for label, count in counts.items() if fold(label) in listed) < counts.total():
         labels = list(counts) if len(counts) <= min(_MOST_LABELS, 0.7 * counts.total()) else []
+    given = [text for text in counts if not (PLACEHOLDER.fullmatch(fold(text)) or fold(text) in ("nr", "not reported"))]
+    one_each = given and not choices and all(len(each) == 1 for each in answers)
+    # A few small numbers that repeat are more likely codes.
+    if one_each and all(map(_NUMBER.fullmatch, given)) and (not labels or len(given) > _MOST_CODES):
+        return {"name": name, "kind": "number"}
+    if not labels and sum(len(text.split()) for text in given) > _WORDS_OF_A_TEXT * len(given):
+        return {"name": name, "kind": "text"}
     if not labels or max(map(len, labels)) > _LONGEST_LABEL or all(map(PLACEHOLDER.fullmatch, map(fold, labels))):
         return {"name": name, "kind": "open"}
     several = any(len(set(map(fold, each))) > 1 for each in answers)

@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import get_args
 
 from tagwright.domain.statuses import MEANINGS
@@ -42,6 +43,9 @@ ROLE_HEADERS: dict[Role, tuple[str, ...]] = {
 }
 IDENTIFIERS: tuple[Role, ...] = ("key", "doi", "url", "title", "authors", "year")
 KNOWN_HEADERS = [name for names in ROLE_HEADERS.values() for name in names]
+TO_CHECK = "to check"  # the column in which a results sheet lists the fields that are not settled
+_DECIMAL_COMMA = re.compile(r"-?(\d+,\d\d?|0,\d+|\d+,\d{4,})\s?%?")
+_LISTED_FIELD = re.compile(r'(?:^|; )"?([^:]+): [a-z ]+"?')
 _CODER = re.compile(r"(coder|annotator|rater|reviewer)(s| name| id| initials|s \d+ and \d+)")
 _REPEAT = re.compile(r" (\(\d+\)|\d+)$")
 
@@ -86,6 +90,17 @@ class Layout:
     @property
     def holds_coding(self) -> bool:
         return bool(self.long or self.values or self.ticks or "tags" in self.roles) or self.rayyan is not None
+
+    @cached_property
+    def decimal_commas(self) -> set[int]:
+        """The columns in which a comma is seen to mark decimals."""
+        rows = self.table.rows.values()
+        return {at for row in rows for at, cell in enumerate(row) if "," in cell and _DECIMAL_COMMA.fullmatch(cell)}
+
+    def unsettled(self, row: list[str]) -> set[str]:
+        """In a results sheet, the fields of a row that no person has settled, as `header_key` gives them."""
+        column = self.table.column(TO_CHECK)
+        return set() if column is None else set(map(header_key, _LISTED_FIELD.findall(row[column])))
 
     def tags(self, row: list[str]) -> list[tuple[int, list[str]]]:
         """The tags in a row, by column."""
@@ -142,7 +157,8 @@ def find_layout(table: Table, scheme: Scheme, mapping: Mapping, file_stem: str) 
             found <= MEANINGS.keys() and layout.long
         ):
             layout.status, layout.exported = status, True
-    if layout.long:
+    # The records of a results sheet have renamed headers, so some columns would be lost on the way back.
+    if layout.long or (table.headers[0] == "study" and TO_CHECK.replace(" ", "_") in table.headers):
         return layout
     given = {field.id: entry for name, entry in mapping.fields.items() if (field := named(scheme.fields, name))}
     owner = next((field for field in scheme.fields if field.fields and _is_sheet_of(field, table, file_stem)), None)

@@ -10,7 +10,7 @@ from tagwright.domain.statuses import MEANINGS, NOT_IMPORTED, ValueStatus
 from tagwright.imports.cells import DAY_AND_MONTH, MONTH_AND_YEAR, CellReader, Parsed
 from tagwright.imports.consensus import is_consensus
 from tagwright.imports.identities import Identity
-from tagwright.imports.layout import Layout, Target
+from tagwright.imports.layout import TO_CHECK, Layout, Target
 from tagwright.imports.mapping import Mapping, header_keys, named
 from tagwright.imports.marks import Marks, ticked
 from tagwright.imports.rows import entries
@@ -20,6 +20,7 @@ from tagwright_core.scheme import NONE_APPLIES, Field
 from tagwright_core.sheets.tables import header_key
 
 _STATUSES = {str(status): status for status in MEANINGS}
+_THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _OTHER = re.compile(r"(?:^|(?<=; ))Other: +")  # Covidence puts this before what was typed beside a list of choices
 _MAY_BE_A_DATE = "is a date, which Excel may have made of a range or a fraction."
 
@@ -61,6 +62,7 @@ class Mentions:
         table, targets = layout.table, self._targets_by_name()
         marks = [self._marks(layout, field, columns) for field, columns in layout.ticks]
         strangers: dict[str, str] = {}
+        held = 0
         for source, row in self._sources(layout):
             self.papers.setdefault(source.paper, f"{table.place}, {table.row_name(source.row)}")
             status: ValueStatus | None = "consensus" if is_consensus(source.coder) else "settled"
@@ -75,7 +77,11 @@ class Mentions:
                     self._cell(layout, source, target, layout.roles["value"], status, record)
                 if header_key(name) not in targets and row[layout.roles["value"]]:
                     strangers.setdefault(tidy(name), table.cell(source.row, layout.roles["field"]))
+            unsettled = layout.unsettled(row)
             for target, columns in layout.values:
+                if header_key(target.field.name) in unsettled:
+                    held += any(row[column] for column in columns)
+                    continue
                 own_source, own_status = self._exported_beside(layout, source, target, status)
                 for column in columns:
                     self._cell(layout, own_source, target, column, own_status, source.row)
@@ -83,6 +89,11 @@ class Mentions:
                 self._ticks(layout, source, field, labels, meanings, status)
             for column, tags in layout.tags(row):
                 self.read_tags(source, table.cell(source.row, column), tags)
+        if held:
+            self.problems.append(
+                f"{table.place}: values in fields that the column '{TO_CHECK}' lists may be a machine's or partial. "
+                "Once you have checked one, delete its field there."
+            )
         self.problems += [
             f"{place}: '{name}' is not a field of the scheme; map it under [fields]."
             for name, place in strangers.items()
@@ -153,10 +164,19 @@ class Mentions:
             return
         if layout.serial is not None and not target.leaf.closed:
             text = _OTHER.sub("", text)
+        if target.leaf.type.numeric:
+            text = layout.table.number(source.row, column)
         key = (target.name, layout.exported, layout.long)
         if key not in self._readers:
             self._readers[key] = CellReader(target, self._mapping, layout.exported, one_a_cell=layout.long)
         parsed, place = self._readers[key].read(text), layout.table.cell(source.row, column)
+        if target.leaf.type.numeric and not target.leaf.integer and column in layout.decimal_commas:
+            typed = (source.row, column) not in layout.table.grid.exact
+            if typed and parsed.labels and _THOUSANDS_OR_DECIMALS.fullmatch(text):
+                why = f"'{text}' may have thousands or decimals, in a column with decimal commas. Write 1204 or 1,2040."
+                parsed = Parsed(unknown=(text,), why=why)
+        if parsed.why:
+            self.problems.append(f"{place}: {parsed.why}")
         if target.field.fields and not target.column and parsed.labels != (NONE_APPLIES,):
             self.problems.append(f"{place}: '{target.name}' holds records; name the field as '{target.name}.COLUMN'.")
         elif parsed.labels or parsed.unknown:

@@ -138,7 +138,7 @@ def add_matches(report: ImportReport, matches: Mapping[Identity, Match], places:
 def add_values(report: ImportReport, mentions: Iterable[Mention], tags: Counter[tuple[str, str]]) -> None:
     found: dict[tuple[str, str], list[tuple[Mention, str]]] = {}
     for mention in mentions:
-        for text in mention.parsed.unknown:
+        for text in () if mention.parsed.why else mention.parsed.unknown:
             found.setdefault((mention.target.name, fold(text)), []).append((mention, text))
     for (name, _), cells in sorted(found.items(), key=lambda entry: -len(entry[1])):
         first, text = cells[0]

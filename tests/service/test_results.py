@@ -1,0 +1,137 @@
+"""Numbers and texts in and out, and the results sheet."""
+
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from support.commands import as_json, tagwright
+from support.pdfs import write_pdf
+from tagwright.exports.exporting import export_results
+from tagwright.imports import importing
+from tagwright_core.sheets import read_table
+
+SCHEME = """field,type,values,unit,applies when,part of,Who wrote it
+design,one of,RCT; cohort,,,,AB
+sample size,integer,,,,
+dose,numeric,,mg,design = RCT,
+aim,free text,,,,
+arm name,text,,,,arms
+N (total),integer,,,,arms
+"""
+CODED = """Study,design,sample size,dose,aim,arm name,N (total)
+First 2019,RCT,"1,204","12,5 mg",Sleep; and mood,lamps,twenty-four
+,,,,,usual,NA
+Second 2021,cohort,NR,n/a,=1+1,,
+"""
+
+
+@pytest.fixture
+def review(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("First et al. - 2019 - Lamps", "Second_2021", "scan 2020"):
+        write_pdf(f"papers/{name}.pdf", f"A paper of {len(name)} letters", "Short.", [])
+    Path("scheme.csv").write_text(SCHEME)
+    started = tagwright("init", "--folder", "papers", "--scheme", "scheme.csv", "--yes")
+    assert "the column 'Who wrote it' is not read" in started.stderr
+
+
+def bring(text):
+    Path("coded.csv").write_text(text)
+    return as_json("import", "coded.csv", "--yes")
+
+
+def cells(path, sheet):
+    return [list(row) for row in openpyxl.load_workbook(path)[sheet].values]
+
+
+def test_from_a_coded_sheet_to_the_results(review):
+    assert not bring(CODED)["problems"]
+    assert "No author is known for 1 paper" in tagwright("export", "out.xlsx", "--layout", "results").stderr
+    head, first, scan, second = cells("out.xlsx", "results")
+    assert head == [
+        "study",
+        "author",
+        "year",
+        "title",
+        "design",
+        "sample size",
+        "dose",
+        "aim",
+        "to check",
+        "doi",
+        "key",
+    ]
+    assert first[:3] + first[4:9] == [
+        "First et al. 2019",
+        "First et al.",
+        2019,
+        "RCT",
+        1204,
+        12.5,
+        "Sleep; and mood",
+        None,
+    ]
+    assert second[4:6] + second[7:8] == ["cohort", "Not reported", "=1+1"] and "arms: unknown" in second[8]
+    assert scan[1] is None
+    assert [row[4:8] for row in cells("out.xlsx", "arms")] == [
+        ["arm_name", "n_total", "design", "sample_size"],
+        ["lamps", 24, "RCT", 1204],
+        ["usual", None, "RCT", 1204],
+    ]
+
+
+@pytest.mark.parametrize(("name", "layout"), [("a.xlsx", "wide"), ("a.jsonl", "long"), ("a.csv", "results")])
+def test_numbers_and_texts_come_back_from_an_export(review, name, layout):
+    recorded = bring(CODED)["recorded"] - (layout == "results")  # its records do not come back
+    again = as_json("import", *as_json("export", name, "--layout", layout)["files"], "--yes")
+    assert (again["recorded"], again["unchanged"], again["conflicts"], again["unknown_values"]) == (0, recorded, [], [])
+    if layout == "wide":
+        assert {1204, 12.5, "Sleep; and mood"} <= set(cells(name, "papers")[1])
+    if layout == "long":
+        assert '"value": 1204,' in Path(name).read_text()
+
+
+def test_an_unclear_number_is_asked_about_and_left_out(review):
+    report = bring('Study,sample size,dose\nFirst 2019,20-30,"1,204"\nSecond 2021,-,"2,5"\n')
+    assert [each.split(", ")[1][:7] for each in report["problems"]] == ["cell B2", "cell C2", "cell B3"]
+    assert report["recorded"] == 1
+
+
+def test_a_number_keeps_the_digits_and_sign_that_its_format_hides(review):
+    book = openpyxl.Workbook()
+    for row in (["Study", "dose"], ["First 2019", -12.345]):
+        book.active.append(row)
+    book.active["B2"].number_format = "0.0;(0.0)"
+    book.save("coded.xlsx")
+    tagwright("import", "coded.xlsx", "--yes")
+    tagwright("export", "out.csv")
+    assert [row["value"] for row in read_table(Path("out.csv")).records() if row["value"]] == ["-12.345"]
+
+
+def test_a_draft_knows_numbers_and_texts(review):
+    rows = (f"10.1000/{n},{n * 37},{n % 2},We set out to learn whether lamp {n} helps staff sleep" for n in range(1, 9))
+    Path("coded.csv").write_text("\n".join(["doi,size,phase,aim", *rows]))
+    assert as_json("scheme", "draft", "coded.csv")["fields"] == {"size": "number", "phase": "single", "aim": "text"}
+
+
+def test_suggestions_stand_in_the_results_only_on_request_and_never_come_back_as_peoples(stand_in_lab, tmp_path):
+    lab, path = stand_in_lab, tmp_path / "out.csv"
+    creators = [{"creatorType": "author", "lastName": name} for name in ("Ash", "Elm")]
+    for title in "BA":
+        item = {"itemType": "journalArticle", "title": title, "abstractNote": "Adults were randomised.", "date": "2019"}
+        database = lab.zotero.database
+        database.add_item(
+            database.library_of(lab.collection), item | {"creators": creators, "collections": [lab.collection]}
+        )
+    lab.sync()
+    for suggestions, design in ((False, ""), (True, "RCT")):
+        export_results(lab.workspace.db, lab.review, lab.workspace.source(lab.review), path, suggestions, replace=True)
+        rows = list(read_table(path).records())
+        assert [(row["study"], row["title"], row["design"]) for row in rows] == [
+            ("Ash and Elm 2019a", "A", design),
+            ("Ash and Elm 2019b", "B", design),
+        ]
+        assert rows[0]["to check"].startswith("design: suggested; ")
+    report = importing.carry_out(lab.workspace, importing.plan_files(lab.workspace, lab.review, [path]))
+    assert report.recorded == 0 and "may be a machine's" in report.problems[0]
