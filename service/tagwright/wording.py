@@ -1,4 +1,6 @@
-"""Small helpers for sentences."""
+"""Small helpers for sentences, and words that imports and exports share."""
+
+TO_CHECK = "to check"  # the column in which a results sheet lists the fields that are not settled
 
 
 def counted(number: int, noun: str) -> str:

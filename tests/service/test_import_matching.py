@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tagwright.imports.front_pages import FrontPage
 from tagwright.imports.matching import Identity, Matcher
+from tagwright_core.identifiers.front_pages import FrontPage
 
 CATALOGUE = [
     ("AAAA1111", "Exercise for back pain: a randomised trial", "10.1000/ABC", ""),

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from tagwright.imports.front_pages import FrontPage, read_front_page
 from tagwright.imports.identities import Identity
 from tagwright.imports.matching import Matcher
 from tagwright_core.citations.works import Work
+from tagwright_core.identifiers.front_pages import FrontPage, read_front_page
 
 SICI = "10.1002/(SICI)1097-0258(19980430)17:8<857::AID-SIM777>3.0.CO;2-#"
 LIBRARY = [

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from tagwright.domain.paper import PaperRecord
-from tagwright.imports.author_year import author_year
-from tagwright.imports.front_pages import MOST_FRONT_PAGES, FrontPage, read_front_page
 from tagwright.sources.base import PaperSource, main_attachment
+from tagwright_core.identifiers.author_year import author_year
+from tagwright_core.identifiers.front_pages import MOST_FRONT_PAGES, FrontPage, read_front_page
 
 
 class Byline(NamedTuple):

@@ -10,7 +10,7 @@ from tagwright.domain.paper import PaperRecord
 from tagwright.domain.statuses import MACHINES, WHOLE
 from tagwright.exports.authors import Byline, study_labels
 from tagwright.exports.cells import value_cell
-from tagwright.imports.layout import TO_CHECK
+from tagwright.wording import TO_CHECK
 from tagwright_core.kinds import cell_texts, join_labels
 from tagwright_core.scheme import NONE_APPLIES, Scheme
 from tagwright_core.sheets import Cell, Sheet

@@ -146,8 +146,7 @@ class CellReader:
             number = _WHOLE_NUMBER.fullmatch(text)
             spellings.append(number[1] if number else {"true": "yes", "false": "no"}.get(fold(text), text))
         found = (self._field.label(each) or self._by_squeezed.get(_squeezed(each)) for each in spellings)
-        none = [NONE_APPLIES] if fold(text) == fold(self._field.type.none_name) else None
-        return next(([label.name] for label in found if label), none)
+        return next(([label.name] for label in found if label), None)
 
     def _bare(self, text: str) -> str:
         return tidy(_NUMBERING.sub("", text) if self._mapping.numbering else text)

@@ -6,9 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tagwright.imports.author_year import author_year, letters
 from tagwright.imports.cells import PLACEHOLDER
-from tagwright.imports.dois import doi_in
 from tagwright.imports.identities import role_by_shape
 from tagwright.imports.layout import KNOWN_HEADERS, ROLE_HEADERS, Layout, describe_papers
 from tagwright.imports.mapping import Mapping
@@ -16,6 +14,8 @@ from tagwright.imports.marks import Marks
 from tagwright.imports.naming_columns import find_naming_column
 from tagwright.imports.rows import entries
 from tagwright_core.errors import SchemeError
+from tagwright_core.identifiers.author_year import author_year, letters
+from tagwright_core.identifiers.dois import doi_in
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES, Scheme
 from tagwright_core.scheme_files import scheme_from_data

@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from tagwright.imports.author_year import AuthorYear, author_year, letters, looks_like_study_id
-from tagwright.imports.dois import doi_in, doi_readings
 from tagwright.imports.mapping import Role
+from tagwright_core.identifiers.author_year import AuthorYear, author_year, letters, looks_like_study_id
+from tagwright_core.identifiers.dois import doi_in, doi_readings
 
 NEARLY_THE_SAME = 0.85
 SHORTEST_TITLE = 12  # letters; a shorter text may agree with a title by chance

@@ -12,7 +12,6 @@ from tagwright.domain.paper import PaperRecord
 from tagwright.domain.review import Review
 from tagwright.imports import report
 from tagwright.imports.consensus import is_consensus, without_overruled
-from tagwright.imports.front_pages import FrontPage, read_front_page
 from tagwright.imports.identities import Identity
 from tagwright.imports.layout import IDENTIFIERS, KNOWN_HEADERS, Layout, find_layout
 from tagwright.imports.mapping import Mapping, Role, all_names
@@ -31,6 +30,7 @@ from tagwright.workspace import Workspace
 from tagwright_connector.errors import ZoteroError
 from tagwright_connector.items import Snapshot
 from tagwright_core.errors import TagwrightError
+from tagwright_core.identifiers.front_pages import FrontPage, read_front_page
 from tagwright_core.names import fold, nearest
 from tagwright_core.sheets import SheetError, Table, read_tables
 from tagwright_core.sheets.tables import header_key, select

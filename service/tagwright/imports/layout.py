@@ -9,6 +9,7 @@ from typing import get_args
 from tagwright.domain.statuses import MEANINGS
 from tagwright.imports.mapping import Mapping, Role, all_names, named
 from tagwright.imports.tags import rayyan_column, rayyan_labels
+from tagwright.wording import TO_CHECK
 from tagwright_core.names import fold
 from tagwright_core.scheme import Field, Scheme
 from tagwright_core.sheets import Table
@@ -43,7 +44,6 @@ ROLE_HEADERS: dict[Role, tuple[str, ...]] = {
 }
 IDENTIFIERS: tuple[Role, ...] = ("key", "doi", "url", "title", "authors", "year")
 KNOWN_HEADERS = [name for names in ROLE_HEADERS.values() for name in names]
-TO_CHECK = "to check"  # the column in which a results sheet lists the fields that are not settled
 _DECIMAL_COMMA = re.compile(r"-?(\d+,\d\d?|0,\d+|\d+,\d{4,})\s?%?")
 _LISTED_FIELD = re.compile(r'(?:^|; )"?([^:]+): [a-z ]+"?')
 _CODER = re.compile(r"(coder|annotator|rater|reviewer)(s| name| id| initials|s \d+ and \d+)")

@@ -9,9 +9,6 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from tagwright.domain.paper import PaperRecord
-from tagwright.imports.author_year import letters, looks_like_study_id
-from tagwright.imports.dois import doi_in, doi_readings
-from tagwright.imports.front_pages import MOST_FRONT_PAGES, FrontPage, surnames, words
 from tagwright.imports.identities import (
     NEARLY_THE_SAME,
     SHORTEST_TITLE,
@@ -25,6 +22,9 @@ from tagwright.imports.mapping import Role
 from tagwright.imports.studies import Studies
 from tagwright_core.citations.works import Work
 from tagwright_core.errors import TagwrightError
+from tagwright_core.identifiers.author_year import letters, looks_like_study_id
+from tagwright_core.identifiers.dois import doi_in, doi_readings
+from tagwright_core.identifiers.front_pages import MOST_FRONT_PAGES, FrontPage, surnames, words
 from tagwright_core.names import fold
 
 _UNRELATED = 0.5

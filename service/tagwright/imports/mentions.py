@@ -10,11 +10,12 @@ from tagwright.domain.statuses import MEANINGS, NOT_IMPORTED, ValueStatus
 from tagwright.imports.cells import DAY_AND_MONTH, MONTH_AND_YEAR, CellReader, Parsed
 from tagwright.imports.consensus import is_consensus
 from tagwright.imports.identities import Identity
-from tagwright.imports.layout import TO_CHECK, Layout, Target
+from tagwright.imports.layout import Layout, Target
 from tagwright.imports.mapping import Mapping, header_keys, named
 from tagwright.imports.marks import Marks, ticked
 from tagwright.imports.rows import entries
 from tagwright.imports.tags import TagMeanings
+from tagwright.wording import TO_CHECK
 from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES, Field
 from tagwright_core.sheets.tables import header_key

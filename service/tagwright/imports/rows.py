@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tagwright.imports.dois import doi_in
 from tagwright.imports.identities import Identity, link_in
 from tagwright.imports.layout import IDENTIFIERS, Layout
 from tagwright.imports.mapping import Role
+from tagwright_core.identifiers.dois import doi_in
 from tagwright_core.names import tidy
 
 _LINKED: tuple[Role, ...] = ("url", "doi", "title", "key")

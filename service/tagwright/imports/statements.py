@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from tagwright.domain.paper import PaperRecord
 from tagwright.domain.statuses import MEANINGS, WHOLE, ValueStatus
 from tagwright.domain.values import same_rows
-from tagwright.imports.dois import doi_in
 from tagwright.imports.identities import Identity
 from tagwright.imports.mentions import Mention, Source
 from tagwright_core.engines.base import Row
+from tagwright_core.identifiers.dois import doi_in
 from tagwright_core.names import fold
 from tagwright_core.scheme import NONE_APPLIES, Field
 

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from tagwright.domain.paper import PaperRecord
-from tagwright.imports.author_year import AuthorYear, author_year, spellings
-from tagwright.imports.dois import doi_in
-from tagwright.imports.front_pages import MOST_FRONT_PAGES, FrontPage
 from tagwright.imports.identities import NEARLY_THE_SAME, Identity, likeness
 from tagwright_core.citations.works import Work
+from tagwright_core.identifiers.author_year import AuthorYear, author_year, spellings
+from tagwright_core.identifiers.dois import doi_in
+from tagwright_core.identifiers.front_pages import MOST_FRONT_PAGES, FrontPage
 
 
 class Studies:

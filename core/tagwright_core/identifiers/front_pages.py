@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from tagwright.imports.author_year import PARTICLES, AuthorYear, Surname, letters, spellings
-from tagwright.imports.dois import printed_dois
+from tagwright_core.identifiers.author_year import PARTICLES, AuthorYear, Surname, letters, spellings
+from tagwright_core.identifiers.dois import printed_dois
 
 MOST_FRONT_PAGES = 2000  # that one import looks at
 _BYLINE_WITHIN = 1200

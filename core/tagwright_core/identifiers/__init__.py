@@ -1,0 +1,1 @@
+"""What names a paper: its DOI, its authors and year, and its first page."""
