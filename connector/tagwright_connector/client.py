@@ -102,6 +102,19 @@ class ZoteroClient:
         annotations.sort(key=lambda data: (data.get("annotationSortIndex", ""), data["key"]))
         return [to_highlight(data) for data in annotations if data.get("annotationType") == "highlight"]
 
+    def annotated_since(self, version: int) -> set[str]:
+        """The keys of the library's attachments with an annotation that was made or changed after that version."""
+        listing = self._connection.listing(
+            lambda call, **paging: call.items(itemType="annotation", since=version, **paging)
+        )
+        return {record["data"].get("parentItem", "") for record in listing.body}
+
+    def annotation_keys(self) -> set[str]:
+        """Of the whole library. A deleted annotation shows only by its absence here."""
+        return set(
+            self._connection.ask(lambda call: call.items(itemType="annotation", format="versions", limit=None)).body
+        )
+
     def fetch_file(self, attachment: Attachment, cache_dir: Path) -> Path | None:
         """The file, to be read only: locally it is Zotero's own copy. None while it is absent."""
         return files.fetch(self._connection, attachment, cache_dir)

@@ -157,7 +157,8 @@ def _quote(evidence: Evidence, content: NoteContent) -> str:
         link = page_link(content.library, content.attachment_key, evidence.page)
         source.append(_link(Link(f"page {evidence.page}", link)))
     where = f" ({', '.join(source)})" if source else ""
-    return f"<blockquote><p>“{_escape(' '.join(evidence.quote.split()))}”{where}</p></blockquote>"
+    header = f"<p>{_escape(evidence.header.partition(chr(10))[0])}</p>" if evidence.header else ""
+    return f"<blockquote>{header}<p>“{_escape(' '.join(evidence.quote.split()))}”{where}</p></blockquote>"
 
 
 def _list(items: Iterable[str]) -> str:

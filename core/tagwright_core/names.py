@@ -1,6 +1,7 @@
 """When two names, as people type them, are the same name."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -19,6 +20,10 @@ def fold(name: str) -> str:
 
 
 def nearest(name: str, choices: Iterable[str], cutoff: float = 0.0) -> str | None:
+    """The choice that was most likely meant. One that holds all the name's words beats one that only looks alike."""
     by_folded = {fold(choice): choice for choice in choices}
-    matches = difflib.get_close_matches(fold(name), by_folded, n=1, cutoff=cutoff)
+    words = set(re.findall(r"\w+", fold(name)))
+    holding = [each for each in by_folded if words and words <= set(re.findall(r"\w+", each))]
+    matches = difflib.get_close_matches(fold(name), holding, n=1, cutoff=cutoff)
+    matches = matches or difflib.get_close_matches(fold(name), by_folded, n=1, cutoff=cutoff)
     return by_folded[matches[0]] if matches else None

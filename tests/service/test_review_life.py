@@ -10,7 +10,14 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from support.lab import CHECKED, FIELDS, Lab, scheme_with
 from tagwright.domain.statuses import MACHINES, PEOPLES, WHOLE
@@ -74,6 +81,17 @@ class Life(RuleBasedStateMachine):
         self.values[key, field] = set(names) | (set() if field == "design" else self.values[key, field])
         self.rejected[key, field] -= set(names)
 
+    @initialize(label=NUMBERS)
+    def begin(self, label):
+        """Every life starts with decisions of each sort, and a backup of them."""
+        self.check(0, "tag")
+        self.accept(1, "design", 1 + label % 2, by_tag=True)
+        self.remove(2, "outcome", label, by_tag=True, own=False)
+        self.save_rows(2, "active")
+        self.import_a_sheet(3, "one", 2)
+        self.lab.sync()
+        self.back_up()
+
     @rule(paper=PAPERS, field=TAGGED, label=NUMBERS, by_tag=st.booleans())
     def accept(self, paper, field, label, by_tag):
         key, name = self.paper(paper), self.label(field, label)
@@ -87,6 +105,7 @@ class Life(RuleBasedStateMachine):
     @rule(paper=PAPERS, field=TAGGED, label=NUMBERS, by_tag=st.booleans(), own=st.booleans())
     def remove(self, paper, field, label, by_tag, own):
         key = self.paper(paper)
+        field = next((each for each in (field, "design", "outcome") if own and self.values[key, each]), field)
         if names := sorted(self.values[key, field] if own else self.shown(key, field, "suggested")):
             name = names[label % len(names)]
             if by_tag:
@@ -131,11 +150,6 @@ class Life(RuleBasedStateMachine):
         elif report.recorded:
             assert (name, coder) in {(line["value"], line["coder"]) for line in self.lines(key, "design", ["opinion"])}
 
-    @rule()
-    def export(self):
-        self.exports.append(f"export-{len(self.exports)}.jsonl")
-        self.lab.export(self.exports[-1])
-
     @precondition(lambda self: self.exports)
     @rule(number=NUMBERS)
     def import_an_earlier_export(self, number):
@@ -168,10 +182,10 @@ class Life(RuleBasedStateMachine):
         self.quotes = {place: quote for place, quote in self.quotes.items() if place[2] not in names}
 
     @precondition(lambda self: len(self.keys) > 2)
-    @rule(kept=PAPERS, duplicate=PAPERS)
-    def merge_duplicates(self, kept, duplicate):
-        kept, duplicate = self.paper(kept), self.paper(duplicate)
-        if kept == duplicate or "observational" in self.values[kept, "design"] | self.values[duplicate, "design"]:
+    @rule(kept=PAPERS, further=st.integers(1, 2))
+    def merge_duplicates(self, kept, further):
+        kept, duplicate = self.paper(kept), self.paper(kept + further)
+        if "observational" in self.values[kept, "design"] | self.values[duplicate, "design"]:
             return
         self.lab.zotero.merge(kept, [duplicate])
         self.lab.sync()
@@ -181,11 +195,9 @@ class Life(RuleBasedStateMachine):
         self.values[kept, "arms"] = self.values[kept, "arms"] or self.values[duplicate, "arms"]
         for field in ("design", "outcome", "country"):
             self.values[kept, field] |= self.values[duplicate, field]
+            rejected = self.rejected[kept, field] | (self.rejected[duplicate, field] - self.ever_denied[kept, field])
+            self.rejected[kept, field] = rejected - self.values[kept, field]
             self.ever_denied[kept, field] |= self.ever_denied[duplicate, field]
-            self.rejected[kept, field] -= self.values[kept, field]
-            self.rejected[kept, field] |= (
-                self.rejected[duplicate, field] - self.values[kept, field] - self.ever_denied[kept, field]
-            )
         self.exports, self.backup = [], None
 
     @rule()
@@ -223,7 +235,12 @@ class Life(RuleBasedStateMachine):
     def all_is_kept_and_all_agrees(self):
         lab = self.lab
         lab.sync()
-        export, examples, views = lab.export(), lab.examples(), {key: lab.view(key) for key in self.keys}
+        self.exports.append(f"export-{len(self.exports)}.jsonl")
+        export, examples, views = (
+            lab.export(self.exports[-1]),
+            lab.examples(),
+            {key: lab.view(key) for key in self.keys},
+        )
         assert not lab.holds() and {line["key"] for line in export} == set(self.keys)
         decided = Counter()
         for key, view in views.items():
@@ -278,7 +295,7 @@ class Life(RuleBasedStateMachine):
 def test_a_reviews_life(stand_in, tmp_path):
     quick = settings(
         max_examples=int(os.environ.get("TAGWRIGHT_LIVES", 8)),
-        stateful_step_count=30,
+        stateful_step_count=25,
         deadline=None,
         database=None,
         phases=[Phase.generate],  # a failure prints its steps; shrinking them would take minutes

@@ -139,11 +139,14 @@ def _lines(
 
 
 def _line(paper_id: str, coding: "Coding", scheme: "Scheme", warnings: tuple[str, ...]) -> dict[str, Any]:
+    from tagwright_core.engines.base import FieldResult
+
     labels: dict[str, Any] = {}
     evidence, confidence = {}, {}
+    answers = {name: result.answer for name, result in coding.fields.items()}
     for field in scheme.fields:
-        result = coding.fields[field.name]
-        labels[field.name] = field.type.to_json(result.answer, result.rows)
+        result = coding.fields[field.name] if scheme.applies(field, answers) else FieldResult()
+        labels[field.name] = field.type.typed(field, field.type.to_json(result.answer, result.rows))
         chosen = [score for score in result.scores if score.label in result.answer]
         quotes = [each.quote for score in chosen for each in score.evidence[:1]] or [e.quote for e in result.evidence]
         evidence[field.name] = list(dict.fromkeys(quotes))

@@ -63,6 +63,7 @@ def check(file: str, taxonomy: str | None, as_json: bool) -> None:
                 "kind": field.kind,
                 "labels": [label.name for label in field.labels],
                 **({"fields": outline(field.fields)} if field.fields else {}),
+                **{key: getattr(field, key) for key in ("unit", "integer", "applies_when") if getattr(field, key)},
                 **({"tree": field.tree} if field.tree else {}),
             }
             for field in fields
@@ -71,7 +72,9 @@ def check(file: str, taxonomy: str | None, as_json: bool) -> None:
     def describe(fields: tuple[Field, ...], indent: str) -> None:
         for field in fields:
             listed = "; ".join(label.name for label in field.labels if not label.node)
-            say(f"{indent}{field.name} ({field.kind}{', verbatim' * field.verbatim}){listed and ': '}{listed}")
+            when = f"applies when {field.applies_when}" if field.applies_when else ""
+            about = filter(None, (field.kind, "integer" * field.integer, field.unit, "verbatim" * field.verbatim, when))
+            say(f"{indent}{field.name} ({', '.join(about)}){listed and ': '}{listed}")
             names = {label.node: f"{label.node} {label.name}" for label in field.labels}
             for node in field.tree:
                 say(f"{indent}{'  ' * len(field.paths[node.id])}{names.get(node.id, f'{node.name}:')}")

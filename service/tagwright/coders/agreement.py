@@ -66,7 +66,7 @@ def review_agreement(db: Database, review: Review) -> ReviewAgreement:
     resolved = 0
     for state in states.with_several_coders(db, review):
         paper = state.paper
-        for field in review.scheme.fields:
+        for field in (field for field in review.scheme.fields if state.applies(field) is not False):
             if len(values := independent_values(field, state.history, state.opinions)) > 1:
                 coded[field.id].append({spellings.setdefault(fold(name), name): values[name] for name in values})
                 compared.add(paper.id)

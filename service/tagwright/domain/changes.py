@@ -29,6 +29,8 @@ class FieldChange(BaseModel, frozen=True):
     restores: frozenset[str] = frozenset()
     parted: dict[str, tuple[str, str]] = {}  # the id and name, by folded name, of each label that comes out of a merge
 
+    unread: frozenset[str] = frozenset()  # ids of the values that could not be turned into numbers
+
     def label(self, label_id: str, name: str) -> tuple[str, str]:
         return self.labels.get(label_id, (label_id, name))
 
@@ -89,6 +91,7 @@ def present_verdicts(stored: Sequence[tuple[int, Verdict]], changes: Sequence[Ch
             else:
                 verdict = _merged(verdict, field, latest)
                 outdated = given.outdated or field.outdates(verdict.scheme_version, verdict.outdated)
+                outdated |= verdict.label_id in field.unread
                 history[index] = replace(verdict, row=verdict.row and field.row(verdict.row), outdated=outdated)
     return history
 

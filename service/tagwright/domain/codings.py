@@ -5,8 +5,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from tagwright_core.engines.base import Coding
+from tagwright_connector.tags import Value, value_of
+from tagwright_core.engines.base import Coding, FieldResult
+from tagwright_core.names import tidy
 from tagwright_core.paper import Source
+from tagwright_core.scheme import NONE_APPLIES, Field
 
 Reason = Literal["new", "changed", "requested", "refresh"]
 
@@ -32,3 +35,15 @@ class CodingRecord:
     reading: Reading
     coding: Coding
     created_at: float
+
+
+def confident_labels(field: Field, result: FieldResult, threshold: float) -> dict[Value, str]:
+    """The labels that score above the threshold, or else "none applies" if that does."""
+    scores = sorted(
+        (score for score in result.scores if score.score > threshold and tidy(score.label)),
+        key=lambda score: -score.score,
+    )
+    if result.none_score > max([threshold, *(score.score for score in scores)]):
+        return {Value(field.id, NONE_APPLIES): NONE_APPLIES}
+    chosen = scores[:1] if field.type.one_value else scores
+    return {value_of(field, score.label): tidy(score.label) for score in chosen}

@@ -1,8 +1,8 @@
 """What each thing that a person can decide does to a ledger, whether it came as a tag or through the API."""
 
+import dataclasses
 import uuid
 from collections.abc import Collection
-from dataclasses import replace
 
 from tagwright.domain.ledger import Ledger
 from tagwright.domain.paper import Check
@@ -11,13 +11,28 @@ from tagwright.domain.values import WholeValue
 from tagwright.domain.verdicts import WHOLE_FIELD
 from tagwright_connector.tags import Value
 from tagwright_core.engines.base import Row
-from tagwright_core.scheme import NONE_APPLIES, Field
+from tagwright_core.scheme import NONE_APPLIES, Field, Scheme
 
 
 def accept(ledger: Ledger, field: Field, value: Value, name: str) -> None:
     _make_personal(ledger, value)
     ledger.record(value, name, "yes")
     show_as_label(ledger, field, value, name)
+
+
+def replace(ledger: Ledger, field: Field, value: Value, name: str) -> None:
+    """Accepts the label, and takes away the person's others that it rules out."""
+    for other, other_name in ledger.labels(field).items():
+        if excludes(field, value, other):
+            remove(ledger, field, other, other_name)
+    accept(ledger, field, value, name)
+
+
+def remove(ledger: Ledger, field: Field, value: Value, name: str) -> None:
+    """Withdraws the label and takes its tag away."""
+    if value in ledger.labels(field) or ledger.affirmed(value):
+        withdraw(ledger, field, value, name, ledger.has_whole_value(field))
+        ledger.set_tag(value, name, "absent")
 
 
 def show_as_label(ledger: Ledger, field: Field, value: Value, name: str) -> None:
@@ -77,10 +92,9 @@ def reopen(ledger: Ledger, field: Field) -> None:
 def check_would_record(paper: PaperState, field: Field, in_view: bool) -> dict[Value, str] | None:
     """The value at which a ✅ would settle the field: empty if it has none, None if it is in doubt."""
     labels = paper.labels(field)
+    suggestions = paper.suggestions(field, in_view) if paper.takes_suggestions(field) else {}
     values = labels | {
-        value: name
-        for value, name in paper.suggestions(field, in_view).items()
-        if not any(excludes(field, label, value) for label in labels)
+        value: name for value, name in suggestions.items() if not any(excludes(field, label, value) for label in labels)
     }
     if paper.doubts(field) or any(excludes(field, one, other) for one in values for other in values):
         return None
@@ -125,17 +139,21 @@ def set_rows(ledger: Ledger, field: Field, rows: list[Row], none_applies: bool) 
 
 
 def check(ledger: Ledger, in_view: bool, leave_open: Collection[str] = (), labels_only: bool = False) -> None:
-    """Accepts the suggestions left, and settles the fields that have a value."""
+    """Accepts the suggestions left, and settles the fields that have a value.
+
+    `in_view` is for the ✅ tag, which accepts only what has a tag beside it, and so no suggested number or text.
+    """
     event = ledger.tags.check or Check()
     event.covers = set()
     origin = ledger.origin
-    ledger.origin = replace(origin, route="check" if origin.route == "tag" else origin.route)
-    for field in ledger.fields.values():
-        if not field.type.has_tags:
+    ledger.origin = dataclasses.replace(origin, route="check" if origin.route == "tag" else origin.route)
+    for field in in_order_of_conditions(ledger.review.scheme):
+        if field.type.has_rows or ledger.applies(field) is False:
             continue
         labels = ledger.labels(field)
         values = None if field.id in leave_open else check_would_record(ledger, field, in_view)
-        if values is None or values or ledger.suggestions(field) or ledger.removed_labels(field):
+        unwritten = field.type.has_tags and ledger.takes_suggestions(field) and ledger.suggestions(field)
+        if values is None or values or unwritten or ledger.removed_labels(field):
             event.covers.add(field.id)
         if values and labels_only:
             values = labels
@@ -169,6 +187,15 @@ def uncheck(ledger: Ledger) -> None:
     for field_id in sorted(event.confirmed & ledger.fields.keys()):
         reopen(ledger, ledger.fields[field_id])
     ledger.tags.check_removed = True
+
+
+def in_order_of_conditions(scheme: Scheme) -> list[Field]:
+    """The fields, each after the one that decides whether it applies."""
+
+    def depth(field: Field) -> int:
+        return 1 + depth(condition[0]) if (condition := scheme.condition(field)) else 0
+
+    return sorted(scheme.fields, key=depth)
 
 
 def excludes(field: Field, one: Value, other: Value) -> bool:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from tagwright.domain.opinions import CONSENSUS, disagree, first_consensus, latest_opinions, other_coders
 from tagwright.domain.paper_state import PaperState
-from tagwright.domain.statuses import ValueStatus
+from tagwright.domain.statuses import REJECTIONS, ValueStatus
 from tagwright.domain.verdicts import LabelEvidence, judge, label_name, named_row
-from tagwright_core.engines.base import Judgement, Row
+from tagwright_core.engines.base import Judgement, Marked, Row
 from tagwright_core.scheme import NONE_APPLIES, Field
 
 _STRONGEST_FIRST: tuple[ValueStatus, ...] = ("accepted", "unchecked", "outdated", "suggested", "inherited", "opinion")
@@ -32,17 +32,18 @@ class FieldState:
     def __init__(self, paper: PaperState, field: Field) -> None:
         self.field = field
         self._paper = paper
+        self.applicable = paper.applies(field) is not False  # where it is not, nothing that was decided counts
         self._verdicts = paper.verdicts_on(field)
 
     @cached_property
     def judgement(self) -> Judgement:
         """The lead's value, with what was accepted in bulk."""
-        return self._paper.judgement(self.field)
+        return self._paper.judgement(self.field) if self.applicable else Judgement()
 
     @cached_property
     def others(self) -> dict[str, Judgement]:
         """Other coders' values that stand beside the lead's."""
-        return other_coders(self._paper.opinions, self.field)
+        return other_coders(self._paper.opinions, self.field) if self.applicable else {}
 
     @cached_property
     def disputed(self) -> bool:
@@ -78,6 +79,8 @@ class FieldState:
     @cached_property
     def status(self) -> ValueStatus:
         """The status of the field as a whole: that of its best-founded value."""
+        if not self.applicable:
+            return "not applicable"
         if not self.settled:
             found = {each.status for each in self.values}
             return next((status for status in _STRONGEST_FIRST if status in found), "unknown")
@@ -89,7 +92,20 @@ class FieldState:
     @cached_property
     def values(self) -> list[FieldValue]:
         """People's values, their rejections, what nobody has decided, and then other coders' opinions."""
+        if not self.applicable:
+            earlier = [each._replace(status=self.status) for each in self._decided() if each.status not in REJECTIONS]
+            return earlier or [FieldValue("", self.status, self._paper.review.scheme.version)]
         return [*self._decided(), *self._undecided(), *self._opinions()]
+
+    @cached_property
+    def marked(self) -> Marked:
+        """What people said of passages, for engines to learn from. That on a label which they took away is left out."""
+        paper = self._paper
+        quotes = paper.quotes_on(self.field) if self.applicable and not self.disputed else []
+        attached = [each for each in quotes if not (each.rejected or paper.decision(each.value) in ("no", "withdrawn"))]
+        supporting = tuple((each.label and self.normalised(each.label), each.evidence.quote) for each in attached)
+        rejected = (each.evidence.quote for each in quotes if each.rejected)
+        return Marked(supporting, tuple(quote for quote in rejected if all(quote != each for _, each in supporting)))
 
     def having(self, *statuses: ValueStatus) -> list[FieldValue]:
         return [each for each in self.values if each.status in statuses]
@@ -103,7 +119,8 @@ class FieldState:
 
     @cached_property
     def _checked(self) -> Judgement:
-        return judge(self.field, self._verdicts, doubted=not self.judgement.settled, for_learning=True)
+        verdicts = self._verdicts if self.applicable else ()
+        return judge(self.field, verdicts, doubted=not self.judgement.settled, for_learning=True)
 
     def _decided(self) -> Iterator[FieldValue]:
         for verdict in sorted(self._verdicts, key=lambda verdict: not verdict.affirms):
@@ -119,12 +136,13 @@ class FieldState:
                 status = "unchecked rejection" if verdict.unchecked else "rejected"
             else:
                 continue
-            yield FieldValue(value or verdict.label, status, verdict.scheme_version, verdict.coder, verdict.evidence)
+            evidence = self._paper.with_own_quotes(self.field, verdict.value, verdict.evidence)
+            yield FieldValue(value or verdict.label, status, verdict.scheme_version, verdict.coder, evidence)
 
     def _undecided(self) -> Iterator[FieldValue]:
         paper, field, version = self._paper, self.field, self._paper.review.scheme.version
         if field.type.has_rows:
-            if not any(verdict.affirms for verdict in self._verdicts):
+            if paper.takes_suggestions(field) and not any(verdict.affirms for verdict in self._verdicts):
                 yield from (FieldValue(row, "suggested", version) for row in paper.result(field).rows)
             return
         for value, name in paper.labels(field).items():
@@ -133,7 +151,9 @@ class FieldState:
         if suggestions := paper.suggestions(field):
             evidence = paper.model_evidence(field)
             for value, name in suggestions.items():
-                yield FieldValue(name, "suggested", version, evidence=evidence.get(value))
+                yield FieldValue(
+                    name, "suggested", version, evidence=paper.with_own_quotes(field, value, evidence.get(value))
+                )
 
     def _opinions(self) -> Iterator[FieldValue]:
         field, opinions = self.field, self._paper.opinions

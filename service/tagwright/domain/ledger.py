@@ -5,10 +5,12 @@ from dataclasses import replace
 from tagwright.domain.opinions import Opinion
 from tagwright.domain.paper import Form, PendingTag, TagWrite
 from tagwright.domain.paper_state import PaperState
+from tagwright.domain.quotes import OwnQuote
 from tagwright.domain.tag_plan import plan_tags
 from tagwright.domain.verdicts import ADOPTION, RECOVERY, Decision, Origin, Verdict
 from tagwright_connector.tags import Value
 from tagwright_core.engines.base import Row
+from tagwright_core.paper import Evidence
 from tagwright_core.scheme import NONE_APPLIES, Field
 
 
@@ -64,8 +66,19 @@ class Ledger(PaperState):
         self.recorded_opinions.append(opinion)
         self.opinions.append(opinion)
 
+    def rule_on_quote(self, value: Value, label: str, evidence: Evidence, rejected: bool | None) -> None:
+        """Attaches a passage or rejects it; with None, takes either back."""
+        quotes = self.paper.quotes = [each for each in self.paper.quotes if not each.is_about(value, evidence.quote)]
+        if rejected is not None:
+            quotes.insert(
+                0, OwnQuote(value=value, label=label, evidence=evidence, rejected=rejected, coder=self.origin.coder)
+            )
+
     def set_tag(self, value: Value, name: str, form: Form, proposed: bool = False) -> None:
-        """Has the label's tag take this form at the next write."""
+        """Has the label's tag take this form at the next write, if its field has tags."""
+        field = self.fields.get(value.field_id)
+        if field and not field.type.has_tags:
+            return
         self.cancel_pending(value)
         self.tags.pending.append(PendingTag(value=value, name=name, form=form, proposed=proposed))
 

@@ -20,6 +20,7 @@ def merge_decisions(ledger: Ledger, duplicate: PaperState, tags: frozenset[str])
     decided = {verdict.field_id for verdict in ledger.latest.values()}
     rival_rows = [_rival_rows(ledger, duplicate, field) for field in ledger.fields.values() if field.id in decided]
     wanted = [each.field_id not in decided or _adds_to(ledger, duplicate, each) for each in duplicate.history]
+    ledger.paper.quotes += [each for each in duplicate.paper.quotes if each not in ledger.paper.quotes]
     start = len(ledger.history)
     copied = [verdict for verdict, is_wanted in zip(duplicate.history, wanted, strict=True) if is_wanted]
     for verdict in copied:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import AliasChoices, BaseModel, Field, Json
 
+from tagwright.domain.quotes import OwnQuote
 from tagwright_connector.tags import Status, Value
 
 Form = Literal["label", "suggestion", "retired", "absent"]
@@ -32,6 +33,7 @@ class TagState(BaseModel):
     seen: frozenset[str] = frozenset()  # any difference from these tags is a person's edit
     written: set[Value] = set()  # every suggestion that was ever sent
     pending: list[PendingTag] = Field([], validation_alias=AliasChoices("pending", "owed"))  # `owed` until format 7
+    deferred: list[PendingTag] = []  # suggestions that wait for their field to apply
     changed_at: dict[str, float] = {}  # when each field's suggestions last changed in view
     check: Check | None = None
     check_removed: bool = False  # by a person, who has decided nothing since
@@ -66,6 +68,7 @@ class PaperRecord(BaseModel):
     chosen_attachment: str
     coding_id: int | None
     tags: Json[TagState]
+    quotes: Json[list[OwnQuote]]
     # These three follow from the tags and verdicts, and are kept so that lists need not work them out.
     status: Status | None
     adoptable: bool

@@ -1,10 +1,12 @@
 """All that is known about one paper, to be read. `field_state` says what it comes to, and a Ledger changes it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from tagwright.domain.codings import CodingRecord
+from tagwright.domain.codings import CodingRecord, confident_labels
 from tagwright.domain.opinions import Opinion
 from tagwright.domain.paper import PaperRecord, PendingTag
+from tagwright.domain.quotes import OwnQuote, with_own
 from tagwright.domain.review import Review
 from tagwright.domain.verdicts import WHOLE_FIELD, Decision, LabelEvidence, Verdict, judge, label_name, latest_verdicts
 from tagwright.domain.vocabulary import Vocabulary
@@ -41,7 +43,7 @@ class PaperState:
 
     @property
     def begun(self) -> bool:
-        return bool(self.latest) or self.tags.touched_at is not None or self.tags.inherited_check
+        return bool(self.latest or self.paper.quotes) or self.tags.touched_at is not None or self.tags.inherited_check
 
     def decision(self, value: Value) -> Decision | None:
         return self.latest[value].decision if value in self.latest else None
@@ -70,6 +72,44 @@ class PaperState:
         """People's labels that the scheme no longer has."""
         affirmed = (verdict for verdict in self.verdicts_on(field) if verdict.affirms and field.closed)
         return {each.value: each.label for each in affirmed if label_name(field, each) is None}
+
+    def applies(self, field: Field, by_suggestions: bool = False) -> bool | None:
+        """Whether people's labels meet the field's condition; None while that is unknown.
+
+        With `by_suggestions`, the open suggestions count as labels.
+        """
+        if (condition := self.review.scheme.condition(field)) is None:
+            return True
+        other, wanted = condition
+        if self.applies(other, by_suggestions) is False:
+            return False
+        own = set(self.labels(other).values())
+        suggested = set(self.suggestions(other).values()) if by_suggestions else set()
+        if (own | suggested) & wanted:
+            return True
+        return False if suggested or self.has_whole_value(other) else None
+
+    def takes_suggestions(self, field: Field) -> bool:
+        """Whether the field applies as far as anything on the paper shows."""
+        return self.applies(field, by_suggestions=True) is True
+
+    def quotes_on(self, field: Field, value: Value | None = None) -> list[OwnQuote]:
+        """People's rulings on passages for the field, or those that bear on one of its labels."""
+        own = [each for each in self.paper.quotes if each.value.field_id == field.id]
+        if value is None:
+            return own
+        # A passage attached to the field as a whole is evidence for its value where it has just one.
+        sole = [each.value for each in self.verdicts_on(field) if each.affirms] == [value]
+        general = [each for each in own if each.value.label_id == WHOLE_FIELD and (sole or each.rejected)]
+        return [each for each in own if each.value == value] + general
+
+    def with_own_quotes(self, field: Field, value: Value, evidence: LabelEvidence | None) -> LabelEvidence | None:
+        """The evidence with people's quotes first, and without those that they rejected."""
+        if not (self.paper.quotes and (own := self.quotes_on(field, value))):
+            return evidence
+        evidence = evidence or LabelEvidence("", 0)
+        quotes, count = with_own(evidence.evidence, own)
+        return replace(evidence, evidence=quotes, own=count, derived=evidence.derived and not count)
 
     # What engines have answered. A withheld paper's codings are empty.
 
@@ -110,7 +150,10 @@ class PaperState:
         return self._parsed[1].get(field.id, {})
 
     def labels(self, field: Field) -> dict[Value, str]:
-        """The labels in people's tags."""
+        """The labels in people's tags, or their value where the field has no tags."""
+        if not field.type.has_tags:
+            given = () if field.type.has_rows else self.verdicts_on(field)
+            return {verdict.value: verdict.label for verdict in given if verdict.affirms}
         tags = [tag for spelling, tag in self.tags_of(field).items() if not self.came_back(spelling, tag)]
         names = {tag.value: tag.name for tag in tags if not tag.suggested and tag.known}
         for pending in self._pending(field):
@@ -122,6 +165,8 @@ class PaperState:
 
     def suggestions(self, field: Field, in_view: bool = False) -> dict[Value, str]:
         """The open suggestions; with `in_view`, only those whose tag is on the paper already."""
+        if not field.type.has_tags:
+            return {} if in_view else self._suggested_value(field)
         tags = self.tags_of(field).values()
         names = {tag.value: tag.name for tag in tags if self.is_our_suggestion(tag)}
         for pending in self._pending(field):
@@ -148,8 +193,8 @@ class PaperState:
 
     def difference(self, pending: PendingTag) -> tuple[set[str], set[str]]:
         """The tags to add, and those to remove, for a label to take its pending form."""
-        if (field := self.fields.get(pending.value.field_id)) is None:
-            # The field is not in the scheme, and the name is that of the whole tag.
+        if (field := self.fields.get(pending.value.field_id)) is None or not field.type.has_tags:
+            # The field has no tags any more, and the name is that of the whole tag.
             return set(), {pending.name} & self.tags.seen if pending.form == "retired" else set()
         tags = {
             spelling: tag
@@ -191,7 +236,8 @@ class PaperState:
         names = sorted(self.labels(field).values())
         if any(field.type.excludes(names[0], other) for other in names[1:]):
             listed = " and ".join(f"“{name}”" for name in names)
-            doubts.append(f"“{field.name}” cannot be {listed} at once. Delete what is wrong.")
+            mend = "Delete what is wrong." if field.type.has_tags else "Choose one in the add-on or on the page."
+            doubts.append(f"“{field.name}” cannot be {listed} at once. {mend}")
         return doubts
 
     def failures(self) -> list[str]:
@@ -205,6 +251,14 @@ class PaperState:
 
     def problems(self) -> list[str]:
         return [doubt for field in self.fields.values() for doubt in self.doubts(field)] + self.failures()
+
+    def _suggested_value(self, field: Field) -> dict[Value, str]:
+        """The present coding's best number or text, if it was sure enough and nobody has ruled on it."""
+        if not field.type.extracted or self.has_whole_value(field) or not self.takes_suggestions(field):
+            return {}
+        best = confident_labels(field, self.result(field), threshold=0)
+        open_values = (value for value in best if value in self.tags.written)
+        return {value: best[value] for value in open_values if self.decision(value) in (None, "withdrawn")}
 
     def _pending(self, field: Field) -> list[PendingTag]:
         return [pending for pending in self.tags.pending if pending.value.field_id == field.id]

@@ -15,13 +15,13 @@ class Progress(NamedTuple):
 
 
 def progress(paper: PaperState) -> Progress:
-    """A paper has ✅ when every field is settled, or when a person ticked it and it has a value.
+    """A paper has ✅ when every field that applies is settled, or when a person ticked it and it has a value.
 
     A tick holds only while the fields that it covered stay whole; fields that were empty may stay so.
     """
     if any(map(paper.doubts, paper.fields.values())):
         return Progress("attention")
-    fields = field_states(paper)
+    fields = [each for each in field_states(paper) if each.applicable]
     if paper.tags.check:
         finished = any(each.judgement.settled for each in fields) and not open_after_check(paper)
     else:
@@ -37,4 +37,5 @@ def progress(paper: PaperState) -> Progress:
 def open_after_check(paper: PaperState) -> list[Field]:
     """The fields that a person's ✅ covers, and that are not whole now."""
     covered = paper.tags.check.covers if paper.tags.check else set()
-    return [field for field in paper.fields.values() if field.id in covered and not paper.has_whole_value(field)]
+    fields = (field for field in paper.fields.values() if field.id in covered and paper.applies(field) is not False)
+    return [field for field in fields if not paper.has_whole_value(field)]

@@ -117,10 +117,18 @@ class _Comparison:
     def _field(self, old: Field, new: Field, path: str) -> tuple[dict[str, Any], FieldChange, list[str]]:
         """The field with the old ids, how stored labels are to be read, and the reasons to reopen it."""
         reasons = []
-        if old.kind != new.kind:
+        if is_conversion(old, new):
+            self.steps.append(f"Turn “{path}” into a {new.kind}; your values{' and tags' * ('/' not in path)} stay.")
+            self.recode = True
+        elif old.kind != new.kind:
             reasons.append(f"it changes from {old.kind} to {new.kind}")
         if _reworded(old.question, new.question):
             reasons.append("its question changes")
+        if _reworded(old.unit, new.unit):
+            reasons.append("its unit changes")
+        if old.applies_when != new.applies_when:
+            when = f"only when “{new.applies_when}”" if new.applies_when else "to every paper"
+            self.steps.append(f"Have “{path}” apply {when}; its verdicts stay.")
         if old.tree != new.tree:
             self.steps.append(f"Change the taxonomy of “{path}”; labels keep their verdicts, and levels follow it.")
         labels, ids, parted = self._labels(old, new, path, reasons)
@@ -232,13 +240,18 @@ def _reworded(old: str, new: str) -> bool:
     return bool(fold(old) and fold(new)) and fold(old) != fold(new)
 
 
+def is_conversion(old: Field, new: Field) -> bool:
+    """Whether free labels, or a text, become a number or a text. Their values are read anew, and stay decided."""
+    return old.kind != new.kind and new.type.extracted and not (old.closed or old.type.numeric)
+
+
 def _same_meaning(one: Field, other: Field) -> bool:
     """Whether two versions of a field ask the same and offer the same labels, by their ids or by their names."""
 
     def meaning(field: Field, by_id: bool) -> Hashable:
         labels = frozenset((label.id if by_id else fold(label.name), _text(label)) for label in field.labels)
         columns = frozenset((column.id, meaning(column, by_id=True)) for column in field.fields)
-        return field.kind, _text(field), labels, columns
+        return field.kind, fold(field.unit), _text(field), labels, columns
 
     return any(meaning(one, by_id) == meaning(other, by_id) for by_id in (True, False))
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from tagwright.domain.codings import CodingRecord
+from tagwright.domain.codings import CodingRecord, confident_labels
 from tagwright.domain.field_state import field_state
 from tagwright.domain.paper_state import PaperState
-from tagwright.domain.suggest import confident_labels
 from tagwright.domain.verdicts import ADOPTION, RECOVERY, Verdict, judge_history, label_name, latest_verdicts
 from tagwright_core.engines.base import FieldResult, Judgement
 from tagwright_core.scheme import NONE_APPLIES, Field
@@ -31,7 +30,7 @@ class Comparison(NamedTuple):
 def comparisons(paper: PaperState) -> Iterator[Comparison]:
     if paper.coding is None or paper.paper.withheld or paper.paper.merged_into is not None:
         return
-    for field in paper.fields.values():
+    for field in (field for field in paper.fields.values() if paper.applies(field) is not False):
         own = [each for each in paper.history if each.field_id == field.id and not each.outdated]
         # What a person changed once the suggestions were revealed is no longer blind.
         decided = judge_history(field, paper.history[: paper.paper.verdicts_while_blind or 0])

@@ -14,6 +14,7 @@ ValueStatus = Literal[
     "suggested",
     "inherited",
     "outdated",
+    "not applicable",
     "unknown",
 ]
 MEANINGS: dict[ValueStatus, str] = {
@@ -28,10 +29,11 @@ MEANINGS: dict[ValueStatus, str] = {
     "suggested": "A model's suggestion, which no person has checked.",
     "inherited": "A tag that the paper came with, and that nobody has adopted.",
     "outdated": "A person's label from before a change of the scheme, or of the paper's text, that reopened the field.",
+    "not applicable": "The paper does not meet the field's condition. A value given earlier is kept, and not counted.",
     "unknown": "Nothing is known about the field.",
 }
 WHOLE: tuple[ValueStatus, ...] = ("settled", "consensus", "disputed")
-NOT_IMPORTED: tuple[ValueStatus, ...] = ("suggested", "inherited", "outdated", "unknown")
+NOT_IMPORTED: tuple[ValueStatus, ...] = ("suggested", "inherited", "outdated", "not applicable", "unknown")
 PEOPLES: tuple[ValueStatus, ...] = (*WHOLE, "accepted", "outdated")  # the paper's values that a person gave
 MACHINES: tuple[ValueStatus, ...] = ("unchecked", "suggested")
 REJECTIONS: tuple[ValueStatus, ...] = ("rejected", "unchecked rejection")

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from tagwright.domain.codings import confident_labels
+from tagwright.domain.decisions import in_order_of_conditions
 from tagwright.domain.ledger import Ledger
-from tagwright_connector.tags import Value, value_of
-from tagwright_core.engines.base import Coding, FieldResult
-from tagwright_core.names import tidy
-from tagwright_core.scheme import NONE_APPLIES, Field
+from tagwright.domain.paper import PendingTag
+from tagwright_connector.tags import Value
+from tagwright_core.engines.base import Coding
+from tagwright_core.scheme import NONE_APPLIES
 
 
 def propose(ledger: Ledger, coding: Coding, threshold: float) -> None:
@@ -16,11 +18,17 @@ def propose(ledger: Ledger, coding: Coding, threshold: float) -> None:
     if ledger.tags.inherited_check or ledger.paper.withheld:
         return
     for field in ledger.fields.values():
-        if not field.type.has_tags or field.name not in coding.fields or ledger.has_whole_value(field):
+        if field.type.has_rows or field.name not in coding.fields or ledger.has_whole_value(field):
             continue
+        wanted = confident_labels(field, coding.fields[field.name], threshold)
+        if not field.type.has_tags:
+            # It is shown straight from the coding. One that was sure earlier and is not now stays out.
+            best = confident_labels(field, coding.fields[field.name], threshold=0)
+            ledger.tags.written = ledger.tags.written.difference(best).union(wanted)
+            continue
+        ledger.tags.deferred = [each for each in ledger.tags.deferred if each.value.field_id != field.id]
         shown, labels = ledger.suggestions(field), ledger.labels(field)
         kept = (shown if ledger.begun else {}) | labels
-        wanted = confident_labels(field, coding.fields[field.name], threshold)
         for value in kept:
             if field.type.one_value or value.label_id == NONE_APPLIES:
                 wanted = {}
@@ -34,6 +42,28 @@ def propose(ledger: Ledger, coding: Coding, threshold: float) -> None:
         for value, name in shown.items():
             if value not in wanted and not ledger.begun:
                 ledger.set_tag(value, name, "retired", proposed=True)
+
+
+def follow_conditions(ledger: Ledger) -> None:
+    """Sets aside the suggestions of fields that do not apply, and brings back those of fields that now do."""
+    tags = ledger.tags
+    for field in in_order_of_conditions(ledger.review.scheme):
+        if not ledger.takes_suggestions(field):
+            for value, name in ledger.suggestions(field).items():
+                tags.deferred.append(PendingTag(value=value, name=name, form="suggestion"))
+                ledger.set_tag(value, name, "retired")
+            continue
+        for each in [each for each in tags.deferred if each.value.field_id == field.id]:
+            tags.deferred.remove(each)
+            labels, label = ledger.labels(field), field.label(each.name)
+            crowded = any(
+                value == each.value or field.type.excludes(value.label_id, each.value.label_id) for value in labels
+            )
+            decided = ledger.has_whole_value(field) or ledger.decision(each.value) not in (None, "withdrawn")
+            if not (crowded or decided) and (label or not field.closed or each.name == NONE_APPLIES):
+                ledger.set_tag(each.value, label.name if label else each.name, "suggestion")
+                if tags.check:
+                    tags.check.covers.add(field.id)
 
 
 def retract(ledger: Ledger) -> bool:
@@ -50,14 +80,3 @@ def _reopen_unread(ledger: Ledger) -> None:
     if unread and ledger.coding and ledger.coding.reading.source != "abstract":
         for verdict in unread:
             ledger.append(replace(verdict, outdated=True))
-
-
-def confident_labels(field: Field, result: FieldResult, threshold: float) -> dict[Value, str]:
-    scores = sorted(
-        (score for score in result.scores if score.score > threshold and tidy(score.label)),
-        key=lambda score: -score.score,
-    )
-    if result.none_score > max([threshold, *(score.score for score in scores)]):
-        return {Value(field.id, NONE_APPLIES): NONE_APPLIES}
-    chosen = scores[:1] if field.type.one_value else scores
-    return {value_of(field, score.label): tidy(score.label) for score in chosen}

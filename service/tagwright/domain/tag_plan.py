@@ -31,7 +31,9 @@ def plan_tags(paper: PaperState) -> TagWrite:
         add.add(convention.status_tag(wanted))
         witnesses |= set() if wanted == "checked" else {convention.status_tag(wanted)}
     # In one's own library, first suggestions replace nothing that a ✅ could have been meant for.
-    first_sight = not present and not tags.written and not paper.review.in_group
+    untagged = {field.id for field in paper.fields.values() if not field.type.has_tags}
+    sent_before = any(value.field_id not in untagged for value in tags.written)
+    first_sight = not present and not sent_before and not paper.review.in_group
     return TagWrite(
         add=frozenset(add),
         remove=frozenset(remove),

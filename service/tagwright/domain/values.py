@@ -51,6 +51,8 @@ def whole_value(
 ) -> WholeValue:
     """Raises if what was typed is not one value of the field."""
     labels, rows = list(labels), list(rows)
+    if field.type.extracted:
+        labels = [field.type.parse(field, label) for label in labels]  # which knows "not reported"
     none_applies |= any(fold(label) == NONE_APPLIES for label in labels)
     labels = [label for label in labels if fold(label) != NONE_APPLIES]
     if labels if field.type.has_rows else rows:
@@ -67,7 +69,7 @@ def whole_value(
 
 
 def require_fit(review: Review, field: Field, names: Iterable[str]) -> None:
-    if not all(review.convention.fits(field, name) for name in names):
+    if field.type.has_tags and not all(review.convention.fits(field, name) for name in names):
         raise TagwrightError(f"A label of '{field.name}' is too long: a tag holds {LONGEST_TAG} characters.")
 
 
@@ -104,6 +106,8 @@ def stored_row(field: Field, row: Row) -> Row:
         texts = [tidy(text) for text in cell_texts(cell) if tidy(text)]
         if column.closed:
             texts = [value_of(column, column.type.parse(column, text)).label_id for text in texts]
+        if column.type.extracted:
+            texts = [value for text in texts if (value := column.type.parse(column, text)) != NONE_APPLIES]
         if column.type.one_value and len(texts) > 1:
             raise TagwrightError(f"The column '{column.name}' takes one label.")
         if texts:

@@ -34,7 +34,8 @@ class Origin:
 class LabelEvidence(LabelScore):
     """A model's confidence, quotes and reasoning for one label."""
 
-    model: str = ""
+    model: str = ""  # empty if there are only a person's quotes
+    own: int = 0  # how many of the quotes, from the first on, are a person's
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

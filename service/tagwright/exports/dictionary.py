@@ -22,7 +22,7 @@ _LONG = {
     "status": "What stands behind the value; the statuses are listed below.",
     "coder": "Who gave the value, if known. Edits to tags in Zotero carry no name.",
     "confidence": "The model's probability for this label, from 0 to 1. Beside a person's value, as it was then.",
-    "quote": "The model's evidence for this label. Beside a person's value, the one shown when they decided.",
+    "quote": "The evidence for this label: a person's own, or else the model's that was shown when they decided.",
     "page": "The page of the PDF that the quote is on.",
     "normalised": "The value under the name that it is counted by, with confirmed synonyms applied.",
 }

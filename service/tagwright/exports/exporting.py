@@ -16,6 +16,7 @@ from tagwright.exports.authors import Byline, bylines
 from tagwright.exports.cells import value_cell
 from tagwright.exports.dictionary import dictionary, results_dictionary
 from tagwright.exports.name_sheets import MEANINGS, name_sheets
+from tagwright.exports.quote_sheet import QUOTES_MEANING, quote_sheets
 from tagwright.exports.results import COLUMNS, Coded, results_sheets
 from tagwright.sources.base import PaperSource
 from tagwright.store import states
@@ -96,7 +97,9 @@ def export_review(
     sheets = _wide_sheets(scheme, coded) if wide else [Sheet("values", _LONG, _long_rows(coded))]
     fields = [state for paper in coded for state in paper.fields]
     summaries = name_sheets(db, review, fields)
-    sheets += [*summaries, dictionary(scheme, wide, {sheet.name: MEANINGS[sheet.name] for sheet in summaries})]
+    summaries += quote_sheets(db, review)
+    meanings = MEANINGS | {"evidence": QUOTES_MEANING}
+    sheets += [*summaries, dictionary(scheme, wide, {sheet.name: meanings[sheet.name] for sheet in summaries})]
     return Exported(review.name, _write(path, sheets, replace), len(coded), _counts(fields))
 
 
@@ -155,7 +158,7 @@ def _long_rows(coded: Sequence[_Paper]) -> Iterator[Sequence[Cell]]:
 def _long(paper: _Paper, state: FieldState, values: list[FieldValue]) -> Iterator[Sequence[Cell]]:
     name, columns = state.field.name, {column.name: column for column in state.field.fields}
     for number, each in enumerate(values, 1):
-        confidence = round(each.evidence.score, 3) if each.evidence else None
+        confidence = round(each.evidence.score, 3) if each.evidence and each.evidence.model else None
         about = (each.status, each.coder, confidence, *_quote(each), _model(paper, each), each.scheme_version)
         if isinstance(each.value, str):
             value, normalised = (

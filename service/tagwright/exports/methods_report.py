@@ -56,6 +56,7 @@ class Facts(BaseModel):
     values_by_second_coder: int  # among those decided: the lead has not coded them yet
     values_in_bulk: int  # accepted without checking
     values_disputed: int
+    values_not_applicable: int
     blind_sample: int
     blind_coded: int
     accuracy: dict[Setting, Accuracy]
@@ -75,6 +76,7 @@ def gather(db: Database, review: Review) -> Facts:
             tally[
                 "disputed" if own.disputed else "decided" if own.learnt.settled else "bulk" if own.in_bulk else ""
             ] += 1
+            tally["not applicable"] += not own.applicable
             tally["second coder"] += own.awaits_lead and not own.disputed
         reopened.update(field.name for field in fields if reopened_since(state, field))
         times += [verdict.at for verdict in state.history] + [opinion.at for opinion in state.opinions]
@@ -105,6 +107,7 @@ def gather(db: Database, review: Review) -> Facts:
         values_decided=tally["decided"],
         values_by_second_coder=tally["second coder"],
         values_in_bulk=tally["bulk"],
+        values_not_applicable=tally["not applicable"],
         values_disputed=tally["disputed"],
         blind_sample=sum(state.paper.blind for state in present),
         blind_coded=sum(state.paper.blind and not state.paper.withheld for state in present),
@@ -141,7 +144,8 @@ def _tool(facts: Facts) -> Iterable[str]:
 
 
 def _checking(facts: Facts) -> Iterable[str]:
-    values = facts.papers * facts.fields
+    values = facts.papers * facts.fields - facts.values_not_applicable
+    ruled_out = f", less {facts.values_not_applicable} that do not apply" if facts.values_not_applicable else ""
     if facts.decided_from is None or facts.decided_until is None:
         yield "No person has checked any value yet."
         return
@@ -151,8 +155,8 @@ def _checking(facts: Facts) -> Iterable[str]:
     )
     alone = f", {facts.values_by_second_coder} of them a second coder alone" if facts.values_by_second_coder else ""
     yield (
-        f"Of the {values} values (one for each field of each paper), a person decided {facts.values_decided} "
-        f"({_share(facts.values_decided, values)}){alone}; "
+        f"Of the {values} values (one for each field of each paper{ruled_out}), a person decided "
+        f"{facts.values_decided} ({_share(facts.values_decided, values)}){alone}; "
         f"the decisions were recorded {_span(facts.decided_from, facts.decided_until)}."
     )
     rest = {
@@ -177,7 +181,10 @@ def _coders(found: ReviewAgreement) -> Iterable[str]:
         yield "Exact agreement and kappa are means over pairs of coders."
     if any(not KINDS[each.kind].one_value for each in found.fields):
         yield "For fields with several labels, kappa compares whole sets and alpha uses the Jaccard distance."
-    if any(not (KINDS[each.kind].closed or KINDS[each.kind].has_rows) for each in found.fields):
+    kinds = [KINDS[each.kind] for each in found.fields]
+    if any(kind.numeric for kind in kinds):
+        yield "Numbers agree only if they are equal, and each distinct number is a category."
+    if any(not (kind.closed or kind.has_rows or kind.numeric) for kind in kinds):
         yield "Free values agree only if they differ in nothing but spelling, or were confirmed as synonyms."
     if found.resolved or found.conflicts:
         left = f"{counted(len(found.conflicts), 'disagreement')} still open" if found.conflicts else "none left open"

@@ -10,20 +10,38 @@ from pydantic import BaseModel
 from tagwright.domain import decisions
 from tagwright.domain.ledger import Ledger
 from tagwright.domain.paper import Check, PendingTag
+from tagwright.domain.quotes import OwnQuote, same_passage
 from tagwright.domain.review import Review
+from tagwright.domain.suggest import follow_conditions
 from tagwright.domain.values import require_fit, stored_row
 from tagwright.domain.verdicts import WHOLE_FIELD, Origin, Verdict
 from tagwright.errors import Conflict, NotFound
-from tagwright.store import actions, changes, holds, papers, reviews
+from tagwright.store import actions, changes, codings, holds, papers, reviews
 from tagwright.store.database import Database
 from tagwright.store.states import editing
 from tagwright_connector.tags import Value, value_of
 from tagwright_core.engines.base import Row
 from tagwright_core.errors import TagwrightError
-from tagwright_core.names import fold
+from tagwright_core.names import fold, tidy
+from tagwright_core.paper import Evidence, Paper, Place
+from tagwright_core.quotes import find_quote
 from tagwright_core.scheme import NONE_APPLIES, Field
 
-ActionKind = Literal["accept", "reject", "withdraw", "none", "rows", "confirm", "reopen", "check", "uncheck"]
+ActionKind = Literal[
+    "accept",
+    "reject",
+    "withdraw",
+    "none",
+    "rows",
+    "confirm",
+    "reopen",
+    "check",
+    "uncheck",
+    "attach",
+    "reject_quote",
+    "detach",
+]
+_REJECTED = {"accept": False, "attach": False, "reject_quote": True, "detach": None}  # for the kinds that take a quote
 
 
 class Action(BaseModel, extra="forbid"):
@@ -36,6 +54,8 @@ class Action(BaseModel, extra="forbid"):
     field: str = pydantic.Field("", description="The field's name; not needed by `check` and `uncheck`.")
     label: str = ""
     rows: list[Row] = pydantic.Field([], max_length=500, description="All the rows of a records field.")
+    quote: str = pydantic.Field("", max_length=5000, description="A passage, as evidence for the label or the field.")
+    page: int | None = pydantic.Field(None, ge=1, le=10**6, description="Where the quote is, counted from 1.")
     coding_id: int | None = pydantic.Field(None, description="The suggestions in view; refused if since replaced.")
     coder: str = pydantic.Field("", max_length=200)
     route: Literal["api", "addon", "page"] = "api"
@@ -51,6 +71,8 @@ class _Reversal(BaseModel):
     touched_at: float | None
     scheme_changes: int = 0
     check_removed: bool = False
+    quotes: list[OwnQuote] | None = None  # only if the action changed them
+    deferred: list[PendingTag] = []
 
 
 def act(db: Database, paper_id: int, action: Action) -> None:
@@ -64,7 +86,12 @@ def act(db: Database, paper_id: int, action: Action) -> None:
             ledger.origin = Origin(action.route, action.coder, action.unchecked)
             # The person has seen the proposals that are not written yet, so these can no longer be retracted.
             ledger.tags.pending = [_acknowledged(pending) for pending in ledger.tags.pending]
-            _apply(ledger, action)
+            quotes = list(ledger.paper.quotes)
+            if action.kind not in ("attach", "reject_quote", "detach"):
+                _apply(ledger, action)
+            if action.kind in _REJECTED and (action.quote or action.kind != "accept"):
+                _rule_on_quote(ledger, action, codings.text(db, paper_id))
+            follow_conditions(ledger)
             changed = {value for value, _ in _forms(ledger).items() ^ forms.items()}
             absent = {value: PendingTag(value=value, name="", form="absent") for value in changed}
             reversal = _Reversal(
@@ -72,6 +99,8 @@ def act(db: Database, paper_id: int, action: Action) -> None:
                 tags=[forms.get(value, absent[value]) for value in changed],
                 check=before.check,
                 check_removed=before.check_removed,
+                quotes=None if quotes == ledger.paper.quotes else quotes,
+                deferred=before.deferred,
                 touched_at=before.touched_at,
                 scheme_changes=len(changes.of_paper(db, paper_id)),
             )
@@ -98,6 +127,10 @@ def undo_action(db: Database, paper_id: int, action_id: str) -> None:
             for pending in reversal.tags:
                 ledger.set_tag(pending.value, pending.name, pending.form)
             ledger.tags.check, ledger.tags.check_removed = reversal.check, reversal.check_removed
+            ledger.tags.deferred = reversal.deferred
+            if reversal.quotes is not None:  # highlights follow Zotero, and no action
+                own = [each for each in reversal.quotes if not each.highlight]
+                ledger.paper.quotes = own + [each for each in ledger.paper.quotes if each.highlight]
         actions.mark_undone(db, action_id)
 
 
@@ -112,7 +145,7 @@ def _acknowledged(pending: PendingTag) -> PendingTag:
 
 def _forms(ledger: Ledger) -> dict[Value, PendingTag]:
     forms: dict[Value, PendingTag] = {}
-    for field in ledger.fields.values():
+    for field in (field for field in ledger.fields.values() if field.type.has_tags):
         forms |= {v: PendingTag(value=v, name=name, form="suggestion") for v, name in ledger.suggestions(field).items()}
         labels = ledger.labels(field) | ledger.removed_labels(field)
         forms |= {v: PendingTag(value=v, name=name, form="label") for v, name in labels.items()}
@@ -124,9 +157,7 @@ def _apply(ledger: Ledger, action: Action) -> None:
         return decisions.check(ledger, in_view=False)
     if action.kind == "uncheck":
         return decisions.uncheck(ledger)
-    field = ledger.review.scheme.field(action.field)
-    if field is None:
-        raise NotFound(f"The scheme has no field '{action.field}'.")
+    field = _field(ledger, action)
     if field.type.has_rows:
         return _apply_to_records(ledger, field, action)
     if action.kind == "rows":
@@ -139,24 +170,37 @@ def _apply(ledger: Ledger, action: Action) -> None:
         return decisions.accept_all(ledger, field, values)
     for value, name in ledger.removed_labels(field).items():
         if action.kind == "withdraw" and fold(name) == fold(action.label):
-            return _withdraw(ledger, field, value, name)
+            return decisions.remove(ledger, field, value, name)
     name = NONE_APPLIES if action.kind == "none" else field.type.parse(field, action.label)
     value = value_of(field, name)
     if action.kind == "reject":
         return decisions.reject(ledger, value, name)
     if action.kind == "withdraw":
-        return _withdraw(ledger, field, value, name)
+        return decisions.remove(ledger, field, value, name)
     require_fit(ledger.review, field, [name])
-    for other, other_name in ledger.labels(field).items():
-        if decisions.excludes(field, value, other):
-            _withdraw(ledger, field, other, other_name)
-    return decisions.accept(ledger, field, value, name)
+    return decisions.replace(ledger, field, value, name)
 
 
-def _withdraw(ledger: Ledger, field: Field, value: Value, name: str) -> None:
-    if value in ledger.labels(field) or ledger.affirmed(value):
-        decisions.withdraw(ledger, field, value, name, ledger.has_whole_value(field))
-        ledger.set_tag(value, name, "absent")
+def _field(ledger: Ledger, action: Action) -> Field:
+    if field := ledger.review.scheme.field(action.field):
+        return field
+    raise NotFound(f"The scheme has no field '{action.field}'.")
+
+
+def _rule_on_quote(ledger: Ledger, action: Action, text: Paper | None) -> None:
+    """A passage that is not in the text that was read is kept as given, since that text can lack a table."""
+    field, quote = _field(ledger, action), tidy(action.quote)
+    if not quote:
+        raise TagwrightError("Give the passage as `quote`.")
+    name = field.type.parse(field, action.label) if action.label and not field.type.has_rows else ""
+    value = value_of(field, name) if name else Value(field.id, WHOLE_FIELD)
+    shown = [each for label in ledger.evidence_in_view(field).values() for each in label.evidence]
+    shown += ledger.result(field).evidence
+    evidence = next((each for each in shown if same_passage(each.quote, quote)), None)
+    evidence = evidence or (text and find_quote(text, quote)) or Evidence(quote, "", "")
+    if action.page and not evidence.places:
+        evidence = replace(evidence, places=(Place(action.page, ()),))
+    ledger.rule_on_quote(value, name, evidence, _REJECTED[action.kind])
 
 
 def _apply_to_records(ledger: Ledger, field: Field, action: Action) -> None:

@@ -93,6 +93,19 @@ def known(db: Database, review_id: int) -> list[KnownPaper]:
     return [KnownPaper(*row) for row in rows]
 
 
+def with_quotes(db: Database, review_id: int) -> set[int]:
+    return {row["id"] for row in db.execute("SELECT id FROM papers WHERE review_id = ? AND quotes != '[]'", review_id)}
+
+
+def tags_and_highlights(db: Database, review_id: int) -> dict[str, tuple[frozenset[str], set[str]]]:
+    """By key, each present paper's tags as last seen, and the keys of the highlights that are its evidence."""
+    sql = "SELECT key, coalesce(json_extract(tags, '$.seen'), '[]'), quotes FROM papers WHERE review_id = ? AND present"
+    return {
+        key: (frozenset(json.loads(seen)), {each["highlight"] for each in json.loads(quotes)} - {""})
+        for key, seen, quotes in db.execute(sql, review_id)
+    }
+
+
 def last_id(db: Database) -> int:
     return int(db.execute("SELECT coalesce(max(id), 0) FROM papers").fetchone()[0])
 

@@ -1,5 +1,6 @@
 """Loading all that is known about a paper, and saving a ledger's changes to it."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -8,6 +9,7 @@ from tagwright.domain.ledger import Ledger
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.progress import progress
 from tagwright.domain.review import Review
+from tagwright.domain.suggest import follow_conditions
 from tagwright.store import blind, codings, opinions, papers, reviews, synonyms, verdicts
 from tagwright.store.database import Database
 
@@ -26,10 +28,11 @@ def load(db: Database, review: Review, paper_id: int) -> PaperState:
 
 
 def of_review(db: Database, review: Review, decided_only: bool = False) -> Iterator[PaperState]:
-    """Every paper, those that have left the review too; with `decided_only`, those with a verdict or an opinion."""
+    """Every paper, those that have left the review too; with `decided_only`, those that people have worked on."""
     histories, given = verdicts.of_review(db, review.id), opinions.of_review(db, review.id)
     vocabulary, load_coding = synonyms.vocabulary(db, review), partial(codings.get, db, review)
-    for paper in papers.of_review(db, review.id, among=histories.keys() | given.keys() if decided_only else None):
+    decided = histories.keys() | given.keys() | papers.with_quotes(db, review.id)
+    for paper in papers.of_review(db, review.id, among=decided if decided_only else None):
         yield PaperState(review, paper, histories.get(paper.id, ()), given.get(paper.id, ()), vocabulary, load_coding)
 
 
@@ -44,6 +47,7 @@ def editing(db: Database, review: Review, paper_id: int) -> Iterator[Ledger]:
     with db.transaction():
         ledger = Ledger(load(db, review, paper_id), db.now())
         yield ledger
+        follow_conditions(ledger)
         ledger.drop_fulfilled()
         if review.library is None:
             ledger.apply_plan()  # there is nowhere to write tags, so they take effect in the store at once
@@ -60,6 +64,7 @@ def editing(db: Database, review: Review, paper_id: int) -> Iterator[Ledger]:
             paper_id,
             **reached._asdict(),
             tags=ledger.tags.model_dump_json(exclude_defaults=True),
+            quotes=json.dumps([each.model_dump(mode="json") for each in ledger.paper.quotes]),
             adoptable=bool(ledger.adoptable()) or ledger.tags.inherited_check,
             begun=ledger.begun,
             coding_id=ledger.paper.coding_id,

@@ -7,7 +7,7 @@ from tagwright.domain.review import Review
 from tagwright.store import codings, states
 from tagwright.store.database import Database
 from tagwright.sync.watch import digest
-from tagwright_core.engines.base import Example, Judgement
+from tagwright_core.engines.base import Example, Judgement, Marked
 
 
 def examples(db: Database, review: Review, held_out: bool = False) -> list[Example]:
@@ -20,10 +20,12 @@ def examples(db: Database, review: Review, held_out: bool = False) -> list[Examp
         paper = state.paper
         if paper.held_out != held_out or paper.merged_into is not None:
             continue
-        judged = {each.field.name: each.learnt for each in field_states(state) if each.learnt != Judgement()}
+        fields = field_states(state)
+        judged = {each.field.name: each.learnt for each in fields if each.learnt != Judgement()}
+        marked = {each.field.name: each.marked for each in fields if paper.quotes and each.marked != Marked()}
         # Of an unreadable file without an abstract there is only the name.
-        if judged and (text := codings.text(db, paper.id)) and (text.parts() or not paper.read_error):
-            found.append(Example(text, judged))
+        if (judged or marked) and (text := codings.text(db, paper.id)) and (text.parts() or not paper.read_error):
+            found.append(Example(text, judged, marked))
     return found
 
 
@@ -34,4 +36,5 @@ def examples_digest(learnt: Sequence[Example]) -> str:
             for example in learnt
             for name, judgement in example.fields.items()
         ]
+        + [(each.paper.text_version, name, vars(marked)) for each in learnt for name, marked in each.marked.items()]
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from tagwright.domain import decisions
 from tagwright.domain.changes import Change, FieldChange
+from tagwright.domain.conversions import with_conversions
 from tagwright.domain.ledger import Ledger
 from tagwright.domain.paper import PendingTag
 from tagwright.domain.paper_state import PaperState
@@ -34,6 +35,8 @@ def migrate(db: Database, review: Review, scheme: Scheme, keep: Collection[str] 
     """Applies the scheme. The caller holds the exchange lock, and has harvested what people did under the old one."""
     with db.transaction():
         difference = compare(review.scheme, scheme, reviews.schemes(db, review.id), keep)
+        before = list(states.of_review(db, review)) if difference.steps else []
+        difference = with_conversions(review.scheme, difference, before)
         outcome = Outcome(review.name, difference.scheme.version, difference.steps, difference.hints)
         if not difference.steps:
             return outcome
@@ -42,7 +45,6 @@ def migrate(db: Database, review: Review, scheme: Scheme, keep: Collection[str] 
         for other in reviews.every(db):
             if other.id != review.id:
                 check_no_clash(changed, other)
-        before = list(states.of_review(db, review))
         change = changes.add(db, review.id, difference.fields, difference.steps)
         reviews.set_scheme(db, review.id, difference.scheme, db.now())
         for old in before:
@@ -83,6 +85,12 @@ def _check_meanings(old: PaperState, ledger: Ledger, change: Change) -> None:
 def _carry_state(old: PaperState, ledger: Ledger, change: Change) -> None:
     state = ledger.tags
     state.written = set(map(change.value, state.written))
+    state.deferred = [each.model_copy(update={"value": change.value(each.value)}) for each in state.deferred]
+    for at, quote in enumerate(ledger.paper.quotes):
+        label_id, name = change.fields.get(quote.value.field_id, FieldChange()).label(quote.value.label_id, quote.label)
+        ledger.paper.quotes[at] = quote.model_copy(
+            update={"value": Value(quote.value.field_id, label_id), "label": name}
+        )
     if check := state.check:
         by_check = check.accepted | check.adopted
         personal = {change.value(value) for value in old.latest if old.affirmed(value) and value not in by_check}
@@ -110,7 +118,10 @@ def _bring_in_line(old: PaperState, ledger: Ledger, difference: Difference, chan
         field = ledger.fields.get(before.id)
         ours = {spelling: tag for spelling, tag in old.tags_of(before).items() if tag.suggested}
         ours = {spelling: tag for spelling, tag in ours.items() if tag.value in old.tags.written}
-        if field is None:
+        if field is None or not field.type.has_tags:
+            if field and field.kind != before.kind:  # what an engine guessed as a label is no suggested value
+                ledger.tags.written = {value for value in ledger.tags.written if value.field_id != before.id}
+            ledger.tags.deferred = [each for each in ledger.tags.deferred if each.value.field_id != before.id]
             ledger.tags.pending = [pending for pending in ledger.tags.pending if pending.value.field_id != before.id]
             ledger.tags.pending += [
                 PendingTag(value=tag.value, name=name, form="retired") for name, tag in ours.items()
@@ -131,7 +142,8 @@ def _bring_in_line(old: PaperState, ledger: Ledger, difference: Difference, chan
         labels = ledger.labels(field)
         for verdict in ledger.verdicts_on(field):
             # Its tag was deleted while the field or label was out of the scheme.
-            if verdict.affirms and verdict.value not in labels | ledger.removed_labels(field):
+            missing = verdict.value not in labels | ledger.removed_labels(field)
+            if verdict.affirms and missing and ledger.convention.fits(field, verdict.label):
                 ledger.set_tag(verdict.value, verdict.label, "label")
         reopened = difference.fields.get(field.id, FieldChange()).reopened
         if ledger.tags.check and (reopened or field.id in difference.added):

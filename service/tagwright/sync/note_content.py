@@ -5,6 +5,7 @@ from tagwright.domain.decisions import check_would_record
 from tagwright.domain.field_state import FieldState, field_states
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.progress import open_after_check, progress
+from tagwright.domain.quotes import with_own
 from tagwright.domain.statuses import MACHINES, PEOPLES, REJECTIONS
 from tagwright_connector.items import Library
 from tagwright_connector.notes import NoteContent, NoteField, NoteLabel
@@ -12,7 +13,7 @@ from tagwright_connector.tags import value_of
 from tagwright_core.engines.base import FieldResult, LabelScore
 from tagwright_core.kinds import cell_texts
 from tagwright_core.paper import Source
-from tagwright_core.scheme import NONE_APPLIES
+from tagwright_core.scheme import NONE_APPLIES, Field
 
 _MOST_QUOTES = 2
 _MOST_CHOICES = 30
@@ -81,7 +82,7 @@ def _summary(state: PaperState) -> list[str | list[str]]:
     values = {
         field.name: check_would_record(state, field, in_view=True)
         for field in state.fields.values()
-        if field.type.has_tags
+        if field.type.has_tags and state.applies(field, by_suggestions=True) is not False
     }
     recorded = [f"{name}: {'; '.join(sorted(value.values()))}" for name, value in values.items() if value]
     left = ", ".join(name for name, value in values.items() if not value)
@@ -123,13 +124,18 @@ def remarks_on(state: PaperState, own: FieldState) -> list[str]:
 
 def _field(state: PaperState, own: FieldState) -> NoteField:
     field, result = own.field, state.result(own.field)
+    if state.applies(field, by_suggestions=True) is False and not (own.applicable and state.verdicts_on(field)):
+        kept = " What you gave earlier is kept." if state.verdicts_on(field) else ""
+        return NoteField(field.name, remarks=[f"Not applicable: it is asked only when “{field.applies_when}”.{kept}"])
     remarks = [result.remark] if result.remark and not own.judgement.settled else []
     remarks += remarks_on(state, own)
     if field.type.has_rows:
         return _records(state, own, result, remarks)
     labels = [
         NoteLabel(
-            name, _GIVEN_BY.get(each.status, "your label"), evidence=each.evidence.evidence[:1] if each.evidence else ()
+            _shown(field, name),
+            _GIVEN_BY.get(each.status, "your value" if field.type.extracted else "your label"),
+            evidence=each.evidence.evidence[:1] if each.evidence else (),
         )
         for each in own.having(*PEOPLES, "unchecked", "inherited")
         if value_of(field, name := str(each.value)) in state.labels(field)
@@ -137,21 +143,27 @@ def _field(state: PaperState, own: FieldState) -> NoteField:
     suggested = [(str(each.value), each.evidence or LabelScore("", 0)) for each in own.having("suggested")]
     for name, score in sorted(suggested, key=lambda pair: -pair[1].score):
         status = f"suggested, {percent(score.score)}" if score.score else "suggested earlier"
-        labels.append(NoteLabel(name, status, score.reasoning, score.evidence[:_MOST_QUOTES]))
+        status += ", worked out and not read from its quote" * score.derived
+        labels.append(NoteLabel(_shown(field, name), status, score.reasoning, score.evidence[:_MOST_QUOTES]))
     if rejected := {str(each.value) for each in own.having(*REJECTIONS)}:
         remarks.append(f"You rejected: {', '.join(sorted(rejected))}.")
+    if suggested and field.type.extracted:
+        remarks.append(
+            f"No tag settles this. Use the add-on or the page, or highlight the value and comment “{field.name}”."
+        )
+    passages = with_own(result.evidence, [each for each in state.quotes_on(field) if each.rejected or not labels])[0]
     if labels:
         quoted = any(label.evidence for label in labels)
-        return NoteField(field.name, labels, remarks=remarks, passages=() if quoted else result.evidence[:1])
+        return NoteField(field.name, labels, remarks=remarks, passages=() if quoted else passages[:1])
     if state.paper.withheld:
         choices = "; ".join(label.name for label in field.labels) if len(field.labels) <= _MOST_CHOICES else ""
         return NoteField(field.name, remarks=[*remarks, f"Labels: {choices}." if choices else "Yours to code."])
     likeliest = [score for score in result.scores if score.label not in rejected and score.score >= 0.05][:3]
     guesses = ", ".join(f"{score.label} ({percent(score.score)})" for score in likeliest)
     remarks.append(f"No suggestion.{f' Likeliest: {guesses}.' if guesses else ''}")
-    if result.evidence:
+    if passages:
         remarks[-1] += " The passages most worth reading:"
-    return NoteField(field.name, remarks=remarks, passages=result.evidence[:_MOST_QUOTES])
+    return NoteField(field.name, remarks=remarks, passages=passages[:_MOST_QUOTES])
 
 
 def _records(state: PaperState, own: FieldState, result: FieldResult, remarks: list[str]) -> NoteField:
@@ -164,7 +176,12 @@ def _records(state: PaperState, own: FieldState, result: FieldResult, remarks: l
         remarks.append("Suggested rows. They have no tags, and no tag settles them." if rows else "No rows suggested.")
     header = [column.name for column in own.field.fields]
     table = [header, *([", ".join(cell_texts(row.get(name))) for name in header] for row in rows)] if rows else []
-    return NoteField(own.field.name, table=table, remarks=remarks, passages=result.evidence[:_MOST_QUOTES])
+    passages = with_own(result.evidence, state.quotes_on(own.field))[0]
+    return NoteField(own.field.name, table=table, remarks=remarks, passages=passages[:_MOST_QUOTES])
+
+
+def _shown(field: Field, name: str) -> str:
+    return field.type.none_name if name == NONE_APPLIES else f"{name} {field.unit}".strip()
 
 
 def percent(score: float) -> str:

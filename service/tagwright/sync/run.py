@@ -8,6 +8,7 @@ from tagwright.domain.review import Review
 from tagwright.store import queue, reviews
 from tagwright.sync.code import code_batch
 from tagwright.sync.intake import Intake, take_in
+from tagwright.sync.read_highlights import changed_highlights, record_highlights
 from tagwright.sync.refresh import model_is_back, queue_refresh, try_model_again
 from tagwright.sync.write import PlannedWrite, preview, write_back
 from tagwright.wording import counted
@@ -47,7 +48,11 @@ def look(workspace: Workspace, review: Review) -> tuple[Snapshot, Intake]:
     """Takes in the review's papers as they are now. The caller holds the exchange lock."""
     source = workspace.source(review)
     snapshot = source.snapshot()
-    return snapshot, take_in(workspace.db, workspace.config.reviews, review, source, snapshot)
+    db = workspace.db
+    highlights = changed_highlights(db, workspace.client(review), review, snapshot) if review.library else {}
+    intake = take_in(db, workspace.config.reviews, review, source, snapshot)
+    intake.verdicts += record_highlights(db, review, highlights)
+    return snapshot, intake
 
 
 def exchange(

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from tagwright.domain.paper_state import PaperState
+from tagwright.domain.quotes import with_own
 from tagwright.store import journal
 from tagwright.store.database import Database
 from tagwright.store.journal import Entry, HighlightWrite
@@ -28,7 +29,14 @@ def wanted_highlights(state: PaperState) -> list[Wanted]:
     for field in state.fields.values():
         shown = state.labels(field) | state.suggestions(field)
         for value, evidence in state.evidence_in_view(field).items():
-            quote = next(iter(evidence.evidence), None)
+            ruled = state.quotes_on(
+                field, value
+            )  # a person's own quote needs no highlight, and a rejected one gets none
+            quote = (
+                None
+                if any(not each.rejected for each in ruled)
+                else next(iter(with_own(evidence.evidence, ruled)[0]), None)
+            )
             # The places of a quote from an earlier file mean nothing in this one.
             if quote and value in shown and quote.text_version == record.text_version:
                 for place in quote.places:

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import json
 from pathlib import Path
 
 from support.stand_in.database import Library, stored_note, stored_tags
@@ -121,6 +122,14 @@ class Person:
     @locked
     def highlights(self, attachment):
         return copy.deepcopy(self._children(attachment, "annotation"))
+
+    @locked
+    def highlight(self, attachment, text, comment="", tags=(), page=1):
+        position = json.dumps({"pageIndex": page - 1, "rects": [[10, 10, 90, 20]]})
+        made = {"itemType": "annotation", "parentItem": attachment, "annotationType": "highlight"}
+        made |= {"annotationText": text, "annotationComment": comment, "annotationPosition": position}
+        made["tags"] = [{"tag": tag} for tag in tags]
+        return self.database.add_item(self.database.library_of(attachment), made)["key"]
 
     @locked
     def trash(self, key):

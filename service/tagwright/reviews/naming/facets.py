@@ -48,7 +48,7 @@ def label_key(db: Database, review: Review, name: str) -> Callable[[str], str]:
 
 def open_facets(scheme: Scheme) -> list[Facet]:
     """The open fields and columns, with columns of names first."""
-    found = (facet for facet in facets(scheme).values() if not facet.column.closed)
+    found = (facet for facet in facets(scheme).values() if not (facet.column.closed or facet.column.type.numeric))
     return sorted(found, key=lambda facet: facet.column.holds != "name")
 
 

@@ -35,6 +35,9 @@ UPDATE verdicts SET evidence_json = (
 CREATE TRIGGER verdicts_never_change BEFORE UPDATE ON verdicts
     BEGIN SELECT RAISE(ABORT, 'verdicts are append-only'); END;
 
+-- The passages that people attached or rejected; see domain/quotes.py.
+ALTER TABLE papers ADD COLUMN quotes TEXT NOT NULL DEFAULT '[]';
+
 -- A paper in a folder is known by the hash of its file. The stamp tells when the hash must be taken again.
 ALTER TABLE papers ADD COLUMN file_hash TEXT NOT NULL DEFAULT '';
 ALTER TABLE papers ADD COLUMN file_stamp TEXT NOT NULL DEFAULT '';

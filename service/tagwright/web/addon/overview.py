@@ -1,18 +1,28 @@
 """All that the add-on needs for its columns and menus, and for working while the service is down."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 from pydantic import BaseModel
 
 from tagwright.domain.field_state import field_state
 from tagwright.domain.review import CollectionSource, Review
+from tagwright.errors import StorageError
 from tagwright.reviews.views.status import HeldChange, held_changes
-from tagwright.store import listings, reviews
+from tagwright.reviews.views.tallies import catch_up
+from tagwright.store import listings, reviews, tallies
 from tagwright.store.database import Database
 from tagwright.store.states import load
 from tagwright_connector.tags import Marks, Status
 from tagwright_core.scheme import Scheme
 from tagwright_core.scheme_files import shipped_schemes
+
+_COUNTED_AT_ONCE = 100  # so that a column shows what was just decided; the service counts the rest meanwhile
+
+
+class ExtractedValue(BaseModel):
+    value: str
+    suggested: bool  # or accepted in bulk: no person has checked it
 
 
 class PaperRow(BaseModel):
@@ -23,6 +33,7 @@ class PaperRow(BaseModel):
     status: Status | None
     queued: bool
     rows: dict[str, int]  # how many each settled records field has
+    values: dict[str, ExtractedValue]  # of number and text fields, which have no tags
 
 
 class AddonReview(BaseModel):
@@ -65,7 +76,15 @@ def overview(db: Database) -> Overview:
 
 def _papers(db: Database, review: Review) -> list[PaperRow]:
     counts = _row_counts(db, review)
-    return [PaperRow(**row, rows=counts.get(row["id"], {})) for row in listings.lines(db, review.id)]
+    values: dict[int, dict[str, ExtractedValue]] = defaultdict(dict)
+    rows = listings.lines(db, review.id)
+    if extracted := {field.name for field in review.scheme.fields if field.type.extracted}:
+        with suppress(StorageError):
+            catch_up(db, _COUNTED_AT_ONCE)
+        for paper_id, facet, name, given_by in tallies.labels_of(db, (row["id"] for row in rows)):
+            if facet in extracted:
+                values[paper_id].setdefault(facet, ExtractedValue(value=name, suggested=given_by != "person"))
+    return [PaperRow(**row, rows=counts.get(row["id"], {}), values=values[row["id"]]) for row in rows]
 
 
 def _row_counts(db: Database, review: Review) -> dict[int, dict[str, int]]:

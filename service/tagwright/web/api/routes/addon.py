@@ -59,6 +59,7 @@ class ReviewPreview(BaseModel):
     with_file: int
     with_labels: int
     example_tags: list[str]
+    warnings: list[str]  # what the scheme's file holds that is not read
 
 
 @router.route("GET", "/addon/overview")
@@ -122,7 +123,8 @@ def addon_next(service: Service, review_id: int, body: UpcomingRequest) -> Upcom
 @router.route("POST", "/addon/reviews")
 def addon_start_review(service: Service, body: NewReview) -> ReviewPreview:
     """Previews or starts a review. If another review uses its field names, its own name becomes their prefix."""
-    workspace, scheme = service.workspace, load_scheme(body.scheme)
+    warnings: list[str] = []
+    workspace, scheme = service.workspace, load_scheme(body.scheme, warn=warnings.append)
     known = workspace.zotero(Library()).libraries()
     library = next((each for each in known if (each.id if each.kind == "group" else None) == body.group), None)
     if library is None:
@@ -154,4 +156,5 @@ def addon_start_review(service: Service, body: NewReview) -> ReviewPreview:
         with_file=preview.with_file,
         with_labels=preview.with_labels,
         example_tags=preview.example_tags,
+        warnings=warnings,
     )
