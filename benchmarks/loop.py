@@ -172,13 +172,15 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="where to write the results")
     parser.add_argument("--plot", type=Path, help="where to draw them")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--packed-text", action="store_true", help="use the pack's own text, not its PDFs")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE)
     args = parser.parse_args()
     if args.plot:
         return plot(args.inputs, args.plot)
 
     args.cache.mkdir(parents=True, exist_ok=True)
-    pack = read_pdfs(load_pack(args.inputs[0]), args.cache)
+    pack = load_pack(args.inputs[0])
+    pack = pack if args.packed_text else read_pdfs(pack, args.cache)
     rows = [
         row for seed in range(args.seeds) for order in ORDERS for row in work_through(pack, args.cache, order, seed)
     ]

@@ -113,7 +113,9 @@ def test_distinct_labels_get_tags_at_once_and_lose_them_if_they_prove_wrong():
     [
         (Trial(4, 30, 30), Trust.NONE),
         (Trial(10, 4, 4), Trust.NONE),
-        (Trial(10, 6, 6), Trust.PARTIAL),
+        (Trial(10, 6, 6), Trust.NONE),
+        (Trial(10, 14, 13), Trust.NONE),
+        (Trial(6, 6, 6), Trust.PARTIAL),
         (Trial(25, 0, 0), Trust.NONE),
         (Trial(25, 20, 12), Trust.NONE),
         (Trial(25, 20, 15), Trust.PARTIAL),

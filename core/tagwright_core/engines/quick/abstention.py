@@ -17,15 +17,15 @@ from tagwright_core.engines.quick.targets import Group, Mask
 TAG_ABOVE = 0.5  # the service's default threshold
 USEFUL_PRECISION = 0.6
 _MOST_OVERLAP = 0.675  # cosine similarity
-FEWEST_PAPERS = 5  # that can change the presumption
+FEWEST_PAPERS = 6  # that can change the presumption
 # How probable a useful precision must be, given the cross-validated tags.
-_DISPROVED, _LIKELY, _VERY_LIKELY, _PROVED = 0.05, 0.7, 0.95, 0.99
-_ENOUGH_PAPERS = 20  # among fewer, a run of right tags is often one label's luck, so "likely" will not do
+_DISPROVED, _LIKELY, _PROVED = 0.05, 0.7, 0.99
+_ENOUGH_PAPERS = 20  # among fewer, a run of right tags is often one label's luck, so only a flawless one counts
 _CLEAR_CHOICE = 0.75
 _KNOWN_LABEL = 3  # checked papers that have it
 _UNTRIED = (
     "the quick engine cannot tell this field's labels by their wording alone. "
-    f"It will tag once it proves right on papers that you have checked, {FEWEST_PAPERS} at the least."
+    f"It will tag once it proves right on papers that you check, which usually takes {_ENOUGH_PAPERS} or more."
 )
 
 
@@ -85,18 +85,22 @@ def is_distinct(group: Group, overlap: Floats) -> bool:
 
 
 def decide_field(trial: Trial, distinct: bool) -> Decision:
+    """How far a field's probabilities are trusted, on every paper."""
     if trial.papers < FEWEST_PAPERS:
         return Decision(Trust.FULL) if distinct else Decision(Trust.NONE, _UNTRIED)
-    if trial.useful >= (_DISPROVED if distinct else _PROVED):
+    if distinct and trial.useful >= _DISPROVED:
         return Decision(Trust.FULL)
-    if trial.useful >= (_LIKELY if trial.papers >= _ENOUGH_PAPERS else _VERY_LIKELY):
-        return Decision(Trust.PARTIAL)
+    enough = trial.papers >= _ENOUGH_PAPERS
+    flawless = trial.right == trial.tags >= trial.papers
+    if (enough or flawless) and trial.useful >= _LIKELY:
+        return Decision(Trust.FULL if trial.useful >= _PROVED else Trust.PARTIAL)
     outcome = f"was right in {trial.right} of {trial.tags} {'try' if trial.tags == 1 else 'tries'}"
+    condition = "" if enough or distinct else f", which usually takes {_ENOUGH_PAPERS} papers or more"
     return Decision(
         Trust.NONE,
         f"on your {trial.papers} checked papers, the quick engine "
         f"{outcome if trial.tags else 'was never sure enough to try'} at this field. "
-        f"It will tag once it is clearly right {USEFUL_PRECISION:.0%} of the time.",
+        f"It will tag once it is clearly right {USEFUL_PRECISION:.0%} of the time{condition}.",
     )
 
 

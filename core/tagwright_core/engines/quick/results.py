@@ -102,7 +102,7 @@ def _field_passages(prediction: Prediction, group: Group, number: int, answer: l
     """The passages likeliest to be evidence for some label of the field, or else to answer its question."""
     weights = prediction.fields[number].probabilities ** 2
     weights[answer] *= 2
-    shares = softmax(prediction.relevance[:, group.span], axis=0) @ weights
+    shares = weights @ softmax(np.ascontiguousarray(prediction.relevance[:, group.span].T), axis=1)
     shares += _QUESTION_WEIGHT[group.field.closed] * softmax(prediction.question_relevance[:, number])
     return _highest(shares, _FIELD_QUOTES)
 
