@@ -231,7 +231,7 @@ def test_a_version_is_put_to_use_and_rolled_back(lab, visit):
         page.get_by_role("button", name=button).click()
         expect(page.get_by_role("heading", name="current")).to_contain_text(current[:8])
         page.wait_for_load_state()
-    assert models.standing(lab.workspace.db, lab.review_id).line == (older,)
+    assert models.promotions(lab.workspace.db, lab.review_id).line == (older,)
 
 
 def test_the_command_starts_the_service_or_asks_the_running_one(home, tmp_path, monkeypatch):

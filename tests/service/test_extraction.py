@@ -137,8 +137,6 @@ def test_a_persons_quote_comes_first_everywhere_and_a_rejected_one_nowhere(lab):
 
 
 def test_highlights_that_name_a_field_are_evidence_and_give_numbers(any_zotero, make_lab, tmp_path):
-    if not hasattr(any_zotero, "highlight"):
-        pytest.skip("the driver of a real Zotero makes no highlights")
     lab, zotero = make_lab(any_zotero, scheme=scheme(), highlights=True), any_zotero
     lab.engine.scores = {"decision": {"include": 0.9}}
     key = lab.add_paper()
@@ -151,10 +149,8 @@ def test_highlights_that_name_a_field_are_evidence_and_give_numbers(any_zotero, 
     zotero.highlight(file, "Twenty-four adults", comment="N", page=2)
     own = zotero.highlight(file, OTHER, tags=["decision: include"])
     assert lab.sync().verdicts == 1 and lab.sync().verdicts == 0
-    assert [(line["value"], line["quote"], line["page"]) for line in lab.export() if line["field"] == "n"] in (
-        [(24, "Twenty-four adults", 2)],
-        [("24", "Twenty-four adults", 2)],
-    )
+    (line,) = (line for line in lab.export() if line["field"] == "n")
+    assert (line["value"], line["quote"], line["page"], line["confidence"]) == (24, "Twenty-four adults", 2, None)
     assert example(lab).marked["decision"] == Marked((("include", OTHER),))
     lab.act(key, "accept", field="n", label="20")
     zotero.highlight(file, "In all there were 31.", comment="n: 31")

@@ -141,7 +141,7 @@ def ready(lab):
 
 
 def current(lab):
-    return models.standing(lab.workspace.db, lab.review_id).current
+    return models.promotions(lab.workspace.db, lab.review_id).current
 
 
 def taken(lab):

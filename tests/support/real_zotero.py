@@ -135,6 +135,9 @@ class RealZotero:
     def edit_note(self, key, html):
         self._act("editNote", key, html)
 
+    def highlight(self, attachment, text, comment="", tags=(), page=1) -> str:
+        return self._act("highlight", attachment, text, comment, list(tags), page)
+
     def highlights(self, attachment) -> list[dict]:
         return self._act("highlights", attachment)
 

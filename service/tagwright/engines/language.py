@@ -64,7 +64,7 @@ class LanguageModels:
         """Raises AdapterError if the current one cannot be used, as after a change of labels."""
         # A connection of its own sees a promotion once that is committed, whichever process made it.
         with closing(Database(self._home.database)) as db:
-            if (current := models.standing(db, review.id).current) is None:
+            if (current := models.promotions(db, review.id).current) is None:
                 return None
         version = self.adapters(review).get(current)
         version.require_fit(self._config.training.resolved.base_model, review.scheme)

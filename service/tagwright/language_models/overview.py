@@ -58,7 +58,7 @@ def llm_status(db: Database, config: Config, log: LlmLog) -> LlmStatus:
         through = f", through {settings.service.title}" if settings.service else ""
         status.summary = [f"{settings.model} is connected{through}.", statement]
     for review in every:
-        if (version := models.standing(db, review.id).current) and config.llm_server:
+        if (version := models.promotions(db, review.id).current) and config.llm_server:
             status.summary.append(f"In '{review.name}' the trained version {version[:8]} answers in its place.")
     if status.spent or status.spending_cap is not None:
         cap = "with no cap" if status.spending_cap is None else f"of a cap of {dollars(status.spending_cap)}"

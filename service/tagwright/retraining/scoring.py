@@ -88,7 +88,7 @@ def judge(workspace: Workspace, review: Review, version: Version, progress: Prog
     if len(new) < len(exam.papers) or len(old) < len(exam.papers):
         engines.language.host.require_free()  # answers lost with the host would count against a model
     exam.route(candidate, new, quick)
-    if not models.standing(workspace.db, review.id).frozen:
+    if not models.promotions(workspace.db, review.id).frozen:
         exam.route(current, old, quick)
     return gate.decide(review.scheme, exam.papers, new, old, quick, data.blind, workspace.config.training.gate), current
 
@@ -110,7 +110,7 @@ def evaluate(
             problem = str(error)
         else:
             scores["llm"] = exam.scores(llm.name, answers)
-            if not models.standing(workspace.db, review.id).frozen:
+            if not models.promotions(workspace.db, review.id).frozen:
                 exam.route(llm, answers, quick)
     return Evaluation(
         review=review.name,
@@ -126,7 +126,7 @@ def evaluate(
 def reroute(workspace: Workspace, review: Review, progress: Progress) -> None:
     """For nights without a gate. The llm is asked only once enough more held-out papers have been checked."""
     settings, llm = workspace.config.training, workspace.engines.language.of_review(review)
-    if llm is None or models.standing(workspace.db, review.id).frozen:
+    if llm is None or models.promotions(workspace.db, review.id).frozen:
         return
     papers = len(dataset.take(workspace, review).held_out(llm.version))
     before = models.routes(workspace.db, review.id, llm.name).papers

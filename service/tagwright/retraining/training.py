@@ -176,7 +176,7 @@ class _Run:
     def _start(self) -> None:
         workspace, review, settings = self.workspace, self.review, self.workspace.config.training
         nightly = self.training.cause == "night"
-        if nightly and models.standing(workspace.db, review.id).frozen:
+        if nightly and models.promotions(workspace.db, review.id).frozen:
             return self.finish("skipped", "The model is frozen; `tagwright models unfreeze` lets it learn again.")
         data = dataset.take(workspace, review)
         basis = digest(outline(review.scheme), settings.resolved.plan(), settings.teacher and settings.teacher.model)
@@ -207,7 +207,7 @@ class _Run:
     def _awaits_gate(self, version: Version, data: Dataset) -> bool:
         """It was never judged, or on too few papers, of which there are now enough."""
         workspace = self.workspace
-        if version.id in models.standing(workspace.db, self.review_id).ever_promoted:
+        if version.id in models.promotions(workspace.db, self.review_id).ever_promoted:
             return False
         decision = trainings.last_decision(workspace.db, self.review_id, version.id)
         enough = len(data.held_out(version)) >= workspace.config.training.gate.min_papers
@@ -233,7 +233,7 @@ class _Run:
 
     def _gate(self, version: Version) -> None:
         workspace, db, review = self.workspace, self.workspace.db, self.review
-        before = models.standing(db, review.id).current
+        before = models.promotions(db, review.id).current
         if version.id == before:
             return self.finish("skipped", f"Nothing has changed since version {version.id}, which is in use.")
 
@@ -245,16 +245,17 @@ class _Run:
         version.record_scores(decision)
         papers = counted(sum(version.card.papers.get(part, 0) for part in ("train", "validation")), "paper")
         account = f"Version {version.id} learnt from {papers} and was set against {rival.name}. {decision.reason}"
+        account = f"{account} {version.card.teacher_warning}".strip()
         with db.transaction():
             self.heed()
             self.note(decision=decision.model_dump_json())
-            standing = models.standing(db, review.id)
+            promotions = models.promotions(db, review.id)
             if decision.verdict != "promote":
                 state: Outcome = "refused" if decision.verdict == "refuse" else "not_enough_evidence"
                 return self.finish(state, f"{account} The current model stays.")
-            if standing.frozen:
+            if promotions.frozen:
                 return self.finish("frozen", f"{account} The current model is frozen, and stays.")
-            if standing.current != before:
+            if promotions.current != before:
                 return self.finish("refused", f"{account} You chose another model meanwhile, and that stays.")
             version.require_fit(workspace.config.training.resolved.base_model, self.review.scheme)
             models.record(db, review.id, "promote", version.id, workspace.now(), by_gate=True)

@@ -38,7 +38,7 @@ class Models(BaseModel):
 
 
 def overview(workspace: Workspace, review: Review) -> Models:
-    standing, store = models.standing(workspace.db, review.id), workspace.engines.language.adapters(review)
+    promotions, store = models.promotions(workspace.db, review.id), workspace.engines.language.adapters(review)
     base_model = workspace.config.training.resolved.base_model
 
     def described(version_id: str) -> ModelVersion:
@@ -49,15 +49,15 @@ def overview(workspace: Workspace, review: Review) -> Models:
             version.require_fit(base_model, review.scheme)
         except AdapterError as error:
             problem = str(error)
-        current = version_id == standing.current
+        current = version_id == promotions.current
         return ModelVersion(id=version_id, current=current, card=card, scores=scores, problem=problem)
 
-    versions = map(described, sorted({*store.ids(), *standing.line[-1:]}))
+    versions = map(described, sorted({*store.ids(), *promotions.line[-1:]}))
     return Models(
         review=review.name,
         base_model=base_model,
-        current=standing.current,
-        frozen=standing.frozen,
+        current=promotions.current,
+        frozen=promotions.frozen,
         routes=routes(workspace, review),
         versions=sorted(versions, key=lambda each: -each.card.created.timestamp() if each.card else 0),
         last_training=trainings.latest(workspace.db, review.id),
@@ -88,14 +88,14 @@ def change(workspace: Workspace, review: Review, action: models.Action, name: st
     db, moves = workspace.db, action in ("promote", "roll_back")
     version_id = find(workspace, review, name).id if action == "promote" else ""
     with db.transaction():
-        standing = models.standing(db, review.id)
-        if moves and standing.frozen:
+        promotions = models.promotions(db, review.id)
+        if moves and promotions.frozen:
             raise Conflict("The model is frozen; `tagwright models unfreeze` lets it change again.")
-        if action == "roll_back" and standing.current is None:
+        if action == "roll_back" and promotions.current is None:
             raise Conflict("No version is promoted, so there is nothing to roll back.")
-        if version_id == standing.current:
+        if version_id == promotions.current:
             return 0
-        models.record(db, review.id, action, version_id or standing.current or "", workspace.now())
+        models.record(db, review.id, action, version_id or promotions.current or "", workspace.now())
     return queue_refresh(workspace, review) if moves else 0
 
 
@@ -103,7 +103,7 @@ def prune(workspace: Workspace, review: Review) -> None:
     """Drops the oldest candidates. A version that was ever promoted has made suggestions, and stays."""
     store, promoted = (
         workspace.engines.language.adapters(review),
-        models.standing(workspace.db, review.id).ever_promoted,
+        models.promotions(workspace.db, review.id).ever_promoted,
     )
     with suppress(AdapterError, OSError):
         candidates = sorted(set(store.ids()) - promoted, key=lambda version_id: store.get(version_id).card.created)

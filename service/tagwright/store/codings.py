@@ -160,6 +160,6 @@ def _renamed_row(row: Row, then: Field, now: Field) -> Row:
         if column.closed and cell:
             labels = (column.label(name) for name in (cell if isinstance(cell, list) else [cell]))
             names = list(dict.fromkeys(label.name for label in labels if label))
-            cell = names if column.kind == "multi" else next(iter(names), None)
+            cell = next(iter(names), None) if column.type.one_value else names
         renamed[column.name] = cell
     return with_levels(now, renamed)

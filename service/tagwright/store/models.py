@@ -12,7 +12,7 @@ Action = Literal["promote", "roll_back", "freeze", "unfreeze"]
 
 
 @dataclass(frozen=True)
-class Standing:
+class Promotions:
     line: tuple[str, ...]  # the promotions that have not been rolled back, oldest first
     ever_promoted: frozenset[str]
     frozen: bool
@@ -32,7 +32,7 @@ def record(db: Database, review_id: int, action: Action, version_id: str, now: f
     db.insert("model_changes", review_id=review_id, action=action, version_id=version_id, by_gate=by_gate, at=now)
 
 
-def standing(db: Database, review_id: int) -> Standing:
+def promotions(db: Database, review_id: int) -> Promotions:
     line: list[str] = []
     promoted, frozen = set(), False
     sql = "SELECT action, version_id FROM model_changes WHERE review_id = ? ORDER BY id"
@@ -44,7 +44,7 @@ def standing(db: Database, review_id: int) -> Standing:
             line.pop()
         else:
             frozen = action == "freeze"
-    return Standing(tuple(line), frozenset(promoted), frozen)
+    return Promotions(tuple(line), frozenset(promoted), frozen)
 
 
 def routes(db: Database, review_id: int, model: str) -> Routes:

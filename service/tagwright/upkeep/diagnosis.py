@@ -51,7 +51,7 @@ def diagnose(home: Home) -> Iterator[Finding]:
             yield _check("llm engine", partial(_llm, engine))
         yield _check("Training", partial(_training, workspace))
         for review in every:
-            if models.standing(workspace.db, review.id).current:
+            if models.promotions(workspace.db, review.id).current:
                 yield _check(f"Adapter of '{review.name}'", partial(_adapter, workspace, review))
 
 

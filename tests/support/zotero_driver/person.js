@@ -124,6 +124,20 @@ var person = {
   highlights: (key) => Promise.all(findItem(key).getAnnotations().map(apiData)),
   editNote: (key, html) => edit(key, (note) => note.setNote(html)),
 
+  highlight(key, text, comment, tags, page) {
+    const made = new Zotero.Item("annotation");
+    made.libraryID = findItem(key).libraryID;
+    made.parentKey = key;
+    made.annotationType = "highlight";
+    made.annotationText = text;
+    made.annotationComment = comment;
+    made.annotationColor = "#ffd400";
+    made.annotationSortIndex = "00000|000000|00000";
+    made.annotationPosition = JSON.stringify({ pageIndex: page - 1, rects: [[10, 10, 90, 20]] });
+    made.setTags(tags.map((tag) => ({ tag })));
+    return save(made);
+  },
+
   addNote(key, html) {
     const note = new Zotero.Item("note");
     note.libraryID = findItem(key).libraryID;

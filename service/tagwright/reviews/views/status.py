@@ -60,8 +60,8 @@ class ReviewStatus(BaseModel):
 
 def review_status(workspace: Workspace, review: Review) -> ReviewStatus:
     db = workspace.db
-    standing = models.standing(db, review.id)
-    problems = review.problem, review.engine_problem, _adapter_problem(workspace, review) if standing.current else ""
+    promotions = models.promotions(db, review.id)
+    problems = review.problem, review.engine_problem, _adapter_problem(workspace, review) if promotions.current else ""
     return ReviewStatus(
         id=review.id,
         name=review.name,
@@ -75,8 +75,8 @@ def review_status(workspace: Workspace, review: Review) -> ReviewStatus:
         verdicts=verdicts.count(db, review.id),
         model=codings.latest_model(db, review.id),
         stood_in=freshness.stood_in(db, review.id),
-        adapter=standing.current,
-        frozen=standing.frozen,
+        adapter=promotions.current,
+        frozen=promotions.frozen,
         training=trainings.latest(db, review.id),
         held=held_changes(db, review),
         troubles=[_trouble(db, review, paper_id) for paper_id in listings.in_trouble(db, review.id, _MOST_LISTED)],
