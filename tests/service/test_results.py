@@ -92,6 +92,12 @@ def test_numbers_and_texts_come_back_from_an_export(review, name, layout):
         assert '"value": 1204,' in Path(name).read_text()
 
 
+def test_spaces_and_wide_digits_in_a_number(review):
+    bring("Study;sample size;dose\nFirst 2019;２４;1\u00a0500,25\n")
+    tagwright("export", "out.xlsx", "--layout", "results")
+    assert cells("out.xlsx", "results")[1][5:7] == [24, 1500.25]
+
+
 def test_an_unclear_number_is_asked_about_and_left_out(review):
     report = bring('Study,sample size,dose\nFirst 2019,20-30,"1,204"\nSecond 2021,-,"2,5"\n')
     assert [each.split(", ")[1][:7] for each in report["problems"]] == ["cell B2", "cell C2", "cell B3"]

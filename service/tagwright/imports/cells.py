@@ -19,6 +19,7 @@ _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
 # Each of these may mean unknown or none, so they do not become labels unasked.
 PLACEHOLDER = re.compile(r"n/?a|nan|null|none|[-–—?.]+|#(n/a|ref!|name\?|value!|div/0!)")
 _NOT_APPLICABLE = re.compile(r"not applicable|n/?a|n\.a\.|[-–—]")
+_LONE_NUMBER = re.compile(r"-?\d+(\s\d{3})*([.,．]\d+)?")  # alone in a cell, spaces can only group digits
 _ERROR = re.compile(r"#(REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|#+)")
 _MOST_PIECES_IN_A_LABEL = 8
 # What Excel makes of a typed range or fraction: 3-5 becomes 3-May, and 10-20 becomes Oct-20.
@@ -104,6 +105,8 @@ class CellReader:
             return Parsed(unknown=(text,))
         if self._field.type.numeric and MONTH_AND_YEAR.fullmatch(text):
             return Parsed(unknown=(text,), why=f"'{text}' is a date. Which number is '{self._field.name}'?")
+        if self._field.type.numeric and _LONE_NUMBER.fullmatch(text):
+            text = "".join(unicodedata.normalize("NFKC", text).split())
         try:
             return Parsed((self._field.type.parse(self._field, text),))
         except TagwrightError as error:
