@@ -72,7 +72,7 @@ def test_from_a_coded_sheet_to_the_results(review):
         "Sleep; and mood",
         None,
     ]
-    assert second[4:6] + second[7:8] == ["cohort", "Not reported", "=1+1"] and "arms: unknown" in second[8]
+    assert second[4:9] == ["cohort", "Not reported", "Not applicable", "=1+1", "arms: unknown"]
     assert scan[1] is None
     assert [row[4:8] for row in cells("out.xlsx", "arms")] == [
         ["arm_name", "n_total", "design", "sample_size"],
@@ -90,6 +90,10 @@ def test_numbers_and_texts_come_back_from_an_export(review, name, layout):
         assert {1204, 12.5, "Sleep; and mood"} <= set(cells(name, "papers")[1])
     if layout == "long":
         assert '"value": 1204,' in Path(name).read_text()
+
+
+def test_a_text_may_be_longer_than_a_tag(review):
+    assert bring(f"Study,aim\nFirst 2019,{'Sleep well. ' * 40}\n")["recorded"] == 1
 
 
 def test_spaces_and_wide_digits_in_a_number(review):

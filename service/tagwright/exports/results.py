@@ -15,10 +15,9 @@ from tagwright_core.kinds import cell_texts, join_labels
 from tagwright_core.scheme import NONE_APPLIES, Scheme
 from tagwright_core.sheets import Cell, Sheet
 
-NOT_APPLICABLE = "not applicable"
 _FIRST = ("study", "author", "year", "title")
 _LAST = (TO_CHECK, "doi", "key")
-_DONE = ("settled", "consensus", NOT_APPLICABLE)
+_DONE = ("settled", "consensus", "not applicable")
 COLUMNS = {
     "study": "A label that no other paper of this export has, for citing and for forest plots.",
     "author": "From Zotero, or from the file's name. Blank if unknown.",
@@ -73,7 +72,7 @@ def results_sheets(scheme: Scheme, coded: Sequence[Coded], known: dict[str, Byli
 
 
 def _values(state: FieldState, suggestions: bool) -> list[FieldValue]:
-    if state.status == NOT_APPLICABLE:
+    if state.status == "not applicable":
         return []
     return state.having(*WHOLE, "accepted") or (state.having(*MACHINES) if suggestions else [])
 
@@ -81,7 +80,7 @@ def _values(state: FieldState, suggestions: bool) -> list[FieldValue]:
 def _cell(state: FieldState, suggestions: bool, numeric: bool = False) -> Cell:
     """With `numeric`, a number's column holds nothing but numbers."""
     field, blank = state.field, numeric and state.field.type.numeric
-    if state.status == NOT_APPLICABLE:
+    if state.status == "not applicable":
         return None if blank else "Not applicable"
     texts = [str(each.value) for each in _values(state, suggestions)]
     if texts == [NONE_APPLIES]:
