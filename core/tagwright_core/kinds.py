@@ -141,9 +141,9 @@ class Number(Text):
         if (text := super().parse(field, text)) == NONE_APPLIES:
             return text
         quoted, unit = f"'{text[:60]}'", fold(field.unit)
-        first, *others = find_numbers(text) or [None]
-        if first is None:
+        if not (found := find_numbers(text)):
             raise TagwrightError(f"{quoted} is not a number. For '{field.name}' give one, or “Not reported”.")
+        first, *others = found
         before, after = text[: first.start], fold(text[first.end :]).strip(" .,;)")
         if other := next((each for each in others if each.end > first.end and not (unit and after == unit)), None):
             raise TagwrightError(f"{quoted} holds {first.value} and {other.value}. Which one is '{field.name}'?")
