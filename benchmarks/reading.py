@@ -1,6 +1,6 @@
 """Scores the reader against PDFs whose structure is known from their publishers' own markup.
 
-python benchmarks/reading.py ../shared/data/pdf-structure
+python benchmarks/reading.py ../shared/data/pdf-structure [--xml FOLDER]
 """
 
 import argparse
@@ -22,6 +22,7 @@ from tagwright_core.errors import ReadError
 from tagwright_core.paper import Paper
 from tagwright_core.quotes import find_quote
 from tagwright_core.reading import Reader, ReadingSettings
+from tagwright_core.tables import is_table
 
 QUOTES_PER_PAPER = 20
 NUMBER = re.compile(r"^(\d+(\.\d+)*\.?|[IVX]+\.|[A-Z](\.\d+)+\.?)\s+")
@@ -87,6 +88,17 @@ def score_rectangles(path: Path, paper: Paper) -> Counter[str]:
     return tally
 
 
+def score_rows(marked_up: Paper, paper: Paper) -> Counter[str]:
+    """A row is right if it has the same cells in the same order. A label that spans rows may be on the first alone."""
+
+    def rows(paper: Paper) -> list[list[str]]:
+        lines = (line for section in paper.sections for line in section.text.split("\n") if is_table(line))
+        return [[cell for cell in map(letters, line.split("|")) if cell] for line in lines]
+
+    found, wanted = rows(paper), rows(marked_up)
+    return Counter(rows=len(wanted), rows_right=sum(row in found or row[1:] in found for row in wanted))
+
+
 def report(name: str, tally: Counter[str]) -> None:
     shares = {
         "titles right": (tally["titles_right"], tally["titles"]),
@@ -94,6 +106,7 @@ def report(name: str, tally: Counter[str]) -> None:
         "body probes kept": (tally["body_present"], tally["body"]),
         "reference probes gone": (tally["reference"] - tally["reference_present"], tally["reference"]),
         "quotes placed": (tally["quotes_right"], tally["quotes"]),
+        "table rows right": (tally["rows_right"], tally["rows"]),
     }
     print(f"{name}: {tally['files']} files, {tally['unread']} unread")
     for label, (part, whole) in shares.items():
@@ -104,7 +117,7 @@ def report(name: str, tally: Counter[str]) -> None:
             print(f"  {label}: {2 * tally['matched'] / (tally['true'] + tally[found]):.3f}")
 
 
-def measure(folder: Path, truths: list[dict[str, Any]]) -> list[Counter[str]]:
+def measure(folder: Path, truths: list[dict[str, Any]], xml: Path | None) -> list[Counter[str]]:
     paths = [folder / truth["pdf"] for truth in truths]
     tallies = []
     with tempfile.TemporaryDirectory() as cache, Reader(Path(cache), ReadingSettings(pipeline="rules")) as reader:
@@ -123,6 +136,9 @@ def measure(folder: Path, truths: list[dict[str, Any]]) -> list[Counter[str]]:
         started = time.process_time()
         again = [reader.read(path) for path, tally in zip(paths, tallies, strict=True) if not tally["unread"]]
         cached = (time.process_time() - started) / len(again)
+        for path, tally in zip(paths, tallies, strict=True):
+            if xml and (twin := xml / f"{path.stem}.xml").is_file() and not tally["unread"]:
+                tally += score_rows(reader.read(twin), reader.read(path))
     print(f"{folder.name}: {seconds / len(paths):.2f} CPU s a file and {seconds / pages:.3f} a page, without tesseract")
     print(f"  {1000 * cached:.1f} CPU ms a file from the cache; the worker held up to {memory / 2**20:.0f} MB")
     return tallies
@@ -131,9 +147,10 @@ def measure(folder: Path, truths: list[dict[str, Any]]) -> list[Counter[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds structure.jsonl and the PDFs that it names")
+    parser.add_argument("--xml", type=Path, help="holds the JATS of some of the PDFs, under the same names")
     arguments = parser.parse_args()
     lines = (arguments.folder / "structure.jsonl").read_text(encoding="utf-8").splitlines()
-    tallies = measure(arguments.folder, [json.loads(line) for line in lines])
+    tallies = measure(arguments.folder, [json.loads(line) for line in lines], arguments.xml)
     for name, part in (("odd lines", tallies[::2]), ("even lines", tallies[1::2]), ("all", tallies)):
         report(name, sum(part, Counter[str]()))
 
