@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+_WORD = re.compile(r"[^\W\d_]{2}")
 _DIVIDER = re.compile(r"\n\|(?:---\|)+(?=\n|\Z)")
 
 
@@ -37,7 +38,9 @@ def header_above(text: str, offset: int) -> str:
 
 
 def whole_rows(text: str, start: int, end: int) -> tuple[int, int]:
-    """Widens a stretch over several cells to its rows, since a number means little without its label and column."""
+    """Widens a stretch of bare numbers in a table to its rows, since they mean little without their labels."""
+    if _WORD.search(text, start, end):
+        return start, end
     first = text.rfind("\n", 0, start) + 1
     last = found if (found := text.find("\n", end)) >= 0 else len(text)
-    return (first, last) if "|" in text[start:end] and is_table(text[first:last]) else (start, end)
+    return (first, last) if is_table(text[first:last]) else (start, end)

@@ -88,16 +88,16 @@ def test_a_numbered_list_is_no_table(tmp_path):
     assert "|" not in results_of(read(typeset(tmp_path / "p.pdf", around(para(PROSE), Table(items)))))
 
 
-def test_a_quote_from_a_table_is_a_whole_row_with_its_header(tmp_path):
+def test_a_quote_from_a_table_has_its_header_and_bare_numbers_get_their_row(tmp_path):
     paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE), caption(), numbers(), para(PROSE))))
     header, _, *rows = markdown(NUMBERS).split("\n")
     assert [(each.text, each.header) for each in passages(paper) if "|" in each.text] == [
         (header, ""),
         *((row, header) for row in rows),
     ]
-    evidence = find_quote(paper, "before the first count 11 (8-14)")
+    evidence = find_quote(paper, "11 (8-14) 12 (9-15)")
     assert (evidence.quote, evidence.header, evidence.page) == (rows[1], header, 1)
-    assert find_quote(paper, "Revised Garden Quality Scale").quote == "Revised Garden Quality Scale"
+    assert find_quote(paper, "Quality Scale -3.1 0.4").quote == "Quality Scale | -3.1 | 0.4"
     assert find_quote(paper, "The hedge of garden 3").header == ""
 
 

@@ -1,6 +1,5 @@
 """From a page's words to its lines."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
@@ -8,8 +7,6 @@ from itertools import groupby, pairwise
 
 from tagwright_core.reading.pages import Page, Style, Word
 from tagwright_core.reading.spelling import touches
-
-_LINE_NUMBER = re.compile(r"[0-9]{1,4}")
 
 
 class Line:
@@ -25,8 +22,8 @@ class Line:
         self.size = self.style.size
         self.page = words[0].page
         self.left, self.right = words[0].left, max([word.right for word in words])
-        self.baseline = next(word.baseline for word in words if word.style == self.style)
-        self.text = words[0].text + "".join(b.text if touches(a, b) else f" {b.text}" for a, b in pairwise(words))
+        self.baseline = next(word.baseline for word in words if word.style is self.style)
+        self.text = words[0].text + "".join([b.text if touches(a, b) else f" {b.text}" for a, b in pairwise(words)])
 
     @cached_property
     def is_row(self) -> bool:
@@ -72,8 +69,10 @@ def _follows(anchor: Word, last: Word, word: Word) -> bool:
 
 def _without_line_numbers(words: list[Word]) -> list[Word]:
     """Line numbers count up in even steps, in a margin where nothing else stands."""
-    numbers = [word for word in words if _LINE_NUMBER.fullmatch(word.text)]
-    others = [word for word in words if not _LINE_NUMBER.fullmatch(word.text)]
+    numbers: list[Word] = []
+    others: list[Word] = []
+    for word in words:
+        (numbers if word.text.isdecimal() and len(word.text) < 5 else others).append(word)
     if len(numbers) < 3 or not others:
         return words
     spare = len(others) // 25  # a running head may reach into the margin

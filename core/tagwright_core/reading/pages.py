@@ -59,11 +59,15 @@ class Frame:
 
     def to_pdf(self, x: float, y: float) -> tuple[float, float]:
         left, bottom, right, top = self.crop
-        return ((left + x, top - y), (left + y, bottom + x), (right - x, bottom + y), (right - y, top - x))[self.turns]
+        if not self.turns:
+            return left + x, top - y
+        return ((left + y, bottom + x), (right - x, bottom + y), (right - y, top - x))[self.turns - 1]
 
     def from_pdf(self, x: float, y: float) -> tuple[float, float]:
         left, bottom, right, top = self.crop
-        return ((x - left, top - y), (y - bottom, x - left), (right - x, y - bottom), (top - y, right - x))[self.turns]
+        if not self.turns:
+            return x - left, top - y
+        return ((y - bottom, x - left), (right - x, y - bottom), (top - y, right - x))[self.turns - 1]
 
     def rect(self, left: float, top: float, right: float, bottom: float) -> Rect:
         if not self.turns and left <= right and top <= bottom:  # nearly every word

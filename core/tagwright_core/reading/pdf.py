@@ -10,6 +10,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -30,9 +31,10 @@ from tagwright_core.reading.symbols import as_shown, is_maths_font
 _FEWEST_SIDEWAYS_WORDS = 40
 _UNREADABLE_SIZE = 1.5  # points
 _PLAIN_WORD = re.compile(
-    r"(?!.mol)[A-Za-z][a-z]{2,}[.,;:]?|[A-Za-kn-z][a-z]"
+    r"(?!.mol)\(?[^\W\d_][a-zà-öø-ýÿ]{2,}(-[a-z]*)?[.,;:)]?|[A-Za-kn-z][a-z][.,]?"
 )  # "mg" may be μg, with its μ from a maths font
 _UNNAMED_GLYPH = re.compile(r"GLYPH<[^>]*>|\.notdef")
+_QUARTER_TURN = math.pi / 2
 _DAMAGED = "the PDF is damaged or cut short. Download it again."
 
 
@@ -46,7 +48,7 @@ class Pdf:
             raise ReadError(_DAMAGED) from None
         self._path = path
         self._parser: Any = None
-        self._types: dict[tuple[str, float, bool], tuple[Style, float]] = {}
+        self._types: dict[tuple[str, int, bool, str], tuple[Style, float]] = {}
         self._frames: dict[int, Frame] = {}
 
     def __len__(self) -> int:
@@ -123,13 +125,15 @@ class Pdf:
         decoder = self._parser.get_page_decoder(key="pdf", page=number - 1, config=_config())
         height = shown.size[1]
         for text, cell, last in _runs(decoder) if decoder else ():
-            if _is_clipped(cell) or cell.artifact_subtype.endswith("Watermark"):
+            x, y, end_x, end_y = cell.r_x0, cell.r_y0, last.r_x1, last.r_y1  # from the bottom left of the page as shown
+            up_x, up_y = cell.r_x3 - x, cell.r_y3 - y
+            middle = (x + end_x + up_x) / 2, (y + end_y + up_y) / 2
+            if _is_clipped(cell, *middle) or cell.artifact_subtype.endswith("Watermark"):
                 continue
-            x, y = cell.r_x0, cell.r_y0  # from the bottom left of the page as it is shown
-            run, rise = cell.r_x1 - x, cell.r_y1 - y
-            angle = shown.turns + math.atan2(rise, run) / (math.pi / 2)
-            length, tall = math.hypot(last.r_x1 - x, last.r_y1 - y), math.hypot(cell.r_x3 - x, cell.r_y3 - y)
-            text = _UNNAMED_GLYPH.sub(UNKNOWN, text)
+            run, rise = (end_x - x, end_y - y) if cell is last else (cell.r_x1 - x, cell.r_y1 - y)
+            angle = shown.turns + math.atan2(rise, run) / _QUARTER_TURN
+            length, tall = math.hypot(end_x - x, end_y - y), math.hypot(up_x, up_y)
+            text = text if text.isalnum() else _UNNAMED_GLYPH.sub(UNKNOWN, text)
             yield Cell(text, cell.font_name, shown.to_pdf(x, height - y), angle, length, tall)
 
     def _pages(self, number: int, shown: Frame, cells: Iterable[Cell], glyphs: Glyphs, drawing: Drawing) -> list[Page]:
@@ -137,13 +141,13 @@ class Pdf:
         frames = [Frame(shown.crop, turns) for turns in range(4)]
         by_turns: dict[int, list[Word]] = defaultdict(list)
         for cell in cells:
-            visible = x1 - 1 <= cell.start[0] <= x2 + 1 and y1 - 1 <= cell.start[1] <= y2 + 1
-            if not visible or abs(cell.angle - round(cell.angle)) > 0.1:
+            (x, y), turns = cell.start, round(cell.angle)
+            if not (x1 - 1 <= x <= x2 + 1 and y1 - 1 <= y <= y2 + 1) or abs(cell.angle - turns) > 0.1:
                 continue  # cropped away, or a slanted watermark
-            if not (text := tidy(marked(as_shown(cell.text, cell.font)))):
+            if not (text := _as_text(cell.text, cell.font)):
                 continue
-            upright = frames[round(cell.angle) % 4]
-            left, foot = upright.from_pdf(*cell.start)
+            upright = frames[turns % 4]
+            left, foot = upright.from_pdf(x, y)
             right = left + cell.length
             style, descent = self._type_of(cell, upright, glyphs)
             baseline = foot if cell.on_baseline else foot - descent
@@ -163,9 +167,9 @@ class Pdf:
 
     def _type_of(self, cell: Cell, upright: Frame, glyphs: Glyphs) -> tuple[Style, float]:
         """Its style, and how far its font reaches below the baseline."""
-        key = (cell.font, round(cell.height, 1), cell.on_baseline)
-        if key in self._types:
-            return self._types[key]
+        key = (cell.font, round(10 * cell.height), cell.on_baseline)
+        if known := self._types.get((*key, "")) or self._types.get((*key, cell.text)):
+            return known
         left, foot = upright.from_pdf(*cell.start)
         for share in (0.45, 0.25, 0.65):
             if not (found := glyphs.type_at(upright.to_pdf(left + cell.length / 2, foot - share * cell.height), cell)):
@@ -174,11 +178,10 @@ class Pdf:
             if not left - 1.5 < x < left + 0.8 * cell.length:
                 continue  # a neighbour
             if style.size < 1.7 * cell.height and -0.5 < foot - baseline < 0.7 * cell.height:
-                self._types[key] = style, foot - baseline
-                return self._types[key]
+                return self._types.setdefault((*key, ""), (style, foot - baseline))
             # A font that states no height gives each sign the height of its ink, which says nothing of the next one.
             if style.font == style_of(cell.font, 0).font and (len(cell.text) < 4 or style.size < 2.5 * cell.height):
-                return style, foot - baseline
+                return self._types.setdefault((*key, cell.text), (style, foot - baseline))
         return style_of(cell.font, cell.height), 0.22 * cell.height
 
 
@@ -191,21 +194,28 @@ def _runs(decoder: Any) -> Iterator[tuple[str, Any, Any]]:
 
     docling-parse joins an exponent or a maths font's sign to its neighbour, so such words are cut up by their letters.
     """
-    letters = decoder.get_char_cells()
+    letters = list(decoder.get_char_cells())
     texts = [letter.text for letter in letters]
-    drawn, ends = "".join(texts), list(accumulate(map(len, texts)))
+    drawn = "".join(texts)
+    # A ligature is several characters in one cell.
+    ends = range(1, len(texts) + 1) if len(drawn) == len(texts) and all(texts) else list(accumulate(map(len, texts)))
     position = 0
     for word in decoder.get_word_cells():
         text = word.text
         if (start := drawn.find(text, position, position + len(text) + 200)) >= 0:
             position = start + len(text)
-        if start >= 0 and len(text) > 1 and (not _PLAIN_WORD.fullmatch(text) or is_maths_font(word.font_name)):
-            indices = range(bisect_right(ends, start), bisect_right(ends, position))
-            runs = _in_one_type([letters[index] for index in indices]) if indices else []
+        if start >= 0 and len(text) > 1 and _may_be_mixed(text, word.font_name):
+            own = letters[bisect_right(ends, start) : bisect_right(ends, position)]
+            runs = _in_one_type(own) if len(own) > 1 else []
             if len(runs) > 1 and math.dist((runs[0][0].x0, runs[0][0].y0), (word.x0, word.y0)) < 20:
                 yield from (("".join(letter.text for letter in run), run[0], run[-1]) for run in runs)
                 continue
         yield text, word, word
+
+
+@lru_cache(maxsize=2**14)
+def _may_be_mixed(text: str, font: str) -> bool:
+    return not _PLAIN_WORD.fullmatch(text) or is_maths_font(font)
 
 
 def _in_one_type(letters: list[Any]) -> list[list[Any]]:
@@ -244,11 +254,16 @@ def _level_rules(rects: list[Rect], frame: Frame) -> list[Rule]:
     return rules
 
 
-def _is_clipped(cell: Any) -> bool:
-    if not cell.has_clip_bbox:
-        return False
-    x, y = (cell.r_x0 + cell.r_x2) / 2, (cell.r_y0 + cell.r_y2) / 2
-    return not (cell.clip_x0 - 4 <= x <= cell.clip_x1 + 4 and cell.clip_y0 - 4 <= y <= cell.clip_y1 + 4)
+def _is_clipped(cell: Any, x: float, y: float) -> bool:
+    """Drawn outside its picture's frame, where nobody sees it."""
+    return bool(cell.has_clip_bbox) and not (
+        cell.clip_x0 - 4 <= x <= cell.clip_x1 + 4 and cell.clip_y0 - 4 <= y <= cell.clip_y1 + 4
+    )
+
+
+@lru_cache(maxsize=2**14)
+def _as_text(coded: str, font: str) -> str:
+    return tidy(marked(as_shown(coded, font)))
 
 
 def _letter_count(text: str) -> int:

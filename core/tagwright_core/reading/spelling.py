@@ -81,7 +81,8 @@ def _bare(letter: str) -> str:
 
 def touches(before: Word, word: Word) -> bool:
     """The parser starts a new word wherever the font changes, even with no space."""
-    if word.left - before.right > 0.1 * max(before.style.size, word.style.size):
+    gap = word.left - before.right
+    if gap > 0.1 * before.style.size and gap > 0.1 * word.style.size:
         return False
     is_mark = before.baseline - word.baseline > 0.2 * before.style.size
     return not (is_mark and len(before.text) > 3)  # a citation or footnote mark is no part of the word

@@ -20,7 +20,7 @@ def is_stamp(line: str) -> bool:
 
 def without_overprint(words: list[Word]) -> list[Word]:
     """Drops large type that lies across smaller words, whatever its colour, with the rest of its line."""
-    usual = statistics.median(word.style.size for word in words) if words else 0
+    usual = statistics.median([word.style.size for word in words]) if words else 0
     large = [word for word in words if word.style.size > 1.8 * usual and sum(map(str.isalpha, word.text)) > 1]
     stamped = {(word.style, round(word.baseline)) for word in large[:40] if _lies_across(word, words)}
     return [word for word in words if (word.style, round(word.baseline)) not in stamped] if stamped else words

@@ -86,7 +86,9 @@ _OTHER_LANGUAGES: dict[Role, str] = {
 def _bare(text: str) -> str:
     """Titles that are set with wide letter spacing come with spaces anywhere, so spaces do not count."""
     letters = unicodedata.normalize("NFKD", text.replace(" ?", "").replace("ı", "i").replace("ς", "σ"))
-    return "".join(letter for letter in letters if letter != " " and unicodedata.category(letter)[0] != "M")
+    if not letters.isascii():
+        letters = "".join([letter for letter in letters if unicodedata.category(letter)[0] != "M"])
+    return letters.replace(" ", "")
 
 
 _PATTERNS = {
@@ -114,6 +116,7 @@ _IMPRINT = re.compile(
     r"|^.{0,12}proceedings of|^\W*(issn|full list of author|present address|copyright\b.{0,30}(©|\d{4}|this article))",
     re.I,
 )
+_NOT_LATIN = re.compile(r"[^\x00-\u024f]")
 _LICENCE = re.compile(r"open.access article|permission to make digital|under (the terms of )?(a|the) creative co", re.I)
 _SENTENCE_END = re.compile(r"[.?!:。][\"'”’)\]]*$|\D[.?!][\"'”’)\]]* ?\d[\d,–-]{0,9}$")
 
@@ -146,7 +149,7 @@ def is_imprint(text: str) -> bool:
 def is_prose(text: str, fewest_words: int) -> bool:
     """Sentences, as against names, addresses and numbers. Scripts without case or spaces count as prose."""
     words = text.split()
-    plain = sum(word[0].isalpha() and not word[0].isupper() for word in words)
+    plain = len([word for word in words if word[0].isalpha() and not word[0].isupper()])
     if len(words) >= fewest_words and plain > len(words) / 2:
         return True
-    return not text.isascii() and sum(unicodedata.category(letter) == "Lo" for letter in text[:400]) >= 2 * fewest_words
+    return sum(unicodedata.category(letter) == "Lo" for letter in _NOT_LATIN.findall(text[:400])) >= 2 * fewest_words
