@@ -6,12 +6,10 @@ page on objects that are not needed here. It reports no font sizes; those and pa
 
 import math
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import lru_cache
-from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,15 +22,13 @@ from tagwright_core.paper import Rect
 from tagwright_core.reading.drawing import Drawing
 from tagwright_core.reading.glyphs import Cell, Glyphs, style_of
 from tagwright_core.reading.pages import Frame, Page, Rule, Style, Word
-from tagwright_core.reading.spelling import UNKNOWN, is_accent, is_garbled, marked, tidy, without_unknown_ornaments
+from tagwright_core.reading.runs import runs_of
+from tagwright_core.reading.spelling import UNKNOWN, is_garbled, marked, tidy, without_unknown_ornaments
 from tagwright_core.reading.stamps import without_overprint
-from tagwright_core.reading.symbols import as_shown, is_maths_font
+from tagwright_core.reading.symbols import as_shown
 
 _FEWEST_SIDEWAYS_WORDS = 40
 _UNREADABLE_SIZE = 1.5  # points
-_PLAIN_WORD = re.compile(
-    r"(?!.mol)\(?[^\W\d_][a-zà-öø-ýÿ]{2,}(-[a-z]*)?[.,;:)]?|[A-Za-kn-z][a-z][.,]?"
-)  # "mg" may be μg, with its μ from a maths font
 _UNNAMED_GLYPH = re.compile(r"GLYPH<[^>]*>|\.notdef")
 _QUARTER_TURN = math.pi / 2
 _DAMAGED = "the PDF is damaged or cut short. Download it again."
@@ -124,7 +120,7 @@ class Pdf:
     def _cells(self, number: int, shown: Frame) -> Iterator[Cell]:
         decoder = self._parser.get_page_decoder(key="pdf", page=number - 1, config=_config())
         height = shown.size[1]
-        for text, cell, last in _runs(decoder) if decoder else ():
+        for text, cell, last in runs_of(decoder) if decoder else ():
             x, y, end_x, end_y = cell.r_x0, cell.r_y0, last.r_x1, last.r_y1  # from the bottom left of the page as shown
             up_x, up_y = cell.r_x3 - x, cell.r_y3 - y
             middle = (x + end_x + up_x) / 2, (y + end_y + up_y) / 2
@@ -187,53 +183,6 @@ class Pdf:
 
 def _frame_of(page: Any) -> Frame:
     return Frame(page.get_bbox(), page.get_rotation() // 90)
-
-
-def _runs(decoder: Any) -> Iterator[tuple[str, Any, Any]]:
-    """Each word's text, with the cells that begin and end it.
-
-    docling-parse joins an exponent or a maths font's sign to its neighbour, so such words are cut up by their letters.
-    """
-    letters = list(decoder.get_char_cells())
-    texts = [letter.text for letter in letters]
-    drawn = "".join(texts)
-    # A ligature is several characters in one cell.
-    ends = range(1, len(texts) + 1) if len(drawn) == len(texts) and all(texts) else list(accumulate(map(len, texts)))
-    position = 0
-    for word in decoder.get_word_cells():
-        text = word.text
-        if (start := drawn.find(text, position, position + len(text) + 200)) >= 0:
-            position = start + len(text)
-        if start >= 0 and len(text) > 1 and _may_be_mixed(text, word.font_name):
-            own = letters[bisect_right(ends, start) : bisect_right(ends, position)]
-            runs = _in_one_type(own) if len(own) > 1 else []
-            if len(runs) > 1 and math.dist((runs[0][0].x0, runs[0][0].y0), (word.x0, word.y0)) < 20:
-                yield from (("".join(letter.text for letter in run), run[0], run[-1]) for run in runs)
-                continue
-        yield text, word, word
-
-
-@lru_cache(maxsize=2**14)
-def _may_be_mixed(text: str, font: str) -> bool:
-    return not _PLAIN_WORD.fullmatch(text) or is_maths_font(font)
-
-
-def _in_one_type(letters: list[Any]) -> list[list[Any]]:
-    first = letters[0]
-    along_x = abs(first.r_x3 - first.r_x0) < abs(first.r_y3 - first.r_y0)
-    types = [(letter.font_name, letter.r_y0 if along_x else letter.r_x0) for letter in letters]
-    if len(set(types)) == 1:
-        return [letters]
-    runs = [[first]]
-    for (last, letter), (one, other) in zip(pairwise(letters), pairwise(types), strict=True):
-        if (
-            (one[0] != other[0] or abs(one[1] - other[1]) > 0.5)
-            and not is_accent(last.text)
-            and not is_accent(letter.text)
-        ):
-            runs.append([])
-        runs[-1].append(letter)
-    return runs
 
 
 def _level_rules(rects: list[Rect], frame: Frame) -> list[Rule]:
