@@ -15,7 +15,7 @@ from tagwright_core.reading.grids import Grid, Phrase, bands_of, column_edges, g
 from tagwright_core.reading.lines import Line
 from tagwright_core.reading.pages import Rule, Word
 from tagwright_core.reading.paragraphs import same_size
-from tagwright_core.reading.vocabulary import CAPTION, TABLE_CAPTION
+from tagwright_core.reading.vocabulary import CAPTION, SECTION_NUMBER, TABLE_CAPTION
 
 _CELL_GAP = 0.75  # of the type's size
 _BYLINE_DEPTH = 350  # points from the top of the first page
@@ -82,6 +82,8 @@ def _cut(line: Line) -> list[list[Word]]:
     gaps = [b.left - a.right for a, b in pairwise(line.words)]
     if max(gaps, default=0) <= _CELL_GAP * line.size:
         return [line.words]
+    if line.style.bold and SECTION_NUMBER.match(line.text) and max(*gaps[1:], gaps[0] / 2, 0) < _CELL_GAP * line.size:
+        return [line.words]  # a heading
     spaces = sorted(gap for gap in gaps if gap > 0.15 * line.size)
     least = _CELL_GAP * line.size
     if len(spaces) > 2 and spaces[-1] < min(1.5 * spaces[0], 2 * line.size):
