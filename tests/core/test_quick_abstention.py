@@ -8,7 +8,7 @@ import pytest
 from tagwright.demo.samples import SCHEME_FILE
 from tagwright_core.engines.base import Example, Judgement
 from tagwright_core.engines.quick import QuickEngine, QuickSettings
-from tagwright_core.engines.quick.abstention import Trial, Trust, decide_field
+from tagwright_core.engines.quick.abstention import Trial, Trust, Wording, decide_field
 from tagwright_core.paper import Paper, Section
 from tagwright_core.scheme import NONE_APPLIES, Field, Label, Scheme
 from tagwright_core.scheme_files import load_scheme
@@ -83,17 +83,17 @@ def test_six_checked_papers_do_not_make_sealed_envelopes_a_cohort_study(engine):
 
 
 def test_labels_worded_alike_get_passages_and_a_reason_until_the_tags_prove_right(engine):
-    for count in (0, 4):
+    for count in (0, 12):
         result = result_for(engine, OUTPUT, checked(OUTPUT, count, lambda _, kind: kind))
         assert not tags(result)
         assert "cannot tell this field's labels by their wording" in result.remark
         assert result.evidence[0].quote == SENTENCES["sentence"]
         assert "sentence" in result.answer
-    proved = result_for(engine, OUTPUT, checked(OUTPUT, 12, lambda _, kind: kind))
+    proved = result_for(engine, OUTPUT, checked(OUTPUT, 22, lambda _, kind: kind))
     assert (tags(proved), proved.remark) == ({"sentence"}, "")
 
 
-@pytest.mark.parametrize("count", [12, 28])
+@pytest.mark.parametrize("count", [20, 28])
 def test_checked_papers_that_the_text_does_not_explain_earn_no_tags(engine, count):
     result = result_for(engine, OUTPUT, checked(OUTPUT, count, lambda number, _: list(SENTENCES)[number // 2 % 2]))
     assert not tags(result)
@@ -101,9 +101,9 @@ def test_checked_papers_that_the_text_does_not_explain_earn_no_tags(engine, coun
 
 
 def test_distinct_labels_get_tags_at_once_and_lose_them_if_they_prove_wrong():
-    assert decide_field(Trial(papers=0, tags=0, right=0), distinct=True).trust is Trust.FULL
-    assert decide_field(Trial(papers=10, tags=10, right=5), distinct=True).trust is Trust.FULL
-    disproved = decide_field(Trial(papers=25, tags=25, right=9), distinct=True)
+    assert decide_field(Trial(papers=0, tags=0, right=0), wording=Wording.DISTINCT).trust is Trust.FULL
+    assert decide_field(Trial(papers=10, tags=10, right=5), wording=Wording.DISTINCT).trust is Trust.FULL
+    disproved = decide_field(Trial(papers=25, tags=25, right=9), wording=Wording.DISTINCT)
     assert disproved.trust is Trust.NONE
     assert "right in 9 of 25 tries" in disproved.reason
 
@@ -123,7 +123,8 @@ def test_distinct_labels_get_tags_at_once_and_lose_them_if_they_prove_wrong():
     ],
 )
 def test_labels_worded_alike_earn_trust_by_degrees(trial, trust):
-    assert decide_field(trial, distinct=False).trust is trust
+    assert decide_field(trial, Wording.UNDEFINED).trust is trust
+    assert decide_field(trial, Wording.OVERLAPPING).trust is (trust if trial.papers >= 20 else Trust.NONE)
 
 
 @pytest.mark.parametrize("exclusive", [False, True])

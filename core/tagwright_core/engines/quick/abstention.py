@@ -5,7 +5,7 @@ none until checked papers show that 60% are. benchmarks/confidence.py measures t
 """
 
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, auto
 
 import numpy as np
 from scipy.optimize import brentq
@@ -17,10 +17,10 @@ from tagwright_core.engines.quick.targets import Group, Mask
 TAG_ABOVE = 0.5  # the service's default threshold
 USEFUL_PRECISION = 0.6
 _MOST_OVERLAP = 0.675  # cosine similarity
-FEWEST_PAPERS = 6  # that can change the presumption
+FEWEST_PAPERS = 6  # on which tags are tried
 # How probable a useful precision must be, given the cross-validated tags.
 _DISPROVED, _LIKELY, _PROVED = 0.05, 0.7, 0.99
-_ENOUGH_PAPERS = 20  # among fewer, a run of right tags is often one label's luck, so only a flawless one counts
+_ENOUGH_PAPERS = 20  # among fewer, a run of right tags is often one label's luck
 _CLEAR_CHOICE = 0.75
 _KNOWN_LABEL = 3  # checked papers that have it
 _UNTRIED = (
@@ -42,6 +42,14 @@ class Trust(Enum):
             return probabilities
         lowered: Floats = np.interp(probabilities, Trust.FULL.value, self.value)
         return _flattened(probabilities, lowered.max()) if exclusive else lowered
+
+
+class Wording(Enum):
+    """How well a field's labels can be told apart before any paper is checked."""
+
+    DISTINCT = auto()
+    OVERLAPPING = auto()
+    UNDEFINED = auto()  # not distinct, and without definitions: checked papers are all there is to go by
 
 
 @dataclass(frozen=True)
@@ -73,34 +81,35 @@ def trial_of(group: Group, held_out: Floats, truth: Floats, settled: Mask) -> Tr
     return Trial(int(known.sum()), int(tags.sum()), int((tags & possible[known]).sum()))
 
 
-def is_distinct(group: Group, overlap: Floats) -> bool:
-    """Whether the field's labels are worded unlike other labels. `overlap` is that of `Matcher.overlap`.
+def wording_of(group: Group, overlap: Floats) -> Wording:
+    """Judges the field's labels by their `overlap` with other labels, from `Matcher.overlap`.
 
     Where most of a scheme's definitions overlap, it draws finer lines than the encoder can, so that counts too.
     """
-    if not group.field.labels:
-        return False
-    own = np.nanmean(overlap[group.span])
-    return bool(max(own, (own + np.nanmean(overlap)) / 2) <= _MOST_OVERLAP)
+    if group.field.labels:
+        own = np.nanmean(overlap[group.span])
+        if max(own, (own + np.nanmean(overlap)) / 2) <= _MOST_OVERLAP:
+            return Wording.DISTINCT
+    return Wording.OVERLAPPING if any(label.definition for label in group.field.labels) else Wording.UNDEFINED
 
 
-def decide_field(trial: Trial, distinct: bool) -> Decision:
+def decide_field(trial: Trial, wording: Wording) -> Decision:
     """How far a field's probabilities are trusted, on every paper."""
-    if trial.papers < FEWEST_PAPERS:
-        return Decision(Trust.FULL) if distinct else Decision(Trust.NONE, _UNTRIED)
-    if distinct and trial.useful >= _DISPROVED:
-        return Decision(Trust.FULL)
-    enough = trial.papers >= _ENOUGH_PAPERS
-    flawless = trial.right == trial.tags >= trial.papers
-    if (enough or flawless) and trial.useful >= _LIKELY:
+    tried = trial.papers >= FEWEST_PAPERS
+    flawless = tried and trial.right == trial.tags >= trial.papers
+    if wording is Wording.DISTINCT:
+        if not tried or trial.useful >= _DISPROVED:
+            return Decision(Trust.FULL)
+    elif trial.papers < _ENOUGH_PAPERS and not (flawless and wording is Wording.UNDEFINED):
+        return Decision(Trust.NONE, _UNTRIED)
+    elif trial.useful >= _LIKELY:
         return Decision(Trust.FULL if trial.useful >= _PROVED else Trust.PARTIAL)
     outcome = f"was right in {trial.right} of {trial.tags} {'try' if trial.tags == 1 else 'tries'}"
-    condition = "" if enough or distinct else f", which usually takes {_ENOUGH_PAPERS} papers or more"
     return Decision(
         Trust.NONE,
         f"on your {trial.papers} checked papers, the quick engine "
         f"{outcome if trial.tags else 'was never sure enough to try'} at this field. "
-        f"It will tag once it is clearly right {USEFUL_PRECISION:.0%} of the time{condition}.",
+        f"It will tag once it is clearly right {USEFUL_PRECISION:.0%} of the time.",
     )
 
 

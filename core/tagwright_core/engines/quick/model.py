@@ -68,7 +68,7 @@ class Model:
         self._nones = [NoneApplies(group, fitted, truth, settled) for group in groups]
         self._trials = [abstention.trial_of(group, held_out, truth, settled) for group in groups]
         self._decisions = [
-            abstention.decide_field(trial, abstention.is_distinct(group, overlap))
+            abstention.decide_field(trial, abstention.wording_of(group, overlap))
             for group, trial in zip(groups, self._trials, strict=True)
         ]
         closed = np.array([group.field.closed for group in groups])[fields_of(groups)]
