@@ -14,7 +14,7 @@ import json
 import random
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 from statistics import fmean
@@ -23,15 +23,19 @@ from typing import Any, cast
 from packs import DEFAULT_CACHE, Pack, load_pack, read_pdfs
 
 from tagwright.domain.harvest import harvest
+from tagwright.domain.paper import PaperRecord
 from tagwright.domain.review import FolderSource, Review
 from tagwright.home import Home
 from tagwright.reviews import manage
 from tagwright.reviews.views.listing import next_paper
+from tagwright.sources.base import Identities, PaperSource, StoredText
 from tagwright.store import codings, papers, reviews
+from tagwright.store.papers import KnownPaper
 from tagwright.store.states import editing, load
 from tagwright.sync import run
 from tagwright.workspace import Workspace
 from tagwright_connector.items import Attachment, Item, Snapshot
+from tagwright_core.citations.works import Work
 from tagwright_core.errors import TagwrightError
 from tagwright_core.paper import Paper
 from tagwright_core.reading import Reader
@@ -53,6 +57,32 @@ class PackReader:
         pass
 
 
+class PackSource:
+    has_catalogue = False
+
+    def __init__(self, pack: Pack) -> None:
+        split, file = pack.splits[0], Attachment("", "paper", "paper", "application/pdf", True, "1")
+        self._items = {key: Item(key, key, "", "", frozenset(), (file,)) for key in (*split.train, *split.test)}
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot("", 0, self._items)
+
+    def item(self, key: str) -> Item:
+        return self._items[key]
+
+    def file(self, item: Item, attachment: Attachment) -> Path:
+        return Path(item.key)
+
+    def supplements(self, item: Item, main: Attachment) -> list[tuple[str, Path]]:
+        return []
+
+    def identify(self, snapshot: Snapshot, known: Sequence[KnownPaper], text_of: StoredText) -> Identities:
+        return Identities({paper.key: paper.id for paper in known})
+
+    def works(self, papers: Sequence[PaperRecord]) -> list[Work]:
+        return []
+
+
 class PackWorkspace(Workspace):
     """A folder review whose files are the pack's papers, read already."""
 
@@ -61,17 +91,10 @@ class PackWorkspace(Workspace):
         self.db.execute("PRAGMA synchronous = OFF")
         self.reader = cast(Reader, PackReader(pack))
         self.home.cache.symlink_to(cache.resolve(), target_is_directory=True)
-        split, file = pack.splits[0], Attachment("", "paper", "paper", "application/pdf", True, "1")
-        self._items = {key: Item(key, key, "", "", frozenset(), (file,)) for key in (*split.train, *split.test)}
+        self._source = PackSource(pack)
 
-    def snapshot(self, review: Review) -> Snapshot:
-        return Snapshot("", 0, self._items)
-
-    def item(self, review: Review, key: str) -> Item:
-        return self._items[key]
-
-    def file(self, review: Review, item: Item, attachment: Attachment) -> Path:
-        return Path(item.key)
+    def source(self, review: Review) -> PaperSource:
+        return self._source
 
 
 class Reviewer:
