@@ -68,6 +68,14 @@ def test_neither_a_dry_run_nor_a_restore_makes_a_paper_cost_twice(lab, server, t
     assert as_json("llm", "status")["spent"] == spent
 
 
+def test_suggestions_from_before_answers_were_kept_are_not_paid_for_again(lab, server):
+    keys = lab.new_papers(2)
+    lab.home.llm_log.unlink()
+    lab.workspace.db.execute("UPDATE codings SET basis = 'as format 7 stored it'")
+    lab.night()
+    assert lab.models(keys) == [server.model] * 2 and len(server.papers) == 2 and status(lab).queued == 0
+
+
 def test_a_backup_carries_the_answers_and_the_spending_to_another_machine(lab, tmp_path, monkeypatch):
     lab.new_papers(2)
     usage = as_json("llm", "status")["usage"]

@@ -14,7 +14,7 @@ from tagwright.store.states import editing, refresh_status
 from tagwright.sync import learn
 from tagwright.sync.backlog import Backlog
 from tagwright.sync.read import Text, read
-from tagwright.sync.refresh import basis_of
+from tagwright.sync.refresh import basis_of, keep_earlier_answers
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Coding, Example, Failure
 from tagwright_core.errors import EngineError
@@ -72,7 +72,9 @@ class _Coder:
         if not self._texts:
             return
         examples = learn.examples(self._workspace.db, self._review)
-        first, *stand_in = self._workspace.engines.choices(self._review)
+        engines = self._workspace.engines
+        keep_earlier_answers(self._db, self._review, engines.language, (each.paper for each in self._texts.values()))
+        first, *stand_in = engines.choices(self._review)
         failures: dict[str, Failure] = {}
         if not (stand_in and self.batch.engine_problem):
             self.batch.engine_problem, basis = "", self._basis(first, examples)

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from tagwright.domain.review import Review
 from tagwright.engines.base import Choice
-from tagwright.store import freshness, queue, reviews
+from tagwright.engines.language import LanguageModels
+from tagwright.store import codings, freshness, papers, queue, reviews
 from tagwright.store.database import Database
 from tagwright.store.freshness import Basis
 from tagwright.sync import learn
 from tagwright.sync.watch import digest
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Example
+from tagwright_core.paper import Paper
 
 
 def basis_of(review: Review, choice: Choice, examples: Sequence[Example], threshold: float) -> Basis:
@@ -31,6 +33,20 @@ def queue_refresh(workspace: Workspace, review: Review) -> int:
         _queue(db, stale)
         reviews.update(db, review.id, refreshed_at=workspace.now())
     return len(stale)
+
+
+def keep_earlier_answers(db: Database, review: Review, language: LanguageModels, texts: Iterable[Paper]) -> None:
+    """Counts what the connected model answered before answers were kept, so that an upgrade pays for nothing twice."""
+    if (connected := language.connected()) is None or (llm := language.configured()) is None:
+        return
+    for text in texts:
+        coding_id = papers.get(db, int(text.id)).coding_id
+        if coding_id is None or codings.scheme_version(db, coding_id) != review.scheme.version:
+            continue
+        record = codings.get(db, review, coding_id, unsealed=True)
+        unmarked = not Basis.parse(record.basis).maker and record.text_version == text.text_version
+        if unmarked and record.coding.model == connected.name and llm.engine.lacks(text, review.scheme):
+            llm.engine.keep(text, review.scheme, review.scheme.fields, record.coding)
 
 
 def awaiting_model(db: Database, review_id: int) -> list[int]:

@@ -10,7 +10,7 @@ from tagwright_core.engines.base import Example
 from tagwright_core.engines.llm.prompt import Answer, answer_for, labels_of
 from tagwright_core.names import fold
 from tagwright_core.paper import Evidence, Paper, Section
-from tagwright_core.passages import Passage, section_passages
+from tagwright_core.passages import Passage, excerpt, section_passages
 from tagwright_core.quotes import evidence_at
 from tagwright_core.scheme import Field, Scheme
 
@@ -119,10 +119,8 @@ def _within(index: PassageIndex, order: Sequence[int], characters: float) -> lis
 def _keeping(index: PassageIndex, kept: Sequence[int]) -> Paper:
     sections = []
     for _, group in groupby(sorted(kept), key=lambda at: id(index.passages[at].section)):
-        members = list(group)
-        joined = ((" " if at - 1 in members else GAP) + index.passages[at].text for at in members[1:])
-        first = index.passages[members[0]]
-        sections.append(Section(first.section.heading, first.text + "".join(joined)))
+        members = [index.passages[at] for at in group]
+        sections.append(Section(members[0].section.heading, excerpt(members, GAP)))
     return replace(index.paper, abstract="", abstract_boxes=None, sections=tuple(sections))
 
 
