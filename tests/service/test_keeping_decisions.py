@@ -181,3 +181,14 @@ def test_an_imported_consensus_overrules_imports_and_never_a_decision_in_the_rev
     lab.bring(f"key,coder,design\n{imported},one,RCT\n{imported},two,cohort\n")
     assert [agree(imported), agree(imported), agree(by_hand)] == ["recorded", "unchanged", "refused"]
     assert lab.view(imported, "design").status == "consensus"
+
+
+def test_a_label_given_after_the_backup_and_then_renamed_comes_back_as_a_verdict(lab, tmp_path):
+    key = lab.coded_paper()
+    back_up(lab.home, tmp_path / "saved.zip")
+    lab.edit(key, add=["design: survey"])
+    lab.apply(renamed := design("RCT", "cohort", {"name": "poll", "formerly": "survey"}))
+    lab.restore(tmp_path / "saved.zip")
+    lab.sync()
+    lab.apply(renamed)
+    assert decided(lab, "value", "status") == [("poll", "settled")]

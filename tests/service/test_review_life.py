@@ -14,7 +14,6 @@ from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
     invariant,
-    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -24,9 +23,8 @@ from tagwright.domain.statuses import MACHINES, PEOPLES, WHOLE
 from tagwright.reviews.manage import decide_hold
 from tagwright.upkeep.backups import back_up
 
-PAPERS = st.integers(0, 3)
-TAGGED = st.sampled_from(["design", "outcome", "country"])
-NUMBERS = st.integers(0, 5)
+CHANGES = ["rename", "merge", "merge", "redefine", "add field"]
+TAGGED = ["design", "outcome", "country"]
 GIVEN = (*PEOPLES, "unchecked")
 MERGED = {"cohort": "observational", "survey": "observational"}
 
@@ -43,8 +41,9 @@ def scheme_of(changes):
 
 
 class Life(RuleBasedStateMachine):
-    def __init__(self, zotero, folder):
+    def __init__(self, zotero, folder, done):
         super().__init__()
+        self.done = done  # counts the steps that a life may skip
         self.folder = Path(tempfile.mkdtemp(dir=folder))
         self.changes = frozenset()
         self.lab = lab = Lab(zotero, self.folder / "home", scheme_of(self.changes))
@@ -81,18 +80,41 @@ class Life(RuleBasedStateMachine):
         self.values[key, field] = set(names) | (set() if field == "design" else self.values[key, field])
         self.rejected[key, field] -= set(names)
 
-    @initialize(label=NUMBERS)
+    @initialize(label=st.integers(0, 5))
     def begin(self, label):
         """Every life starts with decisions of each sort, and a backup of them."""
+        print("a new life, with", self.keys)
         self.check(0, "tag")
         self.accept(1, "design", 1 + label % 2, by_tag=True)
-        self.remove(2, "outcome", label, by_tag=True, own=False)
+        for paper in (1, 2, 3):
+            self.remove(paper, "outcome", label + paper, by_tag=True, own=False)
+        self.save_rows(1, "control")
         self.save_rows(2, "active")
         self.import_a_sheet(3, "one", 2)
         self.lab.sync()
         self.back_up()
 
-    @rule(paper=PAPERS, field=TAGGED, label=NUMBERS, by_tag=st.booleans())
+    @rule(chance=st.randoms(use_true_random=True))
+    def step(self, chance):
+        """One rule draws them all, evenly. With a rule each, most short lives would try only a few kinds of step."""
+        paper, field, number = chance.randrange(4), chance.choice(TAGGED), chance.randrange(60)
+        by_tag, own = (chance.random() < 0.5 for _ in range(2))
+        steps = {
+            (self.accept, paper, field, number, by_tag): 3,
+            (self.remove, paper, field, number, by_tag, own): 3,
+            (self.check, paper, chance.choice(["tag", "page", "bulk"])): 2,
+            (self.save_rows, paper, chance.choice(["active", "control"])): 1,
+            (self.import_a_sheet, paper, chance.choice(["one", "two"]), number): 2,
+            (self.import_an_earlier_export, number): 3,
+            (self.change_the_scheme_or_change_it_back, chance.choice(CHANGES)): 6,
+            (self.merge_duplicates, paper, chance.randint(1, 2)): 1,
+            (self.back_up,): 3,
+            (self.restore,): 4,
+        }
+        ((method, *arguments),) = chance.choices(list(steps), list(steps.values()))
+        print(method.__name__, *arguments)  # pytest shows these on a failure
+        method(*arguments)
+
     def accept(self, paper, field, label, by_tag):
         key, name = self.paper(paper), self.label(field, label)
         if by_tag:
@@ -102,7 +124,6 @@ class Life(RuleBasedStateMachine):
             self.lab.act(key, "accept", field=field, label=name)
         self.give(key, field, [name])
 
-    @rule(paper=PAPERS, field=TAGGED, label=NUMBERS, by_tag=st.booleans(), own=st.booleans())
     def remove(self, paper, field, label, by_tag, own):
         key = self.paper(paper)
         field = next((each for each in (field, "design", "outcome") if own and self.values[key, each]), field)
@@ -117,7 +138,6 @@ class Life(RuleBasedStateMachine):
             if not own and field == "outcome" and "redefine" not in self.changes:
                 self.rejected[key, field].add(name)
 
-    @rule(paper=PAPERS, how=st.sampled_from(["tag", "page", "bulk"]))
     def check(self, paper, how):
         key = self.paper(paper)
         if how == "tag" and CHECKED in self.lab.zotero.tags(key):
@@ -134,12 +154,10 @@ class Life(RuleBasedStateMachine):
         else:
             self.lab.act(key, "check", unchecked=how == "bulk")
 
-    @rule(paper=PAPERS, role=st.sampled_from(["active", "control"]))
     def save_rows(self, paper, role):
         self.lab.act(key := self.paper(paper), "rows", field="arms", rows=[{"role": role}])
         self.values[key, "arms"] = {role}
 
-    @rule(paper=PAPERS, coder=st.sampled_from(["one", "two"]), label=NUMBERS)
     def import_a_sheet(self, paper, coder, label):
         key, name = self.paper(paper), self.label("design", label)
         owners = {line["coder"] for line in self.lines(key, "design", GIVEN)}
@@ -150,12 +168,10 @@ class Life(RuleBasedStateMachine):
         elif report.recorded:
             assert (name, coder) in {(line["value"], line["coder"]) for line in self.lines(key, "design", ["opinion"])}
 
-    @precondition(lambda self: self.exports)
-    @rule(number=NUMBERS)
     def import_an_earlier_export(self, number):
-        self.lab.bring(name=self.exports[number % len(self.exports)])
+        report = self.lab.bring(name=self.exports[number % len(self.exports)])
+        self.done["conflict with an export"] += bool(report.conflicts)
 
-    @rule(change=st.sampled_from(["rename", "merge", "redefine", "add field"]))
     def change_the_scheme_or_change_it_back(self, change):
         self.changes ^= {change}
         self.lab.engine.quote_from = (self.lab.engine.quote_from + 1) % 20
@@ -171,6 +187,7 @@ class Life(RuleBasedStateMachine):
                 found = {line["value"] for line in self.lines(key, "design", GIVEN)}
                 assert {MERGED.get(name, name) for name in found} == merged
                 self.values[key, "design"] = self.before_merge.get(key, found)
+            self.done["merge undone"] += bool(self.before_merge)
             self.before_merge = {}
 
     def rename(self, names):
@@ -181,9 +198,9 @@ class Life(RuleBasedStateMachine):
             self.before_merge = {key: {names.get(n, n) for n in own} for key, own in self.before_merge.items()}
         self.quotes = {place: quote for place, quote in self.quotes.items() if place[2] not in names}
 
-    @precondition(lambda self: len(self.keys) > 2)
-    @rule(kept=PAPERS, further=st.integers(1, 2))
     def merge_duplicates(self, kept, further):
+        if len(self.keys) < 3:
+            return
         kept, duplicate = self.paper(kept), self.paper(kept + further)
         if "observational" in self.values[kept, "design"] | self.values[duplicate, "design"]:
             return
@@ -192,6 +209,7 @@ class Life(RuleBasedStateMachine):
         if self.lab.holds():
             self.lab.decide("checked")
         self.keys.remove(duplicate)
+        self.done["merge"] += 1
         self.values[kept, "arms"] = self.values[kept, "arms"] or self.values[duplicate, "arms"]
         for field in ("design", "outcome", "country"):
             self.values[kept, field] |= self.values[duplicate, field]
@@ -200,7 +218,6 @@ class Life(RuleBasedStateMachine):
             self.ever_denied[kept, field] |= self.ever_denied[duplicate, field]
         self.exports, self.backup = [], None
 
-    @rule()
     def back_up(self):
         path = Path(tempfile.mkdtemp(dir=self.folder)) / "backup.zip"
         back_up(self.lab.home, path)
@@ -210,12 +227,13 @@ class Life(RuleBasedStateMachine):
     def designs(self):
         return {key: set(self.values[key, "design"]) for key in self.keys}
 
-    @precondition(lambda self: self.backup and "merge" not in self.changes | self.backup["changes"])
-    @rule()
     def restore(self):
         """Labels given since come back from the tags. Rows and rejections since have no tag, and are lost."""
+        if not self.backup or "merge" in self.changes | self.backup["changes"]:
+            return
         if any("observational" in own for own in (*self.designs().values(), *self.backup["designs"].values())):
             return
+        self.done["restore" if self.backup["changes"] == self.changes else "restore of another scheme"] += 1
         self.lab.restore(self.backup["path"])
         self.lab.sync()
         if any(hold.kind == "rename" for hold in self.lab.holds()):
@@ -301,4 +319,6 @@ def test_a_reviews_life(stand_in, tmp_path):
         phases=[Phase.generate],  # a failure prints its steps; shrinking them would take minutes
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(12)(lambda: Life(stand_in, tmp_path)), settings=quick)
+    done = Counter()
+    run_state_machine_as_test(seed(12)(lambda: Life(stand_in, tmp_path, done)), settings=quick)
+    assert len(+done) == 5, f"these lives leave something untried: {done}"

@@ -148,7 +148,8 @@ class _Harvester:
         wiped = paper.note_key and not convention.own(item.tags) and all(n.key != paper.note_key for n in item.notes)
         if rewound or wiped or _note_went_back(self.db, paper, item):
             return "restore"
-        if other_scheme and any(tag.known and not tag.suggested for tag in edit.removed):
+        renamed = [tag for tag in edit.removed if tag.known] + [tag for tag in edit.added if not tag.known]
+        if other_scheme and not all(tag.suggested for tag in renamed):
             return "rename"
         if item.replaces - paper.tags.merged:
             return "merge"
