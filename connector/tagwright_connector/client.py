@@ -21,7 +21,9 @@ _MY_LIBRARY = Library()
 
 
 class ZoteroClient:
-    """Safe to call from several threads. Keep one for each library: it remembers what it has read.
+    """Reads and writes one library.
+
+    Safe to call from several threads. Keep one for each library: it remembers what it has read.
 
     A write that raises WriteUncertain may have been applied. After any other error, nothing was written.
     """
@@ -110,7 +112,7 @@ class ZoteroClient:
         return {record["data"].get("parentItem", "") for record in listing.body}
 
     def annotation_keys(self) -> set[str]:
-        """Of the whole library. A deleted annotation shows only by its absence here."""
+        """The keys of all annotations in the library. A deleted one shows only by its absence here."""
         return set(
             self._connection.ask(lambda call: call.items(itemType="annotation", format="versions", limit=None)).body
         )
@@ -137,7 +139,10 @@ class ZoteroClient:
         return self._writer.create_note(parent_key, html, tags)
 
     def update_note(self, key: str, html: str, expected_html: str) -> Note:
-        """Zotero may tidy the HTML, so the next `expected_html` is that of the note returned."""
+        """Replaces a note that still has the expected HTML.
+
+        Zotero may tidy the HTML, so the next `expected_html` is that of the note returned.
+        """
         return self._writer.update_note(key, html, expected_html)
 
     def create_highlight(

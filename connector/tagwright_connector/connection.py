@@ -28,7 +28,7 @@ class Answer:
 
 
 class Call(Zotero):
-    """Good for one call: a pyzotero object leaks parameters between threads and after errors."""
+    """One pyzotero request. Good for one call: a pyzotero object leaks parameters between threads and after errors."""
 
     def __init__(self, connection: "Connection", library: Library, writes: bool, dialog: bool) -> None:
         transport = connection.transport
@@ -48,13 +48,16 @@ class Call(Zotero):
         """The HTTP client is shared, so it stays open."""
 
     def get(self, path: str, headers: dict[str, str] | None = None) -> httpx2.Response:
-        """For what pyzotero lacks or mishandles. `{library}` in the path stands for the library's prefix."""
+        """Sends a plain GET.
+
+        For what pyzotero lacks or mishandles. `{library}` in the path stands for the library's prefix.
+        """
         url = self.endpoint + path.format(library=f"/{self.library_type}/{self.library_id}")
         self.request = self._send("GET", url, headers=self._local_headers() | (headers or {}))
         return self.request
 
     def check_items(self, items: list[Json]) -> list[Json]:
-        """pyzotero would fetch the list of fields here, between our read and our write."""
+        """Skips pyzotero's check. pyzotero would fetch the list of fields here, between our read and our write."""
         return items
 
     def _tags_data(self, retrieved: Any) -> Any:

@@ -50,7 +50,7 @@ class ExtraGuard:
         self._asked = False
 
     def forget(self) -> None:
-        """An update of Zotero may bring new fields."""
+        """Drops the remembered fields. An update of Zotero may bring new fields."""
         self._asked = False
 
     def objection(self, data: Json) -> str:

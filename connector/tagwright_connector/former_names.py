@@ -6,7 +6,10 @@ from tagwright_core.scheme import Field, Label, Scheme
 
 
 class RememberingConvention(TagConvention):
-    """An old spelling means the same as the new one, so changing one into the other is never a person's edit."""
+    """A convention that also reads former names.
+
+    An old spelling means the same as the new one, so changing one into the other is never a person's edit.
+    """
 
     def __init__(self, scheme: Scheme, review_name: str, prefix: str, marks: Marks) -> None:
         super().__init__(scheme, review_name, prefix, marks)

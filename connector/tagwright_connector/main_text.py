@@ -57,7 +57,10 @@ def _words(name: str) -> str:
 
 
 def _without_title(name: str, title: str) -> str:
-    """Zotero names files "Author - Year - Title", cut short, and a title may itself speak of a protocol or slides."""
+    """A file's name without the paper's title.
+
+    Zotero names files "Author - Year - Title", cut short, and a title may itself speak of a protocol or slides.
+    """
     start = name.find(title[:20]) if len(title) >= 8 else -1
     if start < 0:
         return name

@@ -46,7 +46,7 @@ def to_work(data: Json) -> Work:
 
 
 class ItemBuilder:
-    """Good for one reading, because it remembers where linked files are kept."""
+    """Builds items from records. Good for one reading, because it remembers where linked files are kept."""
 
     def __init__(self, connection: Connection, guard: ExtraGuard) -> None:
         self._connection = connection
@@ -115,11 +115,11 @@ class ItemBuilder:
 
 
 def _title(data: Json) -> str:
-    """Cases, statutes and emails have their own names for it."""
+    """The item's title. Cases, statutes and emails have their own names for it."""
     return data.get("title") or data.get("caseName") or data.get("nameOfAct") or data.get("subject") or ""
 
 
 def _doi(data: Json) -> str:
-    """Some item types have no field for it, and keep it in Extra."""
+    """The item's DOI. Some item types have no field for it, and keep it in Extra."""
     lines = data.get("extra", "").splitlines()
     return data.get("DOI") or next((line[4:].strip() for line in lines if line.upper().startswith("DOI:")), "")

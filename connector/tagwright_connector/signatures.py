@@ -40,7 +40,7 @@ def sign(note_html: str, item_key: str, owner: Owner, field_names: Iterable[str]
 
 
 def signature(note_html: str, item_key: str) -> Signature | None:
-    """None if the note was edited, or written for another item."""
+    """The note's signature, or None if it was edited or written for another item."""
     if not (matches := list(_SIGNATURE.finditer(note_html))):
         return None
     found = matches[-1]  # an earlier one is a quote from the paper

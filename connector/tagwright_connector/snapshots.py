@@ -106,7 +106,10 @@ class SnapshotReader:
         return bool(answer.body == 304)
 
     def _files_have_moved(self, memory: _Memory) -> bool:
-        """Moving Zotero's data folder changes no version. All stored files move together, so one is asked about."""
+        """Whether the remembered paths are out of date.
+
+        Moving Zotero's data folder changes no version. All stored files move together, so one is asked about.
+        """
         for key, record in memory.records.items():
             remembered = files.path_of_file_url(record["links"]["enclosure"].get("href") or "")
             if remembered and files.version_on_disk(remembered) is None:
@@ -156,7 +159,9 @@ class SnapshotReader:
         return [record for key in members if (record := fresh.get(key) or known.get(key))]
 
     def _read_every_time(self, collections: list[str]) -> dict[str, Json]:
-        """Locally a renamed tag moves no version, so all that bears tags is read in full.
+        """The records that cannot be remembered.
+
+        Locally a renamed tag moves no version, so all that bears tags is read in full.
 
         Attachments are not, because Zotero reads each file through to hash it whenever it lists one.
         Before Zotero 10 an edit moves no version at all.
@@ -173,7 +178,7 @@ class SnapshotReader:
 
 
 def _slim(record: Json) -> Json:
-    """Without the parts that would only fill the memory."""
+    """The record without the parts that would only fill the memory."""
     record["data"].pop("creators", None)
     enclosure = record.get("links", {}).get("enclosure", {})
     return {

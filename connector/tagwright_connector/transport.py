@@ -31,7 +31,10 @@ class Rejected(ZoteroError):
 
 
 def _without_key(reason: str, request: httpx2.Request) -> str:
-    """A server or proxy may quote the request, and the reason is shown, logged and stored."""
+    """The text without the API key.
+
+    A server or proxy may quote the request, and the reason is shown, logged and stored.
+    """
     key = request.headers.get("Zotero-API-Key") or request.headers.get("Authorization", "").removeprefix("Bearer ")
     return reason.replace(key, "[key]") if key else reason
 

@@ -131,7 +131,7 @@ class ApiWriter:
         return data
 
     def _patch(self, data: Json, change: Json) -> bool:
-        """False if the item has changed or gone since `data` was read."""
+        """Sends the changes. False if the item has changed or gone since `data` was read."""
         if objection := self._guard.objection(data):
             raise UnsafeWrite(objection)
         # Locally, only a version in the body has to match exactly.
@@ -198,7 +198,7 @@ def checked_note(html: str) -> str:
 
 
 def _encodable(text: str) -> str:
-    """Text from a PDF may hold half of a surrogate pair."""
+    """The text, made valid Unicode. Text from a PDF may hold half of a surrogate pair."""
     return text.encode(errors="replace").decode()
 
 

@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 # Variation selectors, zero-width spaces and byte-order marks: invisible, and added freely by keyboards.
 _INVISIBLE = dict.fromkeys([*range(0xFE00, 0xFE10), 0x200B, 0x2060, 0xFEFF])
@@ -14,6 +15,7 @@ def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name.translate(_INVISIBLE)).split())
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """The name as it is compared."""
     return unicodedata.normalize("NFC", tidy(name).casefold())

@@ -71,7 +71,7 @@ class Workspace:
         return self._clients[identity]
 
     def new_client(self, settings: ZoteroSettings, library: Library, key: str | None) -> ZoteroClient:
-        """The caller closes it."""
+        """A client that is not shared, which the caller closes."""
         if settings.api == "local" and (token := self._addon_token()):
             return AddonClient(settings, library, key, token)
         return ZoteroClient(settings, library, key)

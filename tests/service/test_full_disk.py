@@ -12,6 +12,7 @@ import pytest
 
 from support.commands import as_json, error_of
 from support.lab import CHECKED
+from tagwright.store.llm_log import LlmLog
 from tagwright.web.api.app import create_app
 from tagwright.web.scheduler import Service
 
@@ -55,6 +56,7 @@ def test_commands_see_that_no_space_is_left(stand_in_lab, tmp_path, monkeypatch)
 def test_export_and_backup_work_from_a_read_only_folder(stand_in_lab, crashed):
     lab = stand_in_lab
     lab.edit(lab.coded_paper(), add=[CHECKED])
+    LlmLog(lab.home.llm_log).dismiss("text", "design", "rct")
     expected = lab.export()
     if not crashed:
         lab.close()  # which empties the database's log

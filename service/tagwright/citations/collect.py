@@ -41,7 +41,7 @@ class _File:
 
 
 class _RememberingTagger:
-    """A second run tags only what is new."""
+    """A tagger with a cache on disk. A second run tags only what is new."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.version = taggers(workspace.home).current()

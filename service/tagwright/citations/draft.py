@@ -135,7 +135,10 @@ def _source(workspace: Workspace, record: PaperRecord, handle: str) -> Source:
 
 
 def _plain_title(title: str) -> str:
-    """A title such as "A reply to Lee (2019)" would cite a paper that was not given."""
+    """The title, or empty if it reads like a citation.
+
+    A title such as "A reply to Lee (2019)" would cite a paper that was not given.
+    """
     return "" if stray_citation(title, ()) else title
 
 

@@ -50,7 +50,7 @@ def draft_blocks(workspace: Workspace, review: Review, file: DraftFile) -> list[
 
 
 def save_draft(workspace: Workspace, review: Review, file: DraftFile, blocks: list[Block]) -> str:
-    """Returns where it went. A folder review has no Zotero, so its note is a file beside the draft."""
+    """Saves the draft as a note, or in a folder review as a file beside it, and returns where it went."""
     html = render_blocks(blocks)
     if review.library is None:
         return _save_page(file, f'<!doctype html>\n<meta charset="utf-8">\n{html}\n'.encode(errors="replace"))
@@ -66,7 +66,7 @@ def save_draft(workspace: Workspace, review: Review, file: DraftFile, blocks: li
 
 
 def _save_page(file: DraftFile, content: bytes) -> str:
-    """Never over another file."""
+    """Saves the page under a name that is free, and returns it."""
     names = (f"{file.path.stem}{f'-{number}' if number > 1 else ''}.html" for number in count(1))
     path = next(path for path in map(file.path.with_name, names) if not path.exists() or path.read_bytes() == content)
     path.write_bytes(content)

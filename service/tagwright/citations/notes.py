@@ -37,7 +37,9 @@ def has_written(db: Database, paper_id: int, topic: str) -> bool:
 def keep_note(
     workspace: Workspace, review: Review, paper_id: int, item: Item, topic: str, html: str, dry_run: bool = False
 ) -> Outcome:
-    """A draft is saved on request, so it goes into a new note if the last one was edited or deleted.
+    """Creates or updates the paper's note on this topic.
+
+    A draft is saved on request, so it goes into a new note if the last one was edited or deleted.
 
     The caller holds the exchange lock.
     """
@@ -75,7 +77,10 @@ def keep_note(
 
 
 def take_back(db: Database, client: ZoteroClient, paper_id: int, item: Item) -> tuple[int, int]:
-    """Returns how many notes went to the trash, and how many stay because a person edited them."""
+    """Removes the paper's citation notes.
+
+    Returns how many notes went to the trash, and how many stay because a person edited them.
+    """
     entries = _entries(db, paper_id)
     unedited, edited = _ours(entries, item)
     trashed = sum(trash_note(db, client, paper_id, note) for note in unedited)

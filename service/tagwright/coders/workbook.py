@@ -44,7 +44,7 @@ def hand_out(db: Database, review: Review, coder: str, path: Path, size: int | N
 
 
 def _choose(db: Database, review: Review, coder: str, size: int | None) -> list[PaperRecord]:
-    """Those handed to this coder before, then the blind sample, then the rest, each in random order."""
+    """The papers for the workbook: those handed to this coder before, then blind ones, then others at random."""
     present = [paper for paper in papers.of_review(db, review.id) if paper.present]
     if not present:
         raise TagwrightError(f"The review '{review.name}' has no papers yet; `tagwright sync` takes them in.")

@@ -21,7 +21,7 @@ class Sample(BaseModel):
 
 
 def write_samples(folder: Path) -> dict[str, Sample]:
-    """Returns them by file name."""
+    """Writes the sample PDFs, and returns the samples by file name."""
     listed = tomllib.loads(Path(__file__).with_name("papers.toml").read_text(encoding="utf-8"))["papers"]
     samples = {f"invented-{number}.pdf": Sample(**entry) for number, entry in enumerate(listed, start=1)}
     folder.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from tagwright_core.names import fold
 
 
 class Rename(NamedTuple):
-    """Of a field (`field` alone), or of one of its labels. A column of a records field is "field/column"."""
+    """A new name for a field (`field` alone) or one of its labels. A column is "field/column"."""
 
     field: str
     label: str

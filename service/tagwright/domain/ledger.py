@@ -15,7 +15,7 @@ from tagwright_core.scheme import NONE_APPLIES, Field
 
 
 class Ledger(PaperState):
-    """`store.states.editing` makes one, and saves what was added to it."""
+    """A paper's state that can be changed. `store.states.editing` makes one, and saves what was added to it."""
 
     def __init__(self, state: PaperState, now: float) -> None:
         vars(self).update(vars(state))

@@ -16,7 +16,7 @@ UNNAMED = "(unnamed)"
 
 @dataclass(frozen=True)
 class Opinion:
-    """With neither labels nor rows it says that none applies."""
+    """One coder's whole value for a field. With neither labels nor rows it says that none applies."""
 
     field_id: str
     coder: str

@@ -15,7 +15,9 @@ class Progress(NamedTuple):
 
 
 def progress(paper: PaperState) -> Progress:
-    """A paper has ✅ when every field that applies is settled, or when a person ticked it and it has a value.
+    """Works out the paper's status tag, and whether it counts as checked.
+
+    A paper has ✅ when every field that applies is settled, or when a person ticked it and it has a value.
 
     A tick holds only while the fields that it covered stay whole; fields that were empty may stay so.
     """

@@ -16,7 +16,10 @@ Dump = dict[str, Any]
 
 
 def parse_rename(old: str, new: str) -> Rename:
-    """`old` is "field" or "field: label". `new` is the new name, with or without the field before it."""
+    """Reads a rename from a command's arguments.
+
+    `old` is "field" or "field: label". `new` is the new name, with or without the field before it.
+    """
     field, _, label = (tidy(part) for part in old.partition(":"))
     head, colon, rest = new.partition(":")
     return Rename(field, label, tidy(rest if label and colon and fold(head) == fold(field) else new))

@@ -8,7 +8,10 @@ from tagwright.domain.progress import progress
 
 
 def plan_tags(paper: PaperState) -> TagWrite:
-    """Only pending tags, old spellings and the status tag are ever touched, so no model can reach a person's label."""
+    """The next write.
+
+    Only pending tags, old spellings and the status tag are ever touched, so no model can reach a person's label.
+    """
     tags, convention = paper.tags, paper.convention
     add: set[str] = set()
     remove: set[str] = set()

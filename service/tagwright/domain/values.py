@@ -49,7 +49,7 @@ class WholeValue:
 def whole_value(
     review: Review, field: Field, labels: Iterable[str], rows: Iterable[Row], none_applies: bool = False
 ) -> WholeValue:
-    """Raises if what was typed is not one value of the field."""
+    """Checks and parses a value. Raises if what was typed is not one value of the field."""
     labels, rows = list(labels), list(rows)
     if field.type.extracted:
         labels = [field.type.parse(field, label) for label in labels]  # which knows "not reported"

@@ -36,7 +36,7 @@ class SchemeChange(BaseModel):
 
 
 class Facts(BaseModel):
-    """About the papers that are in the review now. A value is one field of one paper."""
+    """The figures behind the text, on the review's present papers. A value is one field of one paper."""
 
     review: str
     software: str
@@ -251,7 +251,7 @@ def _scores(found: Accuracy) -> str:
 
 
 def _share(part: int, whole: int) -> str:
-    """Never rounded to all or nothing."""
+    """The share as a percentage, never rounded to all or nothing."""
     percent = round(100 * part / whole)
     return "over 99%" if percent == 100 and part < whole else "under 1%" if part and not percent else f"{percent}%"
 

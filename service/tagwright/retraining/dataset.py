@@ -25,7 +25,7 @@ class Dataset:
     blind: frozenset[str]  # held-out papers whose every settled value was given with no suggestion in view
 
     def held_out(self, *contenders: Version | None) -> list[Example]:
-        """Those with a settled field that no contender has learnt from."""
+        """The held-out papers with a settled field that no contender has learnt from."""
         seen = [mark for version in contenders if version for mark in version.card.seen]
         return [each for each in self.snapshot.gate_examples(seen) if settled_fields(self.snapshot.scheme, each)]
 
@@ -89,7 +89,10 @@ def _evidence(coding: Coding) -> dict[str, dict[str, list[str]]]:
 
 
 def _accepted_unchanged(review: Review, example: Example, record: CodingRecord, history: Sequence[Verdict]) -> bool:
-    """Reasoning that invented a quote has a gap in its place, which must not be learnt."""
+    """Whether people settled the paper exactly as this coding answered.
+
+    Reasoning that invented a quote has a gap in its place, which must not be learnt.
+    """
     coding, fields = record.coding, settled_fields(review.scheme, example)
     if not fields or coding.dropped_quotes or coding.mixed:
         return False

@@ -28,7 +28,10 @@ class Night:
         self._logged: dict[int, tuple[int, str]] = {}
 
     def has_passed(self, review: Review) -> bool:
-        """Asked at every pass, so a laptop that slept through the night catches up when it wakes."""
+        """Whether the scheduled hour has come since the last night's work.
+
+        Asked at every pass, so a laptop that slept through the night catches up when it wakes.
+        """
         if not (schedule := self.workspace.config.service.nightly):
             return False
         trigger = CronTrigger.from_crontab(schedule)
@@ -38,7 +41,7 @@ class Night:
         return due is not None and bool(due.timestamp() <= self.workspace.now())
 
     def only_refreshes(self, review: Review) -> bool:
-        """With nothing to learn from, or no language model to train or to score."""
+        """Whether the night can only refresh suggestions: there is nothing to learn from, or no language model."""
         db, engines = self.workspace.db, self.workspace.engines
         if not verdicts.count(db, review.id):
             return True
@@ -52,7 +55,10 @@ class Night:
         self._retry_at.pop(review_id, None)
 
     def work(self) -> bool:
-        """True if anything was due. A night is done only at its end, so one that was cut short is taken up again."""
+        """Does the nightly work that is due.
+
+        True if anything was due. A night is done only at its end, so one that was cut short is taken up again.
+        """
         worked = False
         for review in reviews.every(self.workspace.db):
             if self._retry_at.get(review.id, 0) > self.workspace.now():

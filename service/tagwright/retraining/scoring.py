@@ -124,7 +124,10 @@ def evaluate(
 
 
 def reroute(workspace: Workspace, review: Review, progress: Progress) -> None:
-    """For nights without a gate. The llm is asked only once enough more held-out papers have been checked."""
+    """Chooses each field's engine anew from the held-out papers.
+
+    For nights without a gate. The llm is asked only once enough more held-out papers have been checked.
+    """
     settings, llm = workspace.config.training, workspace.engines.language.of_review(review)
     if llm is None or models.promotions(workspace.db, review.id).frozen:
         return

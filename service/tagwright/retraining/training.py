@@ -112,7 +112,7 @@ class _Run:
 
     @property
     def review(self) -> Review:
-        """Read afresh, since the scheme can change in the hours that a training takes."""
+        """The review as it is now, since the scheme can change in the hours that a training takes."""
         return reviews.get(self.workspace.db, self.review_id)
 
     @property
@@ -140,7 +140,10 @@ class _Run:
             self.report(self.training)
 
     def set_state(self, state: str, message: str, **columns: object) -> None:
-        """A finished training keeps its account: it may have been cancelled from another process."""
+        """Records the training's state.
+
+        A finished training keeps its account: it may have been cancelled from another process.
+        """
         with self.workspace.db.transaction():
             if self.training.finished_at is None:
                 self.note(state=state, message=message, **columns)
@@ -205,7 +208,7 @@ class _Run:
             return None
 
     def _awaits_gate(self, version: Version, data: Dataset) -> bool:
-        """It was never judged, or on too few papers, of which there are now enough."""
+        """Whether the candidate was never judged, or on too few papers, of which there are now enough."""
         workspace = self.workspace
         if version.id in models.promotions(workspace.db, self.review_id).ever_promoted:
             return False

@@ -84,7 +84,7 @@ def find(workspace: Workspace, review: Review, name: str) -> Version:
 
 
 def change(workspace: Workspace, review: Review, action: models.Action, name: str = "") -> int:
-    """A person's decision, which the gate is not asked about. Returns how many untouched papers it queued."""
+    """Promotes, rolls back or freezes at a person's word, without the gate. Returns the number of papers queued."""
     db, moves = workspace.db, action in ("promote", "roll_back")
     version_id = find(workspace, review, name).id if action == "promote" else ""
     with db.transaction():

@@ -188,7 +188,10 @@ def _field(ledger: Ledger, action: Action) -> Field:
 
 
 def _rule_on_quote(ledger: Ledger, action: Action, text: Paper | None) -> None:
-    """A passage that is not in the text that was read is kept as given, since that text can lack a table."""
+    """Attaches, rejects or detaches the action's quote.
+
+    A passage that is not in the text that was read is kept as given, since that text can lack a table.
+    """
     field, quote = _field(ledger, action), tidy(action.quote)
     if not quote:
         raise TagwrightError("Give the passage as `quote`.")

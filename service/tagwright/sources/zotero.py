@@ -37,7 +37,10 @@ class ZoteroCollection:
         return self.client.fetch_file(attachment, self.cache)
 
     def supplements(self, item: Item, main: Attachment) -> list[tuple[str, Path]]:
-        """Slides, protocols and referees' reports are side matter too, but they are not the paper's own."""
+        """The paper's supplementary files.
+
+        Slides, protocols and referees' reports are side matter too, but they are not the paper's own.
+        """
         side = [each for each in item.attachments if each.supplementary and each != main]
         own = [each for each in side if is_supplement(each.title) or is_supplement(each.filename)]
         return [(each.filename or each.title, path) for each in own if (path := self.file(item, each))]

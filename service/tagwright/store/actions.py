@@ -21,7 +21,7 @@ def find(db: Database, action_id: str) -> StoredAction | None:
 
 
 def latest_id(db: Database, paper_id: int) -> str:
-    """Of the paper's actions that are not undone."""
+    """The id of the paper's last action that is not undone."""
     sql = "SELECT id FROM actions WHERE paper_id = ? AND NOT undone ORDER BY rowid DESC"
     return str(db.execute(sql, paper_id).fetchone()[0])
 

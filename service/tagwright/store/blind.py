@@ -55,7 +55,7 @@ def sample(db: Database, review_id: int) -> dict[int, int | None]:
 
 
 def share(db: Database, review_id: int) -> float:
-    """Of the papers that enter the review."""
+    """The share of entering papers that is drawn."""
     row = db.execute("SELECT share FROM blind_shares WHERE review_id = ?", review_id).fetchone()
     return row["share"] if row else 0.0
 

@@ -17,7 +17,7 @@ def add(db: Database, review_id: int, fields: dict[str, FieldChange], summary: l
 
 
 def of_review(db: Database, review_id: int) -> list[Change]:
-    """Oldest first."""
+    """The review's scheme changes, oldest first."""
     rows = db.execute("SELECT body FROM scheme_changes WHERE review_id = ? ORDER BY id", review_id)
     return [_change(row["body"]) for row in rows]
 

@@ -134,7 +134,7 @@ def count_abstract_only(db: Database, review_id: int) -> int:
 
 
 def _renamed(result: FieldResult, then: Field, now: Field, version: str, later: Sequence[FieldChange]) -> FieldResult:
-    """A merged label takes the best score of its sources."""
+    """The result under the present names. A merged label takes the best score of its sources."""
     by_id = {label.id: label.name for label in now.labels}
 
     def present_name(given: str) -> str | None:

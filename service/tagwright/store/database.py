@@ -20,7 +20,10 @@ _LEAST_FREE = 2**20
 
 
 class Database:
-    """Safe to share between threads: each gets a connection of its own. One that cannot be written to is still read."""
+    """The SQLite store.
+
+    Safe to share between threads: each gets a connection of its own. One that cannot be written to is still read.
+    """
 
     def __init__(self, path: Path, now: Callable[[], float] = time.time, upgrade: bool = True) -> None:
         self.path = path

@@ -15,6 +15,6 @@ def remember(db: Database, review_id: int, headers: set[str], body: str) -> None
 
 
 def of_review(db: Database, review_id: int) -> list[tuple[set[str], str]]:
-    """Newest first."""
+    """The review's mappings with their headers, newest first."""
     rows = db.execute("SELECT headers, body FROM import_mappings WHERE review_id = ? ORDER BY id DESC", review_id)
     return [(set(json.loads(row["headers"])), row["body"]) for row in rows]

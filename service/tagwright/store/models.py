@@ -48,7 +48,7 @@ def promotions(db: Database, review_id: int) -> Promotions:
 
 
 def routes(db: Database, review_id: int, model: str) -> Routes:
-    """Kept for each model, so that a roll-back brings back its own."""
+    """The fields that the quick engine keeps beside this model. A roll-back thus brings back its own."""
     row = db.execute("SELECT * FROM routes WHERE review_id = ? AND model = ?", review_id, model).fetchone()
     return Routes(row["papers"], frozenset(json.loads(row["quick_fields"]))) if row else Routes()
 

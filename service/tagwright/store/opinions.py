@@ -17,7 +17,7 @@ def append(db: Database, paper_id: int, opinion: Opinion) -> None:
 
 
 def of_paper(db: Database, paper_id: int) -> list[Opinion]:
-    """Oldest first, in the terms of the present scheme, and without those on a field that was reopened since."""
+    """The paper's opinions in the present scheme's terms, oldest first, without those on reopened fields."""
     rows = db.execute("SELECT * FROM opinions WHERE paper_id = ? ORDER BY id", paper_id).fetchall()
     return _present(rows, changes.of_paper(db, paper_id)) if rows else []
 
@@ -49,7 +49,7 @@ def assign(db: Database, paper_id: int, coder: str) -> None:
 
 
 def second_coders(db: Database, paper_id: int) -> list[str]:
-    """Those whose workbooks hold the paper, or a duplicate that was merged into it."""
+    """The coders whose workbooks hold the paper, or a duplicate that was merged into it."""
     sql = """SELECT coder FROM assignments
              WHERE paper_id = ?1 OR paper_id IN (SELECT id FROM papers WHERE merged_into = ?1)"""
     return [row["coder"] for row in db.execute(sql, paper_id)]

@@ -20,7 +20,7 @@ class Job:
 
 
 def put(db: Database, paper_id: int, reason: Reason) -> None:
-    """A refresh gives way to a job that is there; any other reason starts afresh."""
+    """Queues the paper. A refresh gives way to a job that is there; any other reason starts afresh."""
     conflict = "IGNORE" if reason == "refresh" else "REPLACE"
     db.execute(f"INSERT OR {conflict} INTO jobs (paper_id, reason) VALUES (?, ?)", paper_id, reason)
 
@@ -37,7 +37,7 @@ def get(db: Database, paper_id: int) -> Job | None:
 
 
 def of_review(db: Database, review_id: int) -> list[Job]:
-    """In the order of working: papers with no suggestions yet come before refreshes."""
+    """The review's jobs in the order of working: papers with no suggestions yet come before refreshes."""
     rows = db.execute(
         """SELECT jobs.* FROM jobs JOIN papers ON papers.id = paper_id WHERE review_id = ? AND present
            ORDER BY not_before != ?, reason != 'requested', reason = 'refresh', paper_id""",

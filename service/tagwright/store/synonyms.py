@@ -22,7 +22,7 @@ def vocabulary(db: Database, review: Review) -> Vocabulary:
 
 @lru_cache(maxsize=16)
 def _vocabulary(scheme_version: str, rows: tuple[tuple[str, str, str, str, bool], ...]) -> Vocabulary:
-    """Cached by the scheme's version too, since a vocabulary remembers the scheme's names."""
+    """Builds the vocabulary. Cached by the scheme's version too, since a vocabulary remembers the scheme's names."""
     rulings = defaultdict(list)
     for field_id, column_id, name, other, same in rows:
         rulings[field_id, column_id].append(Ruling(name, other, same))

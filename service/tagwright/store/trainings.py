@@ -31,7 +31,7 @@ _SELECT = f"SELECT {', '.join(Training.model_fields)} FROM trainings"
 
 
 def begin(db: Database, review_id: int, cause: Cause, now: float) -> Training:
-    """Or joins the one that is not finished. A person's request makes that one train however little is new."""
+    """Begins a training, or joins the unfinished one. A person's request makes it train however little is new."""
     with db.transaction():
         if (training := unfinished(db, review_id)) is None:
             return get(db, db.insert("trainings", review_id=review_id, cause=cause, started_at=now))

@@ -25,7 +25,7 @@ def count(db: Database, review_id: int) -> int:
 
 
 def of_paper(db: Database, paper_id: int) -> list[Verdict]:
-    """Oldest first, in the terms of the present scheme."""
+    """The paper's verdicts, oldest first, in the terms of the present scheme."""
     rows = db.execute("SELECT * FROM verdicts WHERE paper_id = ? ORDER BY id", paper_id).fetchall()
     return present_verdicts(list(map(_verdict, rows)), changes.of_paper(db, paper_id)) if rows else []
 

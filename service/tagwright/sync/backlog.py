@@ -16,7 +16,10 @@ logger = logging.getLogger(__name__)
 
 
 class Backlog:
-    """After the cluster's first failure, the rest of the batch is done on this machine."""
+    """Reads and embeds a large batch on the cluster.
+
+    After the cluster's first failure, the rest of the batch is done on this machine.
+    """
 
     def __init__(self, workspace: Workspace, review: Review, jobs: Sequence[Job]) -> None:
         self._workspace, self._review = workspace, review

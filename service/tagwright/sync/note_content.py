@@ -185,5 +185,5 @@ def _shown(field: Field, name: str) -> str:
 
 
 def percent(score: float) -> str:
-    """No model is certain, so none is shown as certain."""
+    """The score as a percentage of at most 99, since no model is certain."""
     return f"{min(round(100 * score), 99)}%"

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 def read_files(workspace: Workspace, paths: Sequence[Path]) -> Iterator[tuple[Path, Paper | ReadError]]:
-    """In the order given."""
+    """Yields each file's text or error, in the order given."""
     settings = workspace.config.training
     if not (settings.host and settings.read_on_host):
         yield from workspace.reader.read_many(paths) if paths else ()

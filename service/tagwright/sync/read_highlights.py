@@ -39,7 +39,7 @@ def changed_highlights(
 
 
 def record_highlights(db: Database, review: Review, found: dict[str, list[Highlight]]) -> int:
-    """Returns the number of verdicts that the highlights gave."""
+    """Takes the highlights in, and returns the number of verdicts that they gave."""
     verdicts = 0
     for key, highlights in found.items():
         if paper := papers.find(db, review.id, key):

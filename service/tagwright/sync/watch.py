@@ -82,7 +82,10 @@ def _enter(db: Database, review: Review, item: Item, held_out_share: float) -> i
 
 
 def _queue_new_text(db: Database, paper_id: int, item: Item, same_file: bool | None) -> None:
-    """`same_file` is None where only the file's version can tell. The text of a file that has gone is kept."""
+    """Queues the paper if its text may have changed.
+
+    `same_file` is None where only the file's version can tell. The text of a file that has gone is kept.
+    """
     paper = papers.get(db, paper_id)
     file = file_digest(main_attachment(item, paper.chosen_attachment))
     if paper.input_digest.startswith("file:") and not (file or paper.read_error or paper.job_error):

@@ -75,7 +75,10 @@ class Service:
         self._exchanger.wake()
 
     def stop(self) -> None:
-        """Work that does not end in time is left; the queue and the journal pick it up at the next start."""
+        """Stops the workers.
+
+        Work that does not end in time is left; the queue and the journal pick it up at the next start.
+        """
         self._scheduler.shutdown(wait=False)
         self._night.stop.set()
         self._exchanger.stop(patience=5)

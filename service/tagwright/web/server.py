@@ -77,7 +77,7 @@ def _address_file(home: Home) -> Path:
 
 
 def _keep_tallies(workspace: Workspace, stopping: threading.Event) -> None:
-    """In small steps with pauses between, so that a person's decision never waits for the database."""
+    """Counts changed papers in small steps, so that a person's decision never waits for the database."""
     pause = 0.0
     while not stopping.wait(pause):
         try:

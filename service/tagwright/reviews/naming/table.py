@@ -76,7 +76,7 @@ def uses_in(field: Field, column: Field, row: Row | str) -> list[Use]:
 
 
 def name_table(field: Field, column: Field, uses: Counter[Use], synonyms: Synonyms, proposals: Synonyms) -> NameTable:
-    """`proposals` are the synonyms of the column of proposed names."""
+    """Builds the table of names and standard labels. `proposals` are the synonyms of the column of proposed names."""
     names = _names(uses, synonyms)
     if (standard := standard_column(field, column)) is None:
         return NameTable(criteria=[], names=names, reduction=_reduction(names, None))

@@ -43,7 +43,7 @@ def await_coding(workspace: Workspace, paper_id: int, seconds: float) -> None:
 
 
 def choose_attachment(workspace: Workspace, paper_id: int, key: str) -> None:
-    """An empty key goes back to the automatic choice."""
+    """Sets the file that is read as the paper. An empty key goes back to the automatic choice."""
     paper = papers.get(workspace.db, paper_id)
     item = workspace.source(reviews.get(workspace.db, paper.review_id)).item(paper.key)
     if key and (item is None or all(attachment.key != key for attachment in item.attachments)):

@@ -13,7 +13,7 @@ BUNDLE = Path(__file__).with_name("bundle")
 
 
 def write_xpi(folder: Path) -> Path:
-    """The same bytes every time. It holds no secret, so it can be passed on."""
+    """Writes the add-on, the same bytes every time. It holds no secret, so it can be passed on."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name in sorted(path.relative_to(BUNDLE).as_posix() for path in BUNDLE.rglob("*") if path.is_file()):
@@ -26,7 +26,10 @@ def write_xpi(folder: Path) -> Path:
 
 
 def offer_pairing(home: Home, port: int) -> None:
-    """Only the user can read the file, and the add-on reads it only when they press Pair."""
+    """Writes the service's address and token for the add-on.
+
+    Only the user can read the file, and the add-on reads it only when they press Pair.
+    """
     offer = {"url": f"http://127.0.0.1:{port}", "token": home.token()}
     save_atomically(pairing_file(home), json.dumps(offer, indent=1).encode())
 

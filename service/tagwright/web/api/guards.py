@@ -14,7 +14,10 @@ _OPEN_AGAIN = "Run `tagwright dashboard` to open the dashboard."
 
 
 def refuse_foreigners() -> None:
-    """A page that points its own domain at this machine still sends that domain as its Host."""
+    """Refuses requests from other hosts and origins.
+
+    A page that points its own domain at this machine still sends that domain as its Host.
+    """
     host = request.headers.get("Host", "")
     try:
         parts = urlsplit(f"//{host}")
