@@ -43,9 +43,10 @@ def keep_earlier_answers(db: Database, review: Review, language: LanguageModels,
         coding_id = papers.get(db, int(text.id)).coding_id
         if coding_id is None or codings.scheme_version(db, coding_id) != review.scheme.version:
             continue
-        record = codings.get(db, review, coding_id, unsealed=True)
+        record = codings.get(db, review, coding_id)
         unmarked = not Basis.parse(record.basis).maker and record.text_version == text.text_version
-        if unmarked and record.coding.model == connected.name and llm.engine.lacks(text, review.scheme):
+        own = record.coding.model == connected.name and record.coding.fields  # a blind paper's are withheld
+        if unmarked and own and llm.engine.lacks(text, review.scheme):
             llm.engine.keep(text, review.scheme, review.scheme.fields, record.coding)
 
 
