@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from tagwright_core.engines.llm.backend import ReplyError
-from tagwright_core.engines.llm.completion import render_answer
+from tagwright_core.engines.llm.completion import lines_about_others, render_answer
 from tagwright_core.engines.llm.prompt import (
     Answer,
     Message,
@@ -72,7 +72,8 @@ def make_trace(
 
     refusal = ""
     if entry.accepted_reasoning:
-        reused = render_completion(reasoning_about(entry.accepted_reasoning, scheme, fields), answer)
+        unsettled = {each.name for each in scheme.fields} - {each.name for each in fields}
+        reused = render_completion(lines_about_others(entry.accepted_reasoning, unsettled), answer)
         if not fault(reused):
             return Trace("accepted", reused)
     if teacher and settings.attempts:
@@ -110,16 +111,6 @@ def flaw(completion: str, entry: Entry, fields: Sequence[Field]) -> str:
 def _occurs(paper: Paper, quote: str) -> bool:
     texts = [paper.title, *(part.text for part in paper.parts(appendices=True))]
     return any(quote in text for text in texts) or find_quote(paper, quote) is not None
-
-
-def reasoning_about(reasoning: str, scheme: Scheme, asked: Sequence[Field]) -> str:
-    """Drops the lines on the scheme's other fields."""
-    others = {each.name for each in scheme.fields} - {each.name for each in asked}
-
-    def on_others(line: str) -> bool:
-        return any(each.field in others for each in parse_completion(f"<think>{line}</think>", scheme.fields).citations)
-
-    return "\n".join(line for line in reasoning.splitlines() if not on_others(line))
 
 
 def _ask(
