@@ -144,11 +144,11 @@ class AdapterStore:
 
 
 def outline(scheme: Scheme) -> str:
-    """A hash of what an answer is made of: fields, their kinds and their closed lists of labels."""
+    """A hash of what an answer is made of: fields, their kinds, units and closed lists of labels."""
 
     def parts(fields: tuple[Field, ...]) -> list[str]:
         return sorted(
-            json.dumps([f.name, f.kind, sorted(label.name for label in f.labels if f.closed), parts(f.fields)])
+            json.dumps([f.name, f.kind, sorted(label.name for label in f.labels if f.closed), parts(f.fields)]) + f.unit
             for f in fields
         )
 

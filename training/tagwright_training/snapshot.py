@@ -3,11 +3,11 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from tagwright_core.engines.base import Example, Judgement
+from tagwright_core.engines.base import Example, Judgement, Marked
 from tagwright_core.paper import Paper, Section
 from tagwright_core.scheme import Field, Scheme
 from tagwright_training.errors import TrainingError
@@ -82,7 +82,7 @@ def judged_fields(scheme: Scheme, example: Example) -> list[Field]:
         each
         for each in scheme.fields
         if (judgement := example.fields.get(each.name))
-        and (judgement.settled or (each.kind != "records" and (judgement.yes or judgement.no)))
+        and (judgement.settled or (not each.type.has_rows and (judgement.yes or judgement.no)))
     ]
 
 
@@ -111,6 +111,7 @@ def _line(scheme: Scheme, entry: Entry) -> str:
     if not labels:
         return ""
     paper = entry.example.paper
+    marked = {name: asdict(each) for name, each in entry.example.marked.items() if name in labels}
     row = {
         "id": paper.id,
         "part": entry.part,
@@ -120,6 +121,7 @@ def _line(scheme: Scheme, entry: Entry) -> str:
         # As JSON text, so that every line has the same column types however little of it is filled in.
         "labels": json.dumps(labels, ensure_ascii=False, sort_keys=True),
         "evidence": json.dumps(entry.evidence, ensure_ascii=False, sort_keys=True, default=dict),
+        "marked": json.dumps(marked, ensure_ascii=False, sort_keys=True),
         "same_as": json.dumps(sorted(entry.same_as), ensure_ascii=False),
         "accepted_reasoning": entry.accepted_reasoning,
     }
@@ -137,5 +139,9 @@ def _entry(row: dict[str, Any]) -> Entry:
         name: Judgement(frozenset(each["yes"]), frozenset(each["no"]), each["settled"], tuple(each["rows"]))
         for name, each in json.loads(row["labels"]).items()
     }
+    marked = {
+        name: Marked(tuple(map(tuple, each["supporting"])), tuple(each["rejected"]))
+        for name, each in json.loads(row.get("marked", "{}")).items()  # a job from an earlier release has none
+    }
     evidence, same_as = json.loads(row["evidence"]), tuple(json.loads(row["same_as"]))
-    return Entry(Example(paper, fields), row["part"], evidence, row["accepted_reasoning"], same_as)
+    return Entry(Example(paper, fields, marked), row["part"], evidence, row["accepted_reasoning"], same_as)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,12 +11,10 @@ from typing import Literal, Protocol
 from tagwright_core.engines.llm.backend import ReplyError
 from tagwright_core.engines.llm.completion import lines_about_others, render_answer
 from tagwright_core.engines.llm.prompt import (
-    Answer,
     Message,
     answer_for,
     build_messages,
     evidence_line,
-    labels_of,
     parse_completion,
     render_completion,
 )
@@ -25,9 +22,10 @@ from tagwright_core.files import save_atomically
 from tagwright_core.metrics import compare_answer
 from tagwright_core.paper import Paper
 from tagwright_core.quotes import find_quote
-from tagwright_core.scheme import NONE_APPLIES, Field, Scheme
+from tagwright_core.scheme import Field, Scheme
 from tagwright_training.recipe import Traces
 from tagwright_training.snapshot import Entry, settled_fields
+from tagwright_training.trace_evidence import against_people, peoples_quotes, reasoning_from_evidence
 
 TraceKind = Literal["accepted", "teacher", "evidence"]
 
@@ -36,6 +34,7 @@ A researcher has already coded this paper, and their answer is right:
 {answer}
 Work out from the paper why, as if you had not been told. Use the form above, copy quotes exactly, \
 and finish with that answer."""
+_MARKED = " They went by these passages, so quote from them:"
 _UNFINISHED = "the reply has no answer block, as when traces.max_tokens cuts it off"
 
 
@@ -73,18 +72,20 @@ def make_trace(
     refusal = ""
     if entry.accepted_reasoning:
         unsettled = {each.name for each in scheme.fields} - {each.name for each in fields}
-        reused = render_completion(lines_about_others(entry.accepted_reasoning, unsettled), answer)
+        reused = render_completion(lines_about_others(entry.accepted_reasoning, unsettled), answer, fields)
         if not fault(reused):
             return Trace("accepted", reused)
     if teacher and settings.attempts:
         system, user = build_messages(paper, scheme, fields)
-        request = _REQUEST.format(answer=render_answer(answer))
+        request = _REQUEST.format(answer=render_answer(answer, fields))
+        if own := [evidence_line(each.name, None, quote) for each in fields for quote in peoples_quotes(entry, each)]:
+            request += "\n".join([_MARKED, *own])
         messages = [system, {**user, "content": f"{user['content']}\n\n{request}"}]
         taught, refusal = _ask(teacher, messages, settings, fault, cache)
         if taught:
-            return Trace("teacher", render_completion(parse_completion(taught, fields).reasoning, answer))
-    reasoning = _from_evidence(entry, fields, answer, settings.quote_words)
-    return Trace("evidence", render_completion(reasoning, answer), refusal)
+            return Trace("teacher", render_completion(parse_completion(taught, fields).reasoning, answer, fields))
+    reasoning = reasoning_from_evidence(entry, fields, answer, settings.quote_words)
+    return Trace("evidence", render_completion(reasoning, answer, fields), refusal)
 
 
 def flaw(completion: str, entry: Entry, fields: Sequence[Field]) -> str:
@@ -105,7 +106,7 @@ def flaw(completion: str, entry: Entry, fields: Sequence[Field]) -> str:
         return "a quote is not in the paper"
     if any(gold.values()) and not quotes:
         return "nothing is quoted"
-    return ""
+    return against_people(entry, fields, parsed.citations)
 
 
 def _occurs(paper: Paper, quote: str) -> bool:
@@ -150,35 +151,3 @@ def _last_think_block(reply: str) -> str:
     A reasoning model thinks in a block of its own before it writes the one that was asked for.
     """
     return "<think>" + reply.rpartition("<think>")[2]
-
-
-def _from_evidence(entry: Entry, fields: Sequence[Field], answer: Answer, most_words: int) -> str:
-    def quotes(field: Field, name: str = "") -> list[str]:
-        by_label, label = entry.evidence.get(field.name, {}), field.label(name)
-        topic = f"{name} {label.definition}" if label else name or field.question
-        offered = by_label.get(name) or by_label.get("", ())
-        found = (find_quote(entry.example.paper, _excerpt(quote, topic, most_words)) for quote in offered)
-        return [evidence.quote for evidence in found if evidence]
-
-    lines = []
-    for field in fields:
-        if not (value := answer[field.name]):
-            lines.append(evidence_line(field.name, NONE_APPLIES, ""))
-        elif field.kind == "records":
-            lines += [evidence_line(field.name, None, quote) for quote in quotes(field)[: len(value)] or [""]]
-        else:
-            for label in labels_of(value):
-                lines.append(evidence_line(field.name, label, next(iter(quotes(field, label)), "")))
-    return "\n".join(lines)
-
-
-def _excerpt(passage: str, topic: str, most_words: int) -> str:
-    """The run of words that shares most with the topic; of equals, the one in the middle."""
-    stems = {word[:5] for word in re.findall(r"\w{4,}", topic.casefold())}
-    words = passage.split()
-    shared = [word.casefold()[:5] in stems for word in words]
-    counts = [sum(shared[start : start + most_words]) for start in range(max(1, len(words) - most_words + 1))]
-    most = max(counts)
-    best = [start for start, count in enumerate(counts) if count == most]
-    start = best[len(best) // 2] if most else 0
-    return " ".join(words[start : start + most_words])
