@@ -25,6 +25,28 @@ const menu = (id) => {
   return [...document.querySelectorAll(`#tagwright-${id} menuitem`)];
 };
 """
+# Drags the mouse over WORDS, on the first page of the open PDF that has them.
+SELECT = """
+const reader = Zotero.Reader.getByTabID(Zotero_Tabs.selectedID), view = reader?._internalReader?._primaryView;
+const wanted = WORDS.replaceAll(" ", "");
+for (const [index, page] of Object.entries(view?._pdfPages ?? {})) {
+  const letters = [...page.chars].flatMap((each) => [...each.c].map(() => each));
+  const at = [...page.chars].map((each) => each.c).join("").indexOf(wanted);
+  if (at < 0) continue;
+  const [first, last] = [letters[at].rect, letters[at + wanted.length - 1].rect];
+  await reader.navigate({ position: { pageIndex: Number(index), rects: [[...first]] } });
+  await Zotero.Promise.delay(1000);
+  const [from, to] = [first, last].map((rect) => view.getClientRect(rect, Number(index)));
+  const mouse = async (type, x, rect) => {
+    const { windowUtils } = Components.utils.unwaiveXrays(view._iframeWindow);
+    windowUtils.sendMouseEvent(type, x, (rect[1] + rect[3]) / 2, 0, 1, 0);
+    await Zotero.Promise.delay(200);
+  };
+  await mouse("mousedown", from[0] + 1, from);
+  await mouse("mousemove", to[2] - 1, to);
+  await mouse("mouseup", to[2] - 1, to);
+  return [...reader._iframeWindow.document.querySelectorAll(".tagwright-use")].map((button) => button.textContent);
+}"""
 
 
 def wait_for(condition, seconds=60):
@@ -108,6 +130,26 @@ class Rig(Lab):
         self.run(
             f"""for (const key of {json.dumps(keys)}) document.activeElement.dispatchEvent(
                   new window.KeyboardEvent("keydown", {{ key, bubbles: true, cancelable: true }}));"""
+        )
+
+    def type(self, text):
+        """Replaces what is in the pane's box and presses Enter. Returns what was there."""
+        wait_for(lambda: self.run("return document.activeElement.matches('.tw-picker > *')"))
+        before = self.run(
+            f"""const box = document.activeElement, before = box.value;
+            box.value = {json.dumps(text)};
+            box.dispatchEvent(new window.Event("input"));
+            return before;"""
+        )
+        self.press("Enter")
+        return before
+
+    def use_selection(self, words, button):
+        """Selects the words in the reader, and presses a button of its popup."""
+        offered = wait_for(lambda: self.run(f"const WORDS = {json.dumps(words)};{SELECT}"))
+        self.run(
+            f"""Zotero.Reader.getByTabID(Zotero_Tabs.selectedID)._iframeWindow.document
+              .querySelectorAll(".tagwright-use")[{offered.index(button)}].click()"""
         )
 
     def answer_dialogs(self, *buttons):

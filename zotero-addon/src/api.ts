@@ -1,7 +1,7 @@
 // The part of the service's API that the add-on uses. `npm run contract` checks it against the service's description.
 
 export type Status = "waiting" | "checked" | "attention";
-export type Kind = "single" | "multi" | "open" | "records";
+export type Kind = "single" | "multi" | "open" | "number" | "text" | "records";
 export type Standing = "accepted" | "inherited" | "suggested" | "rejected" | "other";
 export type Row = Record<string, string | string[] | null>;
 export const NONE_APPLIES = "(none)";
@@ -13,6 +13,7 @@ export interface Field {
   labels: { name: string; definition: string }[];
   fields: Field[];
   only_if: string;
+  unit: string;
 }
 
 export interface Branch {
@@ -30,6 +31,7 @@ export interface PaperRow {
   status: Status | null;
   queued: boolean;
   rows: Record<string, number>;
+  values: Record<string, { value: string; suggested: boolean }>;
 }
 
 export interface Review {
@@ -48,6 +50,8 @@ export interface Evidence {
   quote: string;
   section: string;
   places: { page: number; rects: number[][] }[];
+  header: string;
+  own: boolean;
 }
 
 export interface LabelView {
@@ -57,6 +61,9 @@ export interface LabelView {
   confidence: number | null;
   reasoning: string;
   evidence: Evidence[];
+  derived: boolean;
+  /** Where the first quote holds the value, in code points. */
+  span: number[] | null;
 }
 
 export interface FieldView {
@@ -66,6 +73,10 @@ export interface FieldView {
   settled: boolean;
   none_applies: boolean;
   disputed: boolean;
+  unit: string;
+  none_name: string;
+  applies: boolean | null;
+  applies_when: string;
   labels: LabelView[];
   rows: Row[];
   suggested_rows: Row[];
@@ -90,11 +101,16 @@ export interface PaperView {
   fields: FieldView[];
 }
 
+export const QUOTE_DECISIONS = ["attach", "reject_quote", "detach"] as const;
+type QuoteDecision = (typeof QUOTE_DECISIONS)[number];
+
 export interface Decision {
-  kind: "accept" | "reject" | "withdraw" | "none" | "rows" | "confirm" | "reopen" | "check" | "uncheck";
+  kind: "accept" | "reject" | "withdraw" | "none" | "rows" | "confirm" | "reopen" | "check" | "uncheck" | QuoteDecision;
   field?: string;
   label?: string;
   rows?: Row[];
+  quote?: string;
+  page?: number | null;
   unchecked?: boolean;
 }
 

@@ -1,11 +1,16 @@
-import type { Field } from "./api";
+import { type Field, NONE_APPLIES } from "./api";
 import type { Directory, Known } from "./directory";
+import { element } from "./dom";
 import { tagNames } from "./items";
+import { isValue } from "./kinds";
 import { ADDON_ID, type Lifetime } from "./lifetime";
 import { text } from "./strings";
 
+const KEY_END = "\u001f";
+
 interface Column {
   label: string;
+  numeric: boolean;
   cell(item: Zotero.Item): string;
 }
 
@@ -15,11 +20,17 @@ export function stateCell(known: Known, key: string, tags: string[], words: Reco
   return words[status] ?? "";
 }
 
-/** From the item's own tags, so a cell costs no request and is right while the service is down. */
+/** Labels come from the item's own tags, so they are right while the service is down. No cell costs a request. */
 export function fieldCell(known: Known, field: Field, key: string, tags: string[]): string {
   if (field.kind === "records") {
     const count = known.rows.get(key)?.rows[field.name];
     return count === undefined ? "" : text("cell-rows", { count });
+  }
+  if (isValue(field.kind)) {
+    const { value, suggested } = known.rows.get(key)?.values[field.name] ?? {};
+    if (value === undefined) return "";
+    const shown = `${suggested ? `${known.review.marks.suggested} ` : ""}${value === NONE_APPLIES ? text("cell-not-reported") : value}`;
+    return field.kind === "number" ? sortKey(Number(value)) + KEY_END + shown : shown;
   }
   const labels = known.convention.labels(tags, field.name);
   const own = labels.filter((tag) => !tag.suggested).map((tag) => tag.name);
@@ -27,28 +38,44 @@ export function fieldCell(known: Known, field: Field, key: string, tags: string[
   return [...own.sort(), ...suggested.map((tag) => `${known.review.marks.suggested} ${tag.name}`).sort()].join(", ");
 }
 
+/** Letters that sort as the numbers do. Zotero sorts cells as text, with 12.5 before 12.25 and no regard for signs. */
+function sortKey(number: number): string {
+  if (Number.isNaN(number)) return "z";
+  const bytes = new DataView(new ArrayBuffer(8));
+  bytes.setFloat64(0, number);
+  const bits = bytes.getBigUint64(0);
+  const ordered = number < 0 ? BigInt.asUintN(64, ~bits) : bits | (1n << 63n);
+  // These consonants keep their order in the alphabets that Zotero may sort by.
+  return [...ordered.toString(16).padStart(16, "0")].map((digit) => "bcdfgjkmnpqrstvx"[parseInt(digit, 16)]).join("");
+}
+
+function numberCell(_row: number, data: string, column: { className: string }, _first: boolean, doc: Document) {
+  return element(doc, "span", { class: `cell ${column.className}` }, data.split(KEY_END).at(-1));
+}
+
 export function showColumns(lifetime: Lifetime, directory: Directory): void {
-  const registered = new Map<string, { label: string; id: string }>();
+  const registered = new Map<string, Column & { id: string }>();
   let columns = new Map<string, Column>();
   let drawn = new Map<number, string>();
 
   const update = () => {
     columns = wanted(directory);
-    for (const [key, { label, id }] of registered) {
-      if (columns.get(key)?.label === label) continue;
+    for (const [key, { label, numeric, id }] of registered) {
+      if (columns.get(key)?.label === label && columns.get(key)?.numeric === numeric) continue;
       Zotero.ItemTreeManager.unregisterColumn(id);
       registered.delete(key);
     }
-    for (const [key, { label }] of columns) {
+    for (const [key, column] of columns) {
       if (registered.has(key)) continue;
       const id = Zotero.ItemTreeManager.registerColumn({
         dataKey: key,
-        label,
+        label: column.label,
         pluginID: ADDON_ID,
         dataProvider: (item) => columns.get(key)?.cell(item) ?? "",
+        ...(column.numeric && { renderCell: numberCell }),
         zoteroPersist: ["width", "hidden", "sortDirection"],
       });
-      if (id) registered.set(key, { label, id });
+      if (id) registered.set(key, { ...column, id });
     }
     const before = drawn;
     drawn = rowStates(directory);
@@ -69,7 +96,11 @@ function rowStates(directory: Directory): Map<number, string> {
   for (const { library, rows } of directory.reviews) {
     for (const row of library ? rows.values() : []) {
       const id = Zotero.Items.getIDFromLibraryAndKey(library as number, row.key);
-      if (id) states.set(id, (states.get(id) ?? "") + JSON.stringify([row.status === null && row.queued, row.rows]));
+      if (id)
+        states.set(
+          id,
+          (states.get(id) ?? "") + JSON.stringify([row.status === null && row.queued, row.rows, row.values]),
+        );
     }
   }
   return states;
@@ -81,9 +112,10 @@ function wanted(directory: Directory): Map<string, Column> {
   const words = Object.fromEntries(states.map((state) => [state, text(`state-${state}`)]));
   for (const known of directory.reviews) {
     const { id, name, scheme } = known.review;
-    const add = (key: string, label: string, cell: (key: string, tags: string[]) => string) =>
+    const add = (key: string, label: string, cell: (key: string, tags: string[]) => string, numeric = false) =>
       columns.set(`review${id}-${key}`, {
         label,
+        numeric,
         cell: (item) => (directory.reviewsOf(item).includes(known) ? cell(item.key, tagNames(item)) : ""),
       });
     add("state", text("column-state", { review: name }), (key, tags) => stateCell(known, key, tags, words));
@@ -91,7 +123,7 @@ function wanted(directory: Directory): Map<string, Column> {
       // Zotero uses a column's key as a CSS class.
       const key = field.name.replace(/[^a-z0-9]/gi, (character) => `_${character.charCodeAt(0)}_`);
       const label = text("column-field", { field: field.name, review: name });
-      add(`field-${key}`, label, (key, tags) => fieldCell(known, field, key, tags));
+      add(`field-${key}`, label, (key, tags) => fieldCell(known, field, key, tags), field.kind === "number");
     }
   }
   return columns;

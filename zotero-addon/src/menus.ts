@@ -10,6 +10,8 @@ import type { Sheet } from "./sheet";
 import { explain, text } from "./strings";
 
 type MainWindow = _ZoteroTypes.MainWindow;
+const SCHEME_FILES = "*.toml; *.yaml; *.yml; *.json; *.xlsx; *.xlsm; *.xls; *.ods; *.csv; *.tsv; *.txt";
+
 interface Entry {
   label: string;
   enabled: boolean;
@@ -71,7 +73,7 @@ export class Menus {
     const { schemes } = desk.directory;
     const which = askWhich(window, text("start-scheme"), [...schemes, text("start-own-scheme")]);
     if (which === undefined) return;
-    const scheme = schemes[which] ?? (await askFile(window, text("start-scheme"), "*.toml; *.yaml; *.yml; *.json"));
+    const scheme = schemes[which] ?? (await askFile(window, text("start-scheme"), SCHEME_FILES));
     const name = scheme && askText(window, text("start-name"), collection.name);
     if (!scheme || !name) return;
     const inGroup = collection.libraryID !== Zotero.Libraries.userLibraryID;

@@ -1,6 +1,7 @@
 // With the service down, the pane edits tags as a person would, and the service harvests them when it is back.
 
 import { type Decision, type Field, type FieldView, type LabelView, NONE_APPLIES, type PaperView } from "./api";
+import { hasTags } from "./kinds";
 import { type Convention, fold, type LabelTag } from "./tags";
 
 const LONGEST_TAG = 255;
@@ -32,6 +33,7 @@ export function viewFromTags(convention: Convention, fields: Field[], tags: stri
 }
 
 function fieldFromTags(field: Field, tags: LabelTag[], earlier?: FieldView): FieldView {
+  if (earlier && !hasTags(field.kind)) return earlier;
   const own = tags.filter((tag) => !tag.suggested);
   const names = new Map([...tags, ...(earlier?.labels ?? []), ...field.labels].map(({ name }) => [fold(name), name]));
   const labels = [...names].map(([folded, name]): LabelView => {
@@ -43,13 +45,14 @@ function fieldFromTags(field: Field, tags: LabelTag[], earlier?: FieldView): Fie
       confidence: null,
       reasoning: "",
       evidence: [],
+      derived: false,
+      span: null,
       ...known,
       name,
       standing: on.some((tag) => !tag.suggested) ? "accepted" : on.length ? "suggested" : absent,
     };
   });
   const none = own.some((tag) => tag.name === NONE_APPLIES);
-  const records = field.kind === "records";
   const unchanged = labels.every(
     ({ name, standing }) => standing === (earlier?.labels.find((label) => label.name === name)?.standing ?? "other"),
   );
@@ -58,11 +61,16 @@ function fieldFromTags(field: Field, tags: LabelTag[], earlier?: FieldView): Fie
     kind: field.kind,
     question: field.question,
     settled: Boolean(unchanged && earlier?.settled) || (own.length === 1 && (none || field.kind === "single")),
-    none_applies: records ? Boolean(earlier?.none_applies) : none,
+    none_applies: none,
     disputed: false,
+    unit: field.unit,
+    none_name: NONE_APPLIES,
+    // Tags may have changed what applies, so nothing is hidden.
+    applies: null,
+    applies_when: "",
     labels,
-    rows: earlier?.rows ?? [],
-    suggested_rows: earlier?.suggested_rows ?? [],
+    rows: [],
+    suggested_rows: [],
     trees: earlier?.trees ?? {},
     passages: earlier?.passages ?? [],
     remark: "",
@@ -73,11 +81,11 @@ function fieldFromTags(field: Field, tags: LabelTag[], earlier?: FieldView): Fie
 /** The tag edit that means the same as the decision; null if no tag can say it. */
 export function deltaFor(convention: Convention, fields: Field[], tags: string[], decision: Decision): Delta | null {
   const ticks = tags.filter((tag) => convention.statusOf(tag) === "checked");
-  if (decision.unchecked) return null;
+  if (decision.unchecked || decision.quote) return null;
   if (decision.kind === "check") return { add: ticks.length ? [] : [convention.statusTag("checked")], remove: [] };
   if (decision.kind === "uncheck") return { add: [], remove: ticks };
   const field = fields.find((each) => each.name === decision.field);
-  if (!field || field.kind === "records") return null;
+  if (!field || !hasTags(field.kind)) return null;
   const name = decision.kind === "none" ? NONE_APPLIES : (decision.label ?? "");
   const present = convention.labels(tags, field.name);
   const same = present.filter((tag) => fold(tag.name) === fold(name));

@@ -10,12 +10,16 @@ export interface Unanswered {
   tags: string;
 }
 
+export type Typed = Pick<Action, "quote" | "page"> & { label: string };
+
 /** What outlasts a restart of Zotero. */
 export class Saved {
   reviews: Review[] = [];
   unanswered: Unanswered[] = [];
   /** Rows that a person has edited and not confirmed, by review, item and field. */
   drafts: Record<string, Row[]> = {};
+  /** Text that a person has typed and the service has not taken, by review, item and field. */
+  typed: Record<string, Typed> = {};
   private writing: Promise<unknown> = Promise.resolve();
 
   static path(): string {
@@ -23,13 +27,18 @@ export class Saved {
   }
 
   async load(): Promise<void> {
-    const { reviews, unanswered, drafts } = await IOUtils.readJSON(Saved.path()).catch(() => ({}));
-    Object.assign(this, { reviews: reviews ?? [], unanswered: unanswered ?? [], drafts: drafts ?? {} });
+    const { reviews, unanswered, drafts, typed } = await IOUtils.readJSON(Saved.path()).catch(() => ({}));
+    Object.assign(this, {
+      reviews: reviews ?? [],
+      unanswered: unanswered ?? [],
+      drafts: drafts ?? {},
+      typed: typed ?? {},
+    });
   }
 
   save(): Promise<unknown> {
-    const { unanswered, drafts } = this;
-    const content = { reviews: this.reviews.map((review) => ({ ...review, papers: [] })), unanswered, drafts };
+    const { unanswered, drafts, typed } = this;
+    const content = { reviews: this.reviews.map((review) => ({ ...review, papers: [] })), unanswered, drafts, typed };
     this.writing = this.writing
       .then(() => IOUtils.writeJSON(Saved.path(), content, { tmpPath: `${Saved.path()}.part` }))
       .catch(Zotero.logError);

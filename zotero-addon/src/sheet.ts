@@ -1,9 +1,10 @@
-import type { Action, Decision, PaperView, Row } from "./api";
+import { type Action, type Decision, type PaperView, QUOTE_DECISIONS, type Row } from "./api";
 import type { Desk } from "./desk";
 import type { Known } from "./directory";
 import { saveDelta, tagNames } from "./items";
 import { type Delta, deltaFor, viewFromTags } from "./offline";
 import { coder } from "./prefs";
+import type { Typed } from "./saved";
 import { Refused, Unreachable } from "./service";
 import { text } from "./strings";
 
@@ -13,7 +14,7 @@ const REACTION_TIME = 1_000;
 export class Sheet {
   cursor = "";
   message = "";
-  lastQuote = { stop: "", index: 0 };
+  lastQuote = { stop: "", quote: "" };
   private served?: PaperView;
   private undos: { cursor: string; run: () => Promise<unknown> }[] = [];
   private revision = 0;
@@ -97,7 +98,8 @@ export class Sheet {
 
   /** The service has this action. */
   recorded(paper: number, action: Action): void {
-    const draft = action.field === undefined ? undefined : this.draft(action.field);
+    const leavesRows = QUOTE_DECISIONS.some((kind) => kind === action.kind);
+    const draft = action.field === undefined || leavesRows ? undefined : this.draft(action.field);
     if (draft) this.setDraft(action.field as string, undefined);
     this.remember(async () => {
       this.show(await this.desk.call("POST /addon/papers/{paper_id}/actions/{action_id}/undo", [paper, action.id]));
@@ -137,6 +139,20 @@ export class Sheet {
     const before = this.draft(field);
     this.remember(async () => this.setDraft(field, before));
     this.setDraft(field, rows);
+  }
+
+  typed(field: string): Typed | undefined {
+    return this.desk.saved.typed[this.draftKey(field)];
+  }
+
+  setTyped(field: string, typed: Typed | undefined): void {
+    if (typed) this.desk.saved.typed[this.draftKey(field)] = typed;
+    else delete this.desk.saved.typed[this.draftKey(field)];
+  }
+
+  /** Apart from `setTyped`, which runs at each keystroke. */
+  keepTyped(): void {
+    this.desk.saved.save();
   }
 
   /** The tags that a decision is about, to tell later whether anyone has changed them. */

@@ -1,6 +1,7 @@
 // Reads and spells a review's tags as the service does, for the columns and for working while it is down.
 
 import { type Field, NONE_APPLIES, type Review, type Status } from "./api";
+import { hasTags } from "./kinds";
 
 export type Naming = Pick<Review, "name" | "prefix" | "marks" | "scheme">;
 
@@ -35,7 +36,7 @@ export class Convention {
 
   constructor(private review: Naming) {
     for (const field of review.scheme.fields) {
-      if (field.kind !== "records") this.fields.set(fold(this.head(field.name)), field);
+      if (hasTags(field.kind)) this.fields.set(fold(this.head(field.name)), field);
     }
     for (const status of ["attention", "checked", "waiting"] as const) {
       this.statuses.set(squeeze(this.statusTag(status)), status);

@@ -1,39 +1,11 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
-import { parseHTML } from "linkedom";
 import { commandFor } from "../src/pane/keys";
-import { Pane } from "../src/pane/pane";
 import { matching } from "../src/pane/picker";
 import { Refused } from "../src/service";
-import { FIELDS, makeDesk, makeItem, paperView, SUGGESTED } from "./world.mjs";
-
-const settle = () => new Promise((resolve) => setImmediate(resolve));
-
-async function open(context, view, editable = true) {
-  const { document, Event } = parseHTML("<html><body></body></html>");
-  const item = makeItem("PAPER234", SUGGESTED);
-  const { desk, service } = await makeDesk(view);
-  const went = [];
-  const around = { next: async () => went.push("next"), openQuote: async (_, quote) => went.push(quote.quote) };
-  const pane = new Pane(desk, around, { setEnabled() {}, setSectionSummary() {} }, document.body);
-  context.after(() => pane.destroy());
-  pane.show(item, editable);
-  await settle();
-  const target = () => pane.root.querySelector("input") ?? pane.root;
-  const down = (key, more) => target().dispatchEvent(Object.assign(new Event("keydown"), { key, ...more }));
-  const press = async (...keys) => {
-    for (const key of keys) down(key);
-    await settle();
-  };
-  const pick = async (value) => {
-    Object.assign(target(), { value }).dispatchEvent(new Event("input"));
-    await press("Enter");
-  };
-  const sent = () =>
-    service.actions.map(({ kind, field, label, rows }) => [kind, field, label ?? rows].filter(Boolean));
-  return { pane, service, went, down, press, pick, sent };
-}
+import { open, settle } from "./pane-rig.mjs";
+import { FIELDS, paperView } from "./world.mjs";
 
 test("keys typed in a burst check a paper in order", async (context) => {
   const { press, sent, went } = await open(context);

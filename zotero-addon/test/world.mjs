@@ -45,7 +45,7 @@ export const REVIEW = {
   scheme: { fields: FIELDS },
   paused: false,
   held: [],
-  papers: [{ id: 7, key: "PAPER234", status: "waiting", queued: false, rows: {} }],
+  papers: [{ id: 7, key: "PAPER234", status: "waiting", queued: false, rows: {}, values: {} }],
 };
 
 export function makeItem(key, names) {

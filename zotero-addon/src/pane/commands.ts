@@ -1,12 +1,16 @@
 import { type Field, NONE_APPLIES, type PaperView, type Row } from "../api";
+import { isValue, takesOne } from "../kinds";
 import type { Sheet } from "../sheet";
 import { text } from "../strings";
+import { fold } from "../tags";
+import type { Entry } from "./editor";
 import type { Command } from "./keys";
 import { inTree, type Question } from "./picker";
 import {
   applies,
   branchesOf,
   cellValues,
+  currentQuote,
   neighbour,
   neighbourField,
   rowsOf,
@@ -15,6 +19,7 @@ import {
   stopsOf,
   treeOf,
 } from "./stops";
+import { saveValue, titleOf, typeValue } from "./values";
 
 /** What a command works on. */
 export interface Context {
@@ -23,6 +28,7 @@ export interface Context {
   stops: Stop[];
   stop: Stop;
   ask(question: Question): Promise<string | undefined>;
+  enter(entry: Entry): Promise<string | undefined>;
 }
 
 type Commands = Partial<Record<Command, (context: Context) => unknown>>;
@@ -41,7 +47,7 @@ export const DECISIONS: Commands = {
     if (stop.label.standing !== "accepted") {
       await sheet.decide({ kind: "accept", field: stop.field.name, label: stop.label.name });
     }
-    const settles = stop.field.kind === "single" || stop.label.name === NONE_APPLIES;
+    const settles = takesOne(stop.field.kind) || stop.label.name === NONE_APPLIES;
     return settles ? nextField(context) : nextInField(context);
   },
 
@@ -62,6 +68,7 @@ export const DECISIONS: Commands = {
     const { sheet, stop, ask } = context;
     const { field } = stop;
     if (field.kind === "records") return editRow(context, rows(context).length);
+    if (isValue(field.kind) || sheet.typed(field.name)) return retype(context, "");
     const labels = field.labels.map(({ name, definition, standing }) => ({
       value: name,
       detail: definition,
@@ -69,14 +76,29 @@ export const DECISIONS: Commands = {
     }));
     const choices = inTree(labels, treeOf(field, field.name));
     const freeText = field.kind === "open";
-    const label = await ask({ title: text(freeText ? "picker-open" : "picker-closed"), choices, freeText });
-    if (label === undefined) return;
+    const onType = (label?: string) => freeText && sheet.setTyped(field.name, label ? { label } : undefined);
+    const label = await ask({ title: text(freeText ? "picker-open" : "picker-closed"), choices, freeText, onType });
+    if (label === undefined) return sheet.keepTyped();
+    if (freeText) return saveValue(context, field, { label });
     await sheet.decide({ kind: "accept", field: field.name, label });
     sheet.cursor = stopID(field, label);
     if (field.kind === "single") nextField(context);
   },
 
-  edit: (context) => (context.stop.row ? editRow(context, context.stop.row.index) : DECISIONS.choose?.(context)),
+  async edit(context) {
+    const { sheet, stop } = context;
+    const { field, label, row } = stop;
+    if (row) return editRow(context, row.index);
+    if (isValue(field.kind)) return retype(context, label?.name ?? "");
+    if (field.kind !== "open" || !label || sheet.typed(field.name)) return DECISIONS.choose?.(context);
+    if (!(await typeValue(context, field, label.name)) || fold(sheet.cursor) === fold(stop.id)) return;
+    // The new wording takes the place of the old.
+    const kind = ({ accepted: "withdraw", suggested: "reject" } as const)[label.standing as string];
+    if (kind) await sheet.decide({ kind, field: field.name, label: label.name });
+  },
+
+  "keep-quote": (context) => decideOnQuote(context, "attach"),
+  "reject-quote": (context) => decideOnQuote(context, "reject_quote"),
 
   async none(context) {
     await context.sheet.decide({ kind: "none", field: context.stop.field.name });
@@ -97,7 +119,7 @@ export const DECISIONS: Commands = {
   async check({ sheet, view }) {
     requireNoDraft(sheet, view);
     await sheet.decide({ kind: "check" });
-    const open = sheet.view?.fields.filter((field) => !field.settled).map((field) => field.name);
+    const open = sheet.view?.fields.filter((each) => !each.settled && each.applies !== false).map(({ name }) => name);
     if (open?.length && sheet.online) sheet.message = text("left-open", { fields: open.join(", ") });
   },
 
@@ -121,11 +143,27 @@ export function filesOf(item: Zotero.Item): Zotero.Item[] {
 }
 
 export function requireNoDraft(sheet: Sheet, view: PaperView): void {
-  const field = view.fields.find(({ name }) => sheet.draft(name));
+  const field = view.fields.find(({ name, applies }) => applies !== false && (sheet.draft(name) ?? sheet.typed(name)));
   // Without the service the rows cannot be saved, and they keep until it is back.
   if (!field || !sheet.online) return;
   sheet.cursor = stopID(field, 0);
-  throw new Error(text("rows-first"));
+  throw new Error(text(sheet.draft(field.name) ? "rows-first" : "typed-first"));
+}
+
+async function retype(context: Context, given: string): Promise<void> {
+  const { field } = context.stop;
+  if ((await typeValue(context, field, given)) && takesOne(field.kind)) nextField(context);
+}
+
+/** Rejecting a person's own quote only takes it back. */
+async function decideOnQuote({ sheet, stop }: Context, wanted: "attach" | "reject_quote"): Promise<void> {
+  const evidence = currentQuote(stop, sheet.lastQuote);
+  if (!evidence) throw new Error(text("no-quote-here"));
+  const kind = wanted === "reject_quote" && evidence.own ? "detach" : wanted;
+  // A passage of the whole field that is chosen under a label becomes that label's.
+  const label = kind === "attach" || stop.label?.evidence.length ? (stop.label?.name ?? "") : "";
+  const page = evidence.places[0]?.page ?? null;
+  await sheet.decide({ kind, field: stop.field.name, label, quote: evidence.quote, page });
 }
 
 function moveTo(sheet: Sheet, stop: Stop): void {
@@ -173,7 +211,24 @@ async function editRow(context: Context, index: number): Promise<void> {
   sheet.cursor = stopID(stop.field, index);
 }
 
-async function editCell({ ask, stop }: Context, column: Field, row: Row): Promise<boolean> {
+/** Text that the person walks away from stays in the row. */
+async function typeCell({ enter }: Context, column: Field, row: Row): Promise<boolean> {
+  let typed: string | undefined;
+  const entered = await enter({
+    title: titleOf(column),
+    initial: cellValues(row, column.name).join(", "),
+    long: column.kind === "text",
+    onType: (now) => (typed = now?.trim()),
+  });
+  const value = entered ?? typed;
+  if (value) row[column.name] = value;
+  else if (value === "") delete row[column.name];
+  return entered !== undefined;
+}
+
+async function editCell(context: Context, column: Field, row: Row): Promise<boolean> {
+  if (!column.labels.length) return typeCell(context, column, row);
+  const { ask, stop } = context;
   // No label holds a line break.
   const [KEEP, CLEAR] = ["\nkeep", "\nclear"];
   for (;;) {

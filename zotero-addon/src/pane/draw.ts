@@ -1,8 +1,10 @@
 import type { Evidence, Field, FieldView, LabelView, PaperView, Review } from "../api";
 import { type Child, element } from "../dom";
+import { isValue, shownName, takesOne } from "../kinds";
 import { text } from "../strings";
 import { type Command, KEYS, keyName } from "./keys";
 import { applies, cellValues, quotesOf, type Stop } from "./stops";
+import { titleOf } from "./values";
 
 const MARKS = { accepted: "✓", inherited: "•", suggested: "?", rejected: "✕", other: "" };
 
@@ -13,7 +15,11 @@ export interface Scene {
   review: Pick<Review, "name" | "scheme" | "held" | "paused">;
   stops: Stop[];
   cursor: string;
+  /** The quote that keys act on. */
+  quote: string;
   drafted: string[];
+  /** For each field, what was typed and not saved. */
+  typed: string[];
   notice: string;
   message: string;
   editable: boolean;
@@ -26,7 +32,7 @@ export interface Scene {
 export type HoldOutcome = "checked" | "unchecked" | "dismissed";
 
 export interface Handlers {
-  run(command: Command | undefined, stop?: Stop): void;
+  run(command: Command | undefined, stop?: Stop, quote?: Evidence): void;
   openQuote(quote: Evidence, stop: Stop): void;
   decideHold(hold: number, outcome: HoldOutcome): void;
 }
@@ -40,14 +46,15 @@ export class Drawing {
 
   paper(): Child[] {
     const { view, review, notice, editable, canUndo, help } = this.scene;
-    const settled = view.fields.filter((field) => field.settled).length;
+    const asked = view.fields.filter((field) => field.applies !== false);
+    const settled = asked.filter((field) => field.settled).length;
     const state = text(`state-${view.status ?? "queued"}`);
     const doubts = view.fields.flatMap((field) => field.doubts);
     return [
       this.div(
         "tw-summary",
         this.div(`tw-state tw-${view.status ?? "queued"}`, state),
-        this.div("tw-quiet tw-grow", text("settled-count", { settled, all: view.fields.length })),
+        this.div("tw-quiet tw-grow", text("settled-count", { settled, all: asked.length })),
         this.scene.severalReviews && this.button("review", "tw-link", undefined, review.name),
         this.button("help", "tw-link"),
       ),
@@ -66,12 +73,23 @@ export class Drawing {
       ...view.problems.filter((each) => !doubts.includes(each)).map((each) => this.div("tw-notice", each)),
       ["abstract", "ocr"].includes(view.reading?.source ?? "") &&
         this.div("tw-notice", text(view.reading?.source === "ocr" ? "read-ocr" : "read-abstract")),
-      ...view.fields.map((field) => this.field(field)),
+      ...view.fields.map((field, index) =>
+        field.applies === false ? this.inapplicable(field) : this.field(field, this.scene.typed[index]),
+      ),
       this.about(),
     ];
   }
 
-  private field(field: FieldView): HTMLElement {
+  private inapplicable(field: FieldView): HTMLElement {
+    return this.div(
+      "tw-field tw-quiet",
+      this.div("tw-field-head", this.div("tw-grow", field.name), text("not-applicable")),
+      this.div("", text("applies-when", { condition: field.applies_when })),
+      ...field.doubts.map((doubt) => this.div("tw-notice", doubt)),
+    );
+  }
+
+  private field(field: FieldView, typed = ""): HTMLElement {
     const { stops, cursor, editable, drafted, message } = this.scene;
     const own = stops.filter((stop) => stop.field === field);
     const current = own.find((stop) => stop.id === cursor);
@@ -89,16 +107,19 @@ export class Drawing {
       field.disputed && this.div("tw-notice", text("disputed")),
       ...own.map((stop) => this.stop(stop)),
       isDraft && this.div("tw-notice", text("rows-unsaved")),
+      typed && this.div("tw-notice", text("typed-unsaved", { typed })),
       current && field.remark && this.div("tw-quiet", field.remark),
       current && message && element(this.doc, "div", { class: "tw-notice tw-message", role: "alert" }, message),
       current &&
         editable &&
         this.div(
           "tw-field-actions",
-          this.button("choose", "tw-link", current, field.kind === "records" ? text("add-row") : undefined),
-          this.button("none", "tw-link", current),
+          isValue(field.kind)
+            ? this.button("edit", "tw-link", current, text("edit-value"))
+            : this.button("choose", "tw-link", current, field.kind === "records" ? text("add-row") : undefined),
+          this.button("none", "tw-link", current, isValue(field.kind) ? text("not-reported") : undefined),
           !settled && this.button("confirm", "tw-link", current),
-          settled && field.kind !== "single" && this.button("reopen", "tw-link", current),
+          settled && !takesOne(field.kind) && this.button("reopen", "tw-link", current),
         ),
     );
     made.setAttribute("role", "group");
@@ -109,7 +130,7 @@ export class Drawing {
   private stop(stop: Stop): HTMLElement {
     const { cursor, stops, id } = this.scene;
     const isCurrent = stop.id === cursor;
-    const isOpen = stop.label ? stop.label.standing === "suggested" : false;
+    const isOpen = stop.label?.standing === "suggested";
     const quotes = isCurrent ? quotesOf(stop) : isOpen ? stop.label?.evidence.slice(0, 1) : [];
     const standing = stop.label?.standing ?? (stop.row ? "row" : "empty");
     const made = element(
@@ -123,7 +144,8 @@ export class Drawing {
       },
       stop.label ? this.label(stop, stop.label) : stop.row ? this.row(stop) : this.empty(stop.field),
       isCurrent && stop.label?.definition && this.div("tw-detail tw-quiet", stop.label.definition),
-      ...(quotes ?? []).map((quote) => this.quote(quote, stop)),
+      stop.label?.derived && this.div("tw-detail tw-notice", text("derived")),
+      ...(quotes ?? []).map((quote) => this.quote(quote, stop, isCurrent)),
       isCurrent && stop.label?.reasoning && this.div("tw-detail", stop.label.reasoning),
     );
     made.addEventListener("click", () => this.on.run(undefined, stop));
@@ -136,7 +158,7 @@ export class Drawing {
     return this.div(
       "tw-line",
       element(this.doc, "span", mark, MARKS[standing]),
-      this.div("tw-name tw-grow", name),
+      this.div("tw-name tw-grow", shownName(stop.field, name)),
       confidence !== null && this.div("tw-quiet tw-confidence", `${Math.round(100 * confidence)}%`),
       this.icon("accept", stop, standing !== "accepted"),
       this.icon("reject", stop, standing !== "rejected"),
@@ -147,9 +169,9 @@ export class Drawing {
     const { review, drafted } = this.scene;
     const columns: Field[] = review.scheme.fields.find(({ name }) => name === stop.field.name)?.fields ?? [];
     const shown = columns.filter((column) => applies(stop.field, column, stop.row?.cells ?? {}));
-    const cells = shown.flatMap(({ name }) => [
-      this.div("tw-quiet", name),
-      this.div("", cellValues(stop.row?.cells ?? {}, name).join(", ") || "–"),
+    const cells = shown.flatMap((column) => [
+      this.div("tw-quiet", titleOf(column)),
+      this.div("", cellValues(stop.row?.cells ?? {}, column.name).join(", ") || "–"),
     ]);
     const standing = stop.field.settled && !drafted.includes(stop.field.name) ? "accepted" : "suggested";
     return this.div(
@@ -162,19 +184,47 @@ export class Drawing {
   }
 
   private empty(field: FieldView): HTMLElement {
-    return this.div("tw-line tw-quiet", text(field.none_applies ? "field-none" : "field-empty"));
+    const none = isValue(field.kind) ? field.none_name : text("field-none");
+    return this.div("tw-line tw-quiet", field.none_applies ? none : text("field-empty"));
   }
 
-  private quote(quote: Evidence, stop: Stop): HTMLElement {
+  private quote(quote: Evidence, stop: Stop, isCurrent: boolean): HTMLElement {
     const page = quote.places[0]?.page;
-    const where = [quote.section, page && text("page", { page })].filter(Boolean).join(", ");
-    const made = this.div("tw-quote", this.div("tw-quote-text", quote.quote), where && this.div("tw-quiet", where));
+    const where = [quote.own && text("own-quote"), quote.section, page && text("page", { page })]
+      .filter(Boolean)
+      .join(", ");
+    const made = this.div(
+      `tw-quote${quote.own ? " tw-own" : ""}${isCurrent && quote.quote === this.scene.quote ? " tw-current-quote" : ""}`,
+      quote.header && this.div("tw-quiet", quote.header.split("\n")[0]),
+      this.div(
+        "tw-quote-text",
+        ...this.marked(quote.quote, quote === stop.label?.evidence[0] ? stop.label.span : null, isCurrent),
+      ),
+      this.div(
+        "tw-line",
+        this.div("tw-quiet tw-grow", where),
+        isCurrent && this.icon("keep-quote", stop, !quote.own, quote),
+        isCurrent && this.icon("reject-quote", stop, true, quote),
+      ),
+    );
     if (page) {
       made.classList.add("tw-placed");
       made.setAttribute("title", this.tooltip("quote"));
       this.clicked(made, () => this.on.openQuote(quote, stop));
     }
     return made;
+  }
+
+  /** The quote with its value marked. Where only two lines show, it begins shortly before the value. */
+  private marked(quote: string, span: number[] | null, whole: boolean): Child[] {
+    if (!span) return [quote];
+    const [letters, [start = 0, end]] = [[...quote], span];
+    const before = letters.slice(0, start).join("");
+    return [
+      whole ? before : before.replace(/^.*\s(?=.{30,}$)/su, "… "),
+      element(this.doc, "mark", {}, letters.slice(start, end).join("")),
+      letters.slice(end).join(""),
+    ];
   }
 
   private hold(): Child {
@@ -219,14 +269,20 @@ export class Drawing {
     return this.div("tw-help tw-cells", ...lines);
   }
 
-  private button(command: Command, className: string, stop?: Stop, label = text(`do-${command}`)): HTMLElement {
+  private button(
+    command: Command,
+    className: string,
+    stop?: Stop,
+    label = text(`do-${command}`),
+    quote?: Evidence,
+  ): HTMLElement {
     const attributes = { class: className, title: this.tooltip(command), tabindex: "-1", "data-command": command };
-    return this.clicked(element(this.doc, "button", attributes, label), () => this.on.run(command, stop));
+    return this.clicked(element(this.doc, "button", attributes, label), () => this.on.run(command, stop, quote));
   }
 
-  private icon(command: Command, stop: Stop, offered: boolean): Child {
+  private icon(command: Command, stop: Stop, offered: boolean, quote?: Evidence): Child {
     if (!this.scene.editable) return null;
-    const made = this.button(command, `tw-icon${offered ? "" : " tw-unoffered"}`, stop, "");
+    const made = this.button(command, `tw-icon${offered ? "" : " tw-unoffered"}`, stop, "", quote);
     made.setAttribute("aria-label", text(`do-${command}`));
     return made;
   }

@@ -12,6 +12,8 @@ export const KEYS = {
   confirm: ["c"],
   reopen: ["C"],
   quote: ["o"],
+  "keep-quote": ["q"],
+  "reject-quote": ["x"],
   check: ["d"],
   uncheck: ["D"],
   next: ["n"],

@@ -6,9 +6,11 @@ import type { Sheet } from "../sheet";
 import { explain, text } from "../strings";
 import { type Context, DECISIONS, filesOf, MOVES, requireNoDraft } from "./commands";
 import { Drawing, type Handlers, type HoldOutcome, type Scene } from "./draw";
+import { editor } from "./editor";
 import { type Command, commandFor, repeats } from "./keys";
-import { picker, type Question } from "./picker";
-import { currentStop, quotesOf, type Stop, stopsOf } from "./stops";
+import { picker } from "./picker";
+import { type Selected, type Use, useSelection } from "./selection";
+import { currentQuote, currentStop, quotesOf, type Stop, stopsOf } from "./stops";
 
 /** What a pane needs from the window around it. */
 export interface Surroundings {
@@ -102,12 +104,25 @@ export class Pane implements Handlers {
     this.reveal();
   }
 
-  run(command: Command | undefined, stop?: Stop): void {
-    this.enqueue(stop, (context) => command && this.perform(command, context));
+  run(command: Command | undefined, stop?: Stop, quote?: Evidence): void {
+    this.enqueue(stop, (context) => {
+      if (quote) context.sheet.lastQuote = { stop: context.stop.id, quote: quote.quote };
+      return command && this.perform(command, context);
+    });
+  }
+
+  useSelection(selected: Selected, use?: Use): void {
+    this.enqueue(undefined, (context) => {
+      if (!this.editable) throw new Error(text("read-only"));
+      return useSelection(context, selected, use);
+    });
   }
 
   openQuote(quote: Evidence, stop: Stop): void {
-    this.enqueue(stop, ({ sheet }) => this.around.openQuote(sheet, quote));
+    this.enqueue(stop, ({ sheet }) => {
+      sheet.lastQuote = { stop: stop.id, quote: quote.quote };
+      return this.around.openQuote(sheet, quote);
+    });
   }
 
   decideHold(hold: number, outcome: HoldOutcome): void {
@@ -141,7 +156,14 @@ export class Pane implements Handlers {
       try {
         // The suggestions may have been replaced since the click, and another label must not take the blow.
         if (at && stop.id !== at.id) return;
-        await work({ sheet, view, stops, stop, ask: (question) => this.ask(question) });
+        await work({
+          sheet,
+          view,
+          stops,
+          stop,
+          ask: (question) => this.ask(sheet, (doc, answer) => picker(doc, question, answer)),
+          enter: (entry) => this.ask(sheet, (doc, answer) => editor(doc, entry, answer)),
+        });
       } catch (error) {
         sheet.message = explain(error);
         // Keys typed ahead counted on this one working.
@@ -171,9 +193,10 @@ export class Pane implements Handlers {
 
   private nextQuote(sheet: Sheet, stop: Stop): Evidence {
     const quotes = quotesOf(stop).filter((quote) => quote.places.length);
-    sheet.lastQuote = { stop: stop.id, index: sheet.lastQuote.stop === stop.id ? sheet.lastQuote.index + 1 : 0 };
-    const quote = quotes[sheet.lastQuote.index % quotes.length];
+    const last = quotes.findIndex(({ quote }) => sheet.lastQuote.stop === stop.id && quote === sheet.lastQuote.quote);
+    const quote = quotes[(last + 1) % quotes.length];
     if (!quote) throw new Error(text("no-quote"));
+    sheet.lastQuote = { stop: stop.id, quote: quote.quote };
     return quote;
   }
 
@@ -184,7 +207,12 @@ export class Pane implements Handlers {
     this.turn++;
   }
 
-  private ask(question: Question): Promise<string | undefined> {
+  private async ask(
+    sheet: Sheet,
+    make: (doc: Document, answer: (value?: string) => void) => HTMLElement,
+  ): Promise<string | undefined> {
+    // A question can follow a slow answer from the service, by when another paper may be in view.
+    if (sheet !== this.sheet || this.lifetime.ended) return undefined;
     this.draw();
     // Letters typed ahead were meant for the search box.
     this.turn++;
@@ -197,10 +225,12 @@ export class Pane implements Handlers {
         resolve(value);
       };
       const doc = this.root.ownerDocument as Document;
-      const made = picker(doc, question, finish);
+      const made = make(doc, finish);
       this.leavePicker = finish;
       (this.root.querySelector(".tw-current-field") ?? this.root).append(made);
-      made.querySelector("input")?.focus();
+      const box = made.querySelector<HTMLInputElement>("input, textarea");
+      box?.focus();
+      box?.setSelectionRange?.(box.value.length, box.value.length);
       made.scrollIntoView?.({ block: "nearest" });
     });
   }
@@ -229,12 +259,15 @@ export class Pane implements Handlers {
     const { directory } = this.desk;
     const { name, scheme, held, paused } = sheet.known.review;
     const stops = stopsOf(view, (field) => sheet.draft(field));
+    const stop = currentStop(stops, sheet.cursor);
     return {
       id: this.root.id,
       view,
       review: { name, scheme, held, paused },
       stops,
-      cursor: currentStop(stops, sheet.cursor)?.id ?? "",
+      cursor: stop?.id ?? "",
+      quote: (stop && currentQuote(stop, sheet.lastQuote)?.quote) ?? "",
+      typed: view.fields.map((field) => sheet.typed(field.name)?.label ?? ""),
       drafted: view.fields.map((field) => field.name).filter((field) => sheet.draft(field)),
       notice: directory.online ? "" : text("offline", { problem: directory.problem }),
       message: sheet.message,

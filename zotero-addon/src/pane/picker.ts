@@ -16,6 +16,8 @@ export interface Question {
   title: string;
   choices: Choice[];
   freeText?: boolean;
+  /** Hears the search box at each change, and nothing if the person discards it. */
+  onType?(typed?: string): void;
 }
 
 /** The choices in the tree's order, followed by those that it lacks. */
@@ -90,6 +92,7 @@ export function picker(doc: Document, question: Question, answer: (value?: strin
     if (list.isConnected) options[index]?.scrollIntoView?.({ block: "nearest" });
   };
   input.addEventListener("input", () => {
+    question.onType?.(input.value);
     [shown, index] = [matching(question, input.value), 0];
     draw();
   });
@@ -97,7 +100,10 @@ export function picker(doc: Document, question: Question, answer: (value?: strin
     event.stopPropagation();
     if (event.isComposing || !["Escape", "Enter", "ArrowDown", "ArrowUp"].includes(event.key)) return;
     event.preventDefault();
-    if (event.key === "Escape") return answer();
+    if (event.key === "Escape") {
+      question.onType?.();
+      return answer();
+    }
     if (event.key === "Enter") return shown[index] && answer(shown[index]?.value);
     index = Math.max(0, Math.min(shown.length - 1, index + (event.key === "ArrowDown" ? 1 : -1)));
     draw();

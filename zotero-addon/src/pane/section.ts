@@ -7,6 +7,8 @@ import { pair } from "../pairing";
 import type { Sheet } from "../sheet";
 import { text } from "../strings";
 import { Pane, type Surroundings } from "./pane";
+import { selectionButtons, usesAt } from "./selection";
+import { currentStop, stopsOf } from "./stops";
 
 const PATIENCE = 10_000;
 
@@ -21,6 +23,13 @@ interface Reader {
   navigate(location: object): Promise<void>;
   _initPromise: Promise<void>;
   _internalReader?: { _primaryView?: { initializedPromise?: Promise<void> } };
+}
+
+interface SelectionPopup {
+  reader: unknown;
+  doc: Document;
+  params: { annotation: { text?: string; position?: { pageIndex?: number } } };
+  append(element: HTMLElement): void;
 }
 
 async function loaded(reader: Reader): Promise<void> {
@@ -58,6 +67,12 @@ export class Section implements Surroundings {
       onItemChange: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable),
       onRender: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable),
     }) as string;
+    // Zotero drops the listener when the add-on stops.
+    Zotero.Reader.registerEventListener(
+      "renderTextSelectionPopup",
+      (popup) => this.offerUses(popup as SelectionPopup),
+      ADDON_ID,
+    );
     lifetime.add(() => {
       Zotero.ItemPaneManager.unregisterSection(this.paneID);
       for (const pane of this.panes.values()) pane.destroy();
@@ -100,6 +115,30 @@ export class Section implements Surroundings {
     if (reader?.itemID === file.id) loaded(reader).then(() => reader.navigate(location));
     else await this.read(file, location);
     await this.focus(sheet.item);
+  }
+
+  /** Adds buttons to the popup over text that is selected in a paper's file. */
+  private offerUses({ reader, doc, params: { annotation }, append }: SelectionPopup): void {
+    const paper = (reader as Reader).tabID === this.reader()?.tabID ? this.paperInView() : undefined;
+    const quote = annotation.text?.trim();
+    if (!paper?.isEditable() || !quote || !this.desk.directory.online) return;
+    const index = annotation.position?.pageIndex;
+    const sheet = this.paneInView()?.sheet;
+    const stop =
+      sheet?.view &&
+      currentStop(
+        stopsOf(sheet.view, (field) => sheet.draft(field)),
+        sheet.cursor,
+      );
+    append(
+      selectionButtons(doc, stop ? usesAt(stop) : [], async (use) => {
+        await this.focus(paper);
+        const pane = this.paneInView();
+        if (!pane?.sheet?.view) await pane?.reload();
+        if (pane?.sheet?.item === paper)
+          pane.useSelection({ quote, page: index === undefined ? null : index + 1 }, use);
+      }),
+    );
   }
 
   private async upcoming(known: Known, from?: Sheet): Promise<Sheet> {

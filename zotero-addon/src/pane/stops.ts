@@ -20,6 +20,7 @@ export function rowsOf(field: FieldView, drafts: Drafts): Row[] {
 
 export function stopsOf(view: PaperView, drafts: Drafts): Stop[] {
   return view.fields.flatMap((field): Stop[] => {
+    if (field.applies === false) return [];
     const stops =
       field.kind === "records"
         ? rowsOf(field, drafts).map((cells, index) => ({ id: stopID(field, index), field, row: { index, cells } }))
@@ -63,6 +64,12 @@ export function neighbourField(stops: Stop[], from: Stop, step: 1 | -1): Stop {
 
 export function quotesOf(stop: Stop): Evidence[] {
   return (stop.label?.evidence.length ? stop.label.evidence : stop.field.passages).slice(0, MOST_QUOTES);
+}
+
+/** The quote that keys act on: the one last shown in the PDF, or else the first. */
+export function currentQuote(stop: Stop, last: { stop: string; quote: string }): Evidence | undefined {
+  const quotes = quotesOf(stop);
+  return quotes.find(({ quote }) => last.stop === stop.id && quote === last.quote) ?? quotes[0];
 }
 
 export function treeOf(field: FieldView, column: string): Branch[] | undefined {

@@ -29,6 +29,22 @@ var Tagwright = (() => {
     startup: () => startup
   });
 
+  // src/api.ts
+  var NONE_APPLIES = "(none)";
+  var QUOTE_DECISIONS = ["attach", "reject_quote", "detach"];
+
+  // src/dom.ts
+  var XHTML = "http://www.w3.org/1999/xhtml";
+  function element(doc, tag, attributes = {}, ...children) {
+    const made = doc.createElementNS(XHTML, tag);
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+    made.append(...present(children));
+    return made;
+  }
+  function present(children) {
+    return children.filter((child) => Boolean(child));
+  }
+
   // src/items.ts
   function libraryID(library) {
     return library.kind === "user" ? Zotero.Libraries.userLibraryID : Zotero.Groups.getLibraryIDFromGroupID(library.id);
@@ -47,6 +63,21 @@ var Tagwright = (() => {
   function apply(item, { add, remove }) {
     for (const name of remove) if (item.hasTag(name)) item.removeTag(name);
     for (const name of add) if (!item.hasTag(name)) item.addTag(name, 0);
+  }
+
+  // src/kinds.ts
+  function isValue(kind) {
+    return kind === "number" || kind === "text";
+  }
+  function hasTags(kind) {
+    return kind !== "records" && !isValue(kind);
+  }
+  function takesOne(kind) {
+    return kind === "single" || isValue(kind);
+  }
+  function shownName(field, name) {
+    if (name === NONE_APPLIES) return isValue(field.kind) ? field.none_name : name;
+    return field.unit ? `${name} ${field.unit}` : name;
   }
 
   // src/lifetime.ts
@@ -92,6 +123,7 @@ var Tagwright = (() => {
   }
 
   // src/columns.ts
+  var KEY_END = "";
   function stateCell(known, key, tags, words) {
     const row = known.rows.get(key);
     const status = known.convention.status(tags) ?? row?.status ?? (row?.queued ? "queued" : "");
@@ -102,10 +134,27 @@ var Tagwright = (() => {
       const count = known.rows.get(key)?.rows[field.name];
       return count === void 0 ? "" : text("cell-rows", { count });
     }
+    if (isValue(field.kind)) {
+      const { value, suggested: suggested2 } = known.rows.get(key)?.values[field.name] ?? {};
+      if (value === void 0) return "";
+      const shown = `${suggested2 ? `${known.review.marks.suggested} ` : ""}${value === NONE_APPLIES ? text("cell-not-reported") : value}`;
+      return field.kind === "number" ? sortKey(Number(value)) + KEY_END + shown : shown;
+    }
     const labels = known.convention.labels(tags, field.name);
     const own = labels.filter((tag) => !tag.suggested).map((tag) => tag.name);
     const suggested = labels.filter((tag) => tag.suggested && !own.includes(tag.name));
     return [...own.sort(), ...suggested.map((tag) => `${known.review.marks.suggested} ${tag.name}`).sort()].join(", ");
+  }
+  function sortKey(number) {
+    if (Number.isNaN(number)) return "z";
+    const bytes = new DataView(new ArrayBuffer(8));
+    bytes.setFloat64(0, number);
+    const bits = bytes.getBigUint64(0);
+    const ordered = number < 0 ? BigInt.asUintN(64, ~bits) : bits | 1n << 63n;
+    return [...ordered.toString(16).padStart(16, "0")].map((digit) => "bcdfgjkmnpqrstvx"[parseInt(digit, 16)]).join("");
+  }
+  function numberCell(_row, data, column, _first, doc) {
+    return element(doc, "span", { class: `cell ${column.className}` }, data.split(KEY_END).at(-1));
   }
   function showColumns(lifetime2, directory) {
     const registered = /* @__PURE__ */ new Map();
@@ -113,21 +162,22 @@ var Tagwright = (() => {
     let drawn = /* @__PURE__ */ new Map();
     const update = () => {
       columns = wanted(directory);
-      for (const [key, { label, id }] of registered) {
-        if (columns.get(key)?.label === label) continue;
+      for (const [key, { label, numeric, id }] of registered) {
+        if (columns.get(key)?.label === label && columns.get(key)?.numeric === numeric) continue;
         Zotero.ItemTreeManager.unregisterColumn(id);
         registered.delete(key);
       }
-      for (const [key, { label }] of columns) {
+      for (const [key, column] of columns) {
         if (registered.has(key)) continue;
         const id = Zotero.ItemTreeManager.registerColumn({
           dataKey: key,
-          label,
+          label: column.label,
           pluginID: ADDON_ID,
           dataProvider: (item) => columns.get(key)?.cell(item) ?? "",
+          ...column.numeric && { renderCell: numberCell },
           zoteroPersist: ["width", "hidden", "sortDirection"]
         });
-        if (id) registered.set(key, { label, id });
+        if (id) registered.set(key, { ...column, id });
       }
       const before = drawn;
       drawn = rowStates(directory);
@@ -146,7 +196,11 @@ var Tagwright = (() => {
     for (const { library, rows: rows2 } of directory.reviews) {
       for (const row of library ? rows2.values() : []) {
         const id = Zotero.Items.getIDFromLibraryAndKey(library, row.key);
-        if (id) states.set(id, (states.get(id) ?? "") + JSON.stringify([row.status === null && row.queued, row.rows]));
+        if (id)
+          states.set(
+            id,
+            (states.get(id) ?? "") + JSON.stringify([row.status === null && row.queued, row.rows, row.values])
+          );
       }
     }
     return states;
@@ -157,15 +211,16 @@ var Tagwright = (() => {
     const words = Object.fromEntries(states.map((state) => [state, text(`state-${state}`)]));
     for (const known of directory.reviews) {
       const { id, name, scheme } = known.review;
-      const add = (key, label, cell) => columns.set(`review${id}-${key}`, {
+      const add = (key, label, cell, numeric = false) => columns.set(`review${id}-${key}`, {
         label,
+        numeric,
         cell: (item) => directory.reviewsOf(item).includes(known) ? cell(item.key, tagNames(item)) : ""
       });
       add("state", text("column-state", { review: name }), (key, tags) => stateCell(known, key, tags, words));
       for (const field of scheme.fields) {
         const key = field.name.replace(/[^a-z0-9]/gi, (character) => `_${character.charCodeAt(0)}_`);
         const label = text("column-field", { field: field.name, review: name });
-        add(`field-${key}`, label, (key2, tags) => fieldCell(known, field, key2, tags));
+        add(`field-${key}`, label, (key2, tags) => fieldCell(known, field, key2, tags), field.kind === "number");
       }
     }
     return columns;
@@ -230,9 +285,6 @@ var Tagwright = (() => {
     request.send(method === "POST" ? JSON.stringify(body ?? {}) : null);
   });
 
-  // src/api.ts
-  var NONE_APPLIES = "(none)";
-
   // src/tags.ts
   function tidy(name) {
     return name.replace(/[\ufe00-\ufe0f]|[\u200b\u2060\ufeff]/g, "").normalize("NFC").replace(/\s+/g, " ").trim();
@@ -245,7 +297,7 @@ var Tagwright = (() => {
     constructor(review) {
       this.review = review;
       for (const field of review.scheme.fields) {
-        if (field.kind !== "records") this.fields.set(fold(this.head(field.name)), field);
+        if (hasTags(field.kind)) this.fields.set(fold(this.head(field.name)), field);
       }
       for (const status of ["attention", "checked", "waiting"]) {
         this.statuses.set(squeeze(this.statusTag(status)), status);
@@ -397,6 +449,7 @@ var Tagwright = (() => {
     };
   }
   function fieldFromTags(field, tags, earlier) {
+    if (earlier && !hasTags(field.kind)) return earlier;
     const own = tags.filter((tag) => !tag.suggested);
     const names = new Map([...tags, ...earlier?.labels ?? [], ...field.labels].map(({ name }) => [fold(name), name]));
     const labels = [...names].map(([folded, name]) => {
@@ -408,13 +461,14 @@ var Tagwright = (() => {
         confidence: null,
         reasoning: "",
         evidence: [],
+        derived: false,
+        span: null,
         ...known,
         name,
         standing: on.some((tag) => !tag.suggested) ? "accepted" : on.length ? "suggested" : absent
       };
     });
     const none = own.some((tag) => tag.name === NONE_APPLIES);
-    const records = field.kind === "records";
     const unchanged = labels.every(
       ({ name, standing }) => standing === (earlier?.labels.find((label) => label.name === name)?.standing ?? "other")
     );
@@ -423,11 +477,16 @@ var Tagwright = (() => {
       kind: field.kind,
       question: field.question,
       settled: Boolean(unchanged && earlier?.settled) || own.length === 1 && (none || field.kind === "single"),
-      none_applies: records ? Boolean(earlier?.none_applies) : none,
+      none_applies: none,
       disputed: false,
+      unit: field.unit,
+      none_name: NONE_APPLIES,
+      // Tags may have changed what applies, so nothing is hidden.
+      applies: null,
+      applies_when: "",
       labels,
-      rows: earlier?.rows ?? [],
-      suggested_rows: earlier?.suggested_rows ?? [],
+      rows: [],
+      suggested_rows: [],
       trees: earlier?.trees ?? {},
       passages: earlier?.passages ?? [],
       remark: "",
@@ -436,11 +495,11 @@ var Tagwright = (() => {
   }
   function deltaFor(convention, fields, tags, decision) {
     const ticks = tags.filter((tag) => convention.statusOf(tag) === "checked");
-    if (decision.unchecked) return null;
+    if (decision.unchecked || decision.quote) return null;
     if (decision.kind === "check") return { add: ticks.length ? [] : [convention.statusTag("checked")], remove: [] };
     if (decision.kind === "uncheck") return { add: [], remove: ticks };
     const field = fields.find((each) => each.name === decision.field);
-    if (!field || field.kind === "records") return null;
+    if (!field || !hasTags(field.kind)) return null;
     const name = decision.kind === "none" ? NONE_APPLIES : decision.label ?? "";
     const present2 = convention.labels(tags, field.name);
     const same = present2.filter((tag) => fold(tag.name) === fold(name));
@@ -473,7 +532,7 @@ var Tagwright = (() => {
     item;
     cursor = "";
     message = "";
-    lastQuote = { stop: "", index: 0 };
+    lastQuote = { stop: "", quote: "" };
     served;
     undos = [];
     revision = 0;
@@ -540,7 +599,8 @@ var Tagwright = (() => {
     }
     /** The service has this action. */
     recorded(paper, action) {
-      const draft = action.field === void 0 ? void 0 : this.draft(action.field);
+      const leavesRows = QUOTE_DECISIONS.some((kind) => kind === action.kind);
+      const draft = action.field === void 0 || leavesRows ? void 0 : this.draft(action.field);
       if (draft) this.setDraft(action.field, void 0);
       this.remember(async () => {
         this.show(await this.desk.call("POST /addon/papers/{paper_id}/actions/{action_id}/undo", [paper, action.id]));
@@ -575,6 +635,17 @@ var Tagwright = (() => {
       const before = this.draft(field);
       this.remember(async () => this.setDraft(field, before));
       this.setDraft(field, rows2);
+    }
+    typed(field) {
+      return this.desk.saved.typed[this.draftKey(field)];
+    }
+    setTyped(field, typed) {
+      if (typed) this.desk.saved.typed[this.draftKey(field)] = typed;
+      else delete this.desk.saved.typed[this.draftKey(field)];
+    }
+    /** Apart from `setTyped`, which runs at each keystroke. */
+    keepTyped() {
+      this.desk.saved.save();
     }
     /** The tags that a decision is about, to tell later whether anyone has changed them. */
     tagsOf({ field }) {
@@ -666,18 +737,6 @@ var Tagwright = (() => {
       }
     }
   };
-
-  // src/dom.ts
-  var XHTML = "http://www.w3.org/1999/xhtml";
-  function element(doc, tag, attributes = {}, ...children) {
-    const made = doc.createElementNS(XHTML, tag);
-    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-    made.append(...present(children));
-    return made;
-  }
-  function present(children) {
-    return children.filter((child) => Boolean(child));
-  }
 
   // src/dialogs.ts
   var parent = (window) => window;
@@ -820,6 +879,7 @@ var Tagwright = (() => {
   }
 
   // src/menus.ts
+  var SCHEME_FILES = "*.toml; *.yaml; *.yml; *.json; *.xlsx; *.xlsm; *.xls; *.ods; *.csv; *.tsv; *.txt";
   var Menus = class {
     constructor(lifetime2, desk, section, window) {
       this.lifetime = lifetime2;
@@ -871,7 +931,7 @@ var Tagwright = (() => {
       const { schemes } = desk.directory;
       const which = askWhich(window, text("start-scheme"), [...schemes, text("start-own-scheme")]);
       if (which === void 0) return;
-      const scheme = schemes[which] ?? await askFile(window, text("start-scheme"), "*.toml; *.yaml; *.yml; *.json");
+      const scheme = schemes[which] ?? await askFile(window, text("start-scheme"), SCHEME_FILES);
       const name = scheme && askText(window, text("start-name"), collection.name);
       if (!scheme || !name) return;
       const inGroup = collection.libraryID !== Zotero.Libraries.userLibraryID;
@@ -1069,6 +1129,7 @@ var Tagwright = (() => {
       if (list.isConnected) options2[index]?.scrollIntoView?.({ block: "nearest" });
     };
     input.addEventListener("input", () => {
+      question.onType?.(input.value);
       [shown, index] = [matching(question, input.value), 0];
       draw();
     });
@@ -1076,7 +1137,10 @@ var Tagwright = (() => {
       event.stopPropagation();
       if (event.isComposing || !["Escape", "Enter", "ArrowDown", "ArrowUp"].includes(event.key)) return;
       event.preventDefault();
-      if (event.key === "Escape") return answer2();
+      if (event.key === "Escape") {
+        question.onType?.();
+        return answer2();
+      }
       if (event.key === "Enter") return shown[index] && answer2(shown[index]?.value);
       index = Math.max(0, Math.min(shown.length - 1, index + (event.key === "ArrowDown" ? 1 : -1)));
       draw();
@@ -1096,6 +1160,7 @@ var Tagwright = (() => {
   }
   function stopsOf(view, drafts) {
     return view.fields.flatMap((field) => {
+      if (field.applies === false) return [];
       const stops = field.kind === "records" ? rowsOf(field, drafts).map((cells, index) => ({ id: stopID(field, index), field, row: { index, cells } })) : shownLabels(field).map((label) => ({ id: stopID(field, label.name), field, label }));
       return stops.length ? stops : [{ id: stopID(field, ""), field }];
     });
@@ -1124,6 +1189,10 @@ ${part}`;
   function quotesOf(stop) {
     return (stop.label?.evidence.length ? stop.label.evidence : stop.field.passages).slice(0, MOST_QUOTES);
   }
+  function currentQuote(stop, last) {
+    const quotes = quotesOf(stop);
+    return quotes.find(({ quote }) => last.stop === stop.id && quote === last.quote) ?? quotes[0];
+  }
   function treeOf(field, column) {
     return Object.hasOwn(field.trees, column) ? field.trees[column] : void 0;
   }
@@ -1140,6 +1209,42 @@ ${part}`;
     return [row[column] ?? []].flat();
   }
 
+  // src/pane/values.ts
+  function titleOf({ name, unit }) {
+    return unit ? `${name} (${unit})` : name;
+  }
+  async function typeValue(context, field, given, problem = "") {
+    const { sheet, enter } = context;
+    const earlier = sheet.typed(field.name);
+    const label = await enter({
+      title: titleOf(field),
+      initial: earlier?.label ?? (given === NONE_APPLIES ? "" : given),
+      long: field.kind === "text",
+      problem,
+      onType: (label2) => sheet.setTyped(field.name, label2 ? { ...earlier, label: label2 } : void 0)
+    });
+    sheet.keepTyped();
+    return label ? saveValue(context, field, { ...earlier, label }) : false;
+  }
+  async function saveValue(context, field, value) {
+    const { sheet } = context;
+    try {
+      await sheet.decide({ kind: "accept", field: field.name, ...value });
+    } catch (error) {
+      sheet.setTyped(field.name, value);
+      sheet.keepTyped();
+      sheet.cursor = stopID(field, "");
+      if (error instanceof Refused && error.status === 400) return typeValue(context, field, value.label, error.message);
+      throw error;
+    }
+    sheet.setTyped(field.name, void 0);
+    sheet.keepTyped();
+    const accepted = sheet.view?.fields.find(({ name }) => name === field.name)?.labels;
+    const saved = field.kind === "open" ? void 0 : accepted?.find(({ standing }) => standing === "accepted");
+    sheet.cursor = stopID(field, saved?.name ?? value.label);
+    return true;
+  }
+
   // src/pane/commands.ts
   var MOVES = {
     down: ({ sheet, stops, stop }) => moveTo(sheet, neighbour(stops, stop, 1)),
@@ -1154,7 +1259,7 @@ ${part}`;
       if (stop.label.standing !== "accepted") {
         await sheet.decide({ kind: "accept", field: stop.field.name, label: stop.label.name });
       }
-      const settles = stop.field.kind === "single" || stop.label.name === NONE_APPLIES;
+      const settles = takesOne(stop.field.kind) || stop.label.name === NONE_APPLIES;
       return settles ? nextField(context) : nextInField(context);
     },
     async reject(context) {
@@ -1173,6 +1278,7 @@ ${part}`;
       const { sheet, stop, ask } = context;
       const { field } = stop;
       if (field.kind === "records") return editRow(context, rows(context).length);
+      if (isValue(field.kind) || sheet.typed(field.name)) return retype(context, "");
       const labels = field.labels.map(({ name, definition, standing }) => ({
         value: name,
         detail: definition,
@@ -1180,13 +1286,26 @@ ${part}`;
       }));
       const choices = inTree(labels, treeOf(field, field.name));
       const freeText = field.kind === "open";
-      const label = await ask({ title: text(freeText ? "picker-open" : "picker-closed"), choices, freeText });
-      if (label === void 0) return;
+      const onType = (label2) => freeText && sheet.setTyped(field.name, label2 ? { label: label2 } : void 0);
+      const label = await ask({ title: text(freeText ? "picker-open" : "picker-closed"), choices, freeText, onType });
+      if (label === void 0) return sheet.keepTyped();
+      if (freeText) return saveValue(context, field, { label });
       await sheet.decide({ kind: "accept", field: field.name, label });
       sheet.cursor = stopID(field, label);
       if (field.kind === "single") nextField(context);
     },
-    edit: (context) => context.stop.row ? editRow(context, context.stop.row.index) : DECISIONS.choose?.(context),
+    async edit(context) {
+      const { sheet, stop } = context;
+      const { field, label, row } = stop;
+      if (row) return editRow(context, row.index);
+      if (isValue(field.kind)) return retype(context, label?.name ?? "");
+      if (field.kind !== "open" || !label || sheet.typed(field.name)) return DECISIONS.choose?.(context);
+      if (!await typeValue(context, field, label.name) || fold(sheet.cursor) === fold(stop.id)) return;
+      const kind = { accepted: "withdraw", suggested: "reject" }[label.standing];
+      if (kind) await sheet.decide({ kind, field: field.name, label: label.name });
+    },
+    "keep-quote": (context) => decideOnQuote(context, "attach"),
+    "reject-quote": (context) => decideOnQuote(context, "reject_quote"),
     async none(context) {
       await context.sheet.decide({ kind: "none", field: context.stop.field.name });
       nextField(context);
@@ -1203,7 +1322,7 @@ ${part}`;
     async check({ sheet, view }) {
       requireNoDraft(sheet, view);
       await sheet.decide({ kind: "check" });
-      const open = sheet.view?.fields.filter((field) => !field.settled).map((field) => field.name);
+      const open = sheet.view?.fields.filter((each) => !each.settled && each.applies !== false).map(({ name }) => name);
       if (open?.length && sheet.online) sheet.message = text("left-open", { fields: open.join(", ") });
     },
     uncheck: ({ sheet }) => sheet.decide({ kind: "uncheck" }),
@@ -1223,10 +1342,22 @@ ${part}`;
     return Zotero.Items.get(item.getAttachments()).filter((attachment) => attachment.isFileAttachment());
   }
   function requireNoDraft(sheet, view) {
-    const field = view.fields.find(({ name }) => sheet.draft(name));
+    const field = view.fields.find(({ name, applies: applies2 }) => applies2 !== false && (sheet.draft(name) ?? sheet.typed(name)));
     if (!field || !sheet.online) return;
     sheet.cursor = stopID(field, 0);
-    throw new Error(text("rows-first"));
+    throw new Error(text(sheet.draft(field.name) ? "rows-first" : "typed-first"));
+  }
+  async function retype(context, given) {
+    const { field } = context.stop;
+    if (await typeValue(context, field, given) && takesOne(field.kind)) nextField(context);
+  }
+  async function decideOnQuote({ sheet, stop }, wanted2) {
+    const evidence = currentQuote(stop, sheet.lastQuote);
+    if (!evidence) throw new Error(text("no-quote-here"));
+    const kind = wanted2 === "reject_quote" && evidence.own ? "detach" : wanted2;
+    const label = kind === "attach" || stop.label?.evidence.length ? stop.label?.name ?? "" : "";
+    const page = evidence.places[0]?.page ?? null;
+    await sheet.decide({ kind, field: stop.field.name, label, quote: evidence.quote, page });
   }
   function moveTo(sheet, stop) {
     sheet.cursor = stop.id;
@@ -1264,7 +1395,22 @@ ${part}`;
     sheet.editRows(stop.field.name, [...before.slice(0, index), ...filled, ...before.slice(index + 1)]);
     sheet.cursor = stopID(stop.field, index);
   }
-  async function editCell({ ask, stop }, column, row) {
+  async function typeCell({ enter }, column, row) {
+    let typed;
+    const entered = await enter({
+      title: titleOf(column),
+      initial: cellValues(row, column.name).join(", "),
+      long: column.kind === "text",
+      onType: (now) => typed = now?.trim()
+    });
+    const value = entered ?? typed;
+    if (value) row[column.name] = value;
+    else if (value === "") delete row[column.name];
+    return entered !== void 0;
+  }
+  async function editCell(context, column, row) {
+    if (!column.labels.length) return typeCell(context, column, row);
+    const { ask, stop } = context;
     const [KEEP, CLEAR] = ["\nkeep", "\nclear"];
     for (; ; ) {
       const values = cellValues(row, column.name);
@@ -1304,6 +1450,8 @@ ${part}`;
     confirm: ["c"],
     reopen: ["C"],
     quote: ["o"],
+    "keep-quote": ["q"],
+    "reject-quote": ["x"],
     check: ["d"],
     uncheck: ["D"],
     next: ["n"],
@@ -1341,14 +1489,15 @@ ${part}`;
     on;
     paper() {
       const { view, review, notice, editable, canUndo, help } = this.scene;
-      const settled = view.fields.filter((field) => field.settled).length;
+      const asked = view.fields.filter((field) => field.applies !== false);
+      const settled = asked.filter((field) => field.settled).length;
       const state = text(`state-${view.status ?? "queued"}`);
       const doubts = view.fields.flatMap((field) => field.doubts);
       return [
         this.div(
           "tw-summary",
           this.div(`tw-state tw-${view.status ?? "queued"}`, state),
-          this.div("tw-quiet tw-grow", text("settled-count", { settled, all: view.fields.length })),
+          this.div("tw-quiet tw-grow", text("settled-count", { settled, all: asked.length })),
           this.scene.severalReviews && this.button("review", "tw-link", void 0, review.name),
           this.button("help", "tw-link")
         ),
@@ -1366,11 +1515,21 @@ ${part}`;
         this.hold(),
         ...view.problems.filter((each) => !doubts.includes(each)).map((each) => this.div("tw-notice", each)),
         ["abstract", "ocr"].includes(view.reading?.source ?? "") && this.div("tw-notice", text(view.reading?.source === "ocr" ? "read-ocr" : "read-abstract")),
-        ...view.fields.map((field) => this.field(field)),
+        ...view.fields.map(
+          (field, index) => field.applies === false ? this.inapplicable(field) : this.field(field, this.scene.typed[index])
+        ),
         this.about()
       ];
     }
-    field(field) {
+    inapplicable(field) {
+      return this.div(
+        "tw-field tw-quiet",
+        this.div("tw-field-head", this.div("tw-grow", field.name), text("not-applicable")),
+        this.div("", text("applies-when", { condition: field.applies_when })),
+        ...field.doubts.map((doubt) => this.div("tw-notice", doubt))
+      );
+    }
+    field(field, typed = "") {
       const { stops, cursor, editable, drafted, message } = this.scene;
       const own = stops.filter((stop) => stop.field === field);
       const current = own.find((stop) => stop.id === cursor);
@@ -1388,14 +1547,15 @@ ${part}`;
         field.disputed && this.div("tw-notice", text("disputed")),
         ...own.map((stop) => this.stop(stop)),
         isDraft && this.div("tw-notice", text("rows-unsaved")),
+        typed && this.div("tw-notice", text("typed-unsaved", { typed })),
         current && field.remark && this.div("tw-quiet", field.remark),
         current && message && element(this.doc, "div", { class: "tw-notice tw-message", role: "alert" }, message),
         current && editable && this.div(
           "tw-field-actions",
-          this.button("choose", "tw-link", current, field.kind === "records" ? text("add-row") : void 0),
-          this.button("none", "tw-link", current),
+          isValue(field.kind) ? this.button("edit", "tw-link", current, text("edit-value")) : this.button("choose", "tw-link", current, field.kind === "records" ? text("add-row") : void 0),
+          this.button("none", "tw-link", current, isValue(field.kind) ? text("not-reported") : void 0),
           !settled && this.button("confirm", "tw-link", current),
-          settled && field.kind !== "single" && this.button("reopen", "tw-link", current)
+          settled && !takesOne(field.kind) && this.button("reopen", "tw-link", current)
         )
       );
       made.setAttribute("role", "group");
@@ -1405,7 +1565,7 @@ ${part}`;
     stop(stop) {
       const { cursor, stops, id } = this.scene;
       const isCurrent = stop.id === cursor;
-      const isOpen = stop.label ? stop.label.standing === "suggested" : false;
+      const isOpen = stop.label?.standing === "suggested";
       const quotes = isCurrent ? quotesOf(stop) : isOpen ? stop.label?.evidence.slice(0, 1) : [];
       const standing = stop.label?.standing ?? (stop.row ? "row" : "empty");
       const made = element(
@@ -1419,7 +1579,8 @@ ${part}`;
         },
         stop.label ? this.label(stop, stop.label) : stop.row ? this.row(stop) : this.empty(stop.field),
         isCurrent && stop.label?.definition && this.div("tw-detail tw-quiet", stop.label.definition),
-        ...(quotes ?? []).map((quote) => this.quote(quote, stop)),
+        stop.label?.derived && this.div("tw-detail tw-notice", text("derived")),
+        ...(quotes ?? []).map((quote) => this.quote(quote, stop, isCurrent)),
         isCurrent && stop.label?.reasoning && this.div("tw-detail", stop.label.reasoning)
       );
       made.addEventListener("click", () => this.on.run(void 0, stop));
@@ -1431,7 +1592,7 @@ ${part}`;
       return this.div(
         "tw-line",
         element(this.doc, "span", mark, MARKS[standing]),
-        this.div("tw-name tw-grow", name),
+        this.div("tw-name tw-grow", shownName(stop.field, name)),
         confidence !== null && this.div("tw-quiet tw-confidence", `${Math.round(100 * confidence)}%`),
         this.icon("accept", stop, standing !== "accepted"),
         this.icon("reject", stop, standing !== "rejected")
@@ -1441,9 +1602,9 @@ ${part}`;
       const { review, drafted } = this.scene;
       const columns = review.scheme.fields.find(({ name }) => name === stop.field.name)?.fields ?? [];
       const shown = columns.filter((column) => applies(stop.field, column, stop.row?.cells ?? {}));
-      const cells = shown.flatMap(({ name }) => [
-        this.div("tw-quiet", name),
-        this.div("", cellValues(stop.row?.cells ?? {}, name).join(", ") || "\u2013")
+      const cells = shown.flatMap((column) => [
+        this.div("tw-quiet", titleOf(column)),
+        this.div("", cellValues(stop.row?.cells ?? {}, column.name).join(", ") || "\u2013")
       ]);
       const standing = stop.field.settled && !drafted.includes(stop.field.name) ? "accepted" : "suggested";
       return this.div(
@@ -1455,18 +1616,43 @@ ${part}`;
       );
     }
     empty(field) {
-      return this.div("tw-line tw-quiet", text(field.none_applies ? "field-none" : "field-empty"));
+      const none = isValue(field.kind) ? field.none_name : text("field-none");
+      return this.div("tw-line tw-quiet", field.none_applies ? none : text("field-empty"));
     }
-    quote(quote, stop) {
+    quote(quote, stop, isCurrent) {
       const page = quote.places[0]?.page;
-      const where = [quote.section, page && text("page", { page })].filter(Boolean).join(", ");
-      const made = this.div("tw-quote", this.div("tw-quote-text", quote.quote), where && this.div("tw-quiet", where));
+      const where = [quote.own && text("own-quote"), quote.section, page && text("page", { page })].filter(Boolean).join(", ");
+      const made = this.div(
+        `tw-quote${quote.own ? " tw-own" : ""}${isCurrent && quote.quote === this.scene.quote ? " tw-current-quote" : ""}`,
+        quote.header && this.div("tw-quiet", quote.header.split("\n")[0]),
+        this.div(
+          "tw-quote-text",
+          ...this.marked(quote.quote, quote === stop.label?.evidence[0] ? stop.label.span : null, isCurrent)
+        ),
+        this.div(
+          "tw-line",
+          this.div("tw-quiet tw-grow", where),
+          isCurrent && this.icon("keep-quote", stop, !quote.own, quote),
+          isCurrent && this.icon("reject-quote", stop, true, quote)
+        )
+      );
       if (page) {
         made.classList.add("tw-placed");
         made.setAttribute("title", this.tooltip("quote"));
         this.clicked(made, () => this.on.openQuote(quote, stop));
       }
       return made;
+    }
+    /** The quote with its value marked. Where only two lines show, it begins shortly before the value. */
+    marked(quote, span, whole) {
+      if (!span) return [quote];
+      const [letters, [start = 0, end]] = [[...quote], span];
+      const before = letters.slice(0, start).join("");
+      return [
+        whole ? before : before.replace(/^.*\s(?=.{30,}$)/su, "\u2026 "),
+        element(this.doc, "mark", {}, letters.slice(start, end).join("")),
+        letters.slice(end).join("")
+      ];
     }
     hold() {
       const { view, review } = this.scene;
@@ -1508,13 +1694,13 @@ ${part}`;
       ]);
       return this.div("tw-help tw-cells", ...lines);
     }
-    button(command, className, stop, label = text(`do-${command}`)) {
+    button(command, className, stop, label = text(`do-${command}`), quote) {
       const attributes = { class: className, title: this.tooltip(command), tabindex: "-1", "data-command": command };
-      return this.clicked(element(this.doc, "button", attributes, label), () => this.on.run(command, stop));
+      return this.clicked(element(this.doc, "button", attributes, label), () => this.on.run(command, stop, quote));
     }
-    icon(command, stop, offered) {
+    icon(command, stop, offered, quote) {
       if (!this.scene.editable) return null;
-      const made = this.button(command, `tw-icon${offered ? "" : " tw-unoffered"}`, stop, "");
+      const made = this.button(command, `tw-icon${offered ? "" : " tw-unoffered"}`, stop, "", quote);
       made.setAttribute("aria-label", text(`do-${command}`));
       return made;
     }
@@ -1532,6 +1718,83 @@ ${part}`;
       return element(this.doc, "div", { class: className }, ...children);
     }
   };
+
+  // src/pane/editor.ts
+  function editor(doc, entry, answer2) {
+    const attributes = { placeholder: entry.title, "aria-label": entry.title };
+    const box = entry.long ? element(doc, "textarea", { ...attributes, rows: "4" }) : element(doc, "input", { ...attributes, type: "text" });
+    box.value = entry.initial;
+    box.addEventListener("input", () => entry.onType(box.value));
+    box.addEventListener("click", (event) => event.stopPropagation());
+    box.addEventListener("keydown", (event) => {
+      event.stopPropagation();
+      if (event.isComposing || !["Escape", "Enter"].includes(event.key)) return;
+      event.preventDefault();
+      if (event.key === "Enter") return answer2(box.value.trim());
+      entry.onType();
+      answer2();
+    });
+    box.addEventListener("blur", () => doc.activeElement !== box && answer2());
+    return element(
+      doc,
+      "div",
+      { class: "tw-picker" },
+      box,
+      entry.problem && element(doc, "div", { class: "tw-notice", role: "alert" }, entry.problem),
+      element(doc, "div", { class: "tw-quiet" }, text("editor-keys", { title: entry.title }))
+    );
+  }
+
+  // src/pane/selection.ts
+  var LONGEST_NAME = 40;
+  function usesAt({ field, label }) {
+    return usesIn(field, label && label.standing !== "rejected" ? [label] : []);
+  }
+  function usesIn(field, labels) {
+    const short = (name) => name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}\u2026` : name;
+    const names = { field: field.name };
+    if (field.kind === "records") return [{ ...names, name: text("use-rows", names) }];
+    const asValue = { ...names, name: text("use-value", names), asValue: true };
+    return [
+      ...isValue(field.kind) || field.kind === "open" ? [asValue] : [],
+      ...labels.map(({ name }) => ({
+        ...names,
+        label: name,
+        name: text("use-evidence", { ...names, label: short(shownName(field, name)) })
+      }))
+    ];
+  }
+  function everyUse(view) {
+    const offered = (field) => (label) => ["accepted", "suggested"].includes(label.standing) || !isValue(field.kind) && label.name !== NONE_APPLIES;
+    const fields = view.fields.filter((field) => field.applies !== false);
+    return fields.flatMap((field) => usesIn(field, field.labels.filter(offered(field))));
+  }
+  async function useSelection(context, selected, given) {
+    const { sheet, view, ask } = context;
+    const uses = everyUse(view);
+    const choices = uses.map(({ name }, index) => ({ value: String(index), name }));
+    const use = given ?? uses[Number(await ask({ title: text("picker-use"), choices }))];
+    const field = view.fields.find(({ name }) => name === use?.field);
+    if (!use || !field) return;
+    if (use.asValue) return void await saveValue(context, field, { label: selected.quote, ...selected });
+    const kind = use.label === void 0 || use.label === NONE_APPLIES ? "attach" : "accept";
+    await sheet.decide({ kind, field: field.name, label: use.label ?? "", ...selected });
+    sheet.cursor = stopID(field, use.label ?? "");
+  }
+  function selectionButtons(doc, uses, choose) {
+    const buttons = [...uses, void 0].map((use) => {
+      const button = element(
+        doc,
+        "button",
+        { class: "toolbar-button wide-button tagwright-use", "data-tabstop": "1" },
+        use?.name ?? text("use-other")
+      );
+      Object.assign(button.style, { height: "auto", minHeight: "28px", padding: "4px", width: "100%" });
+      button.addEventListener("click", () => choose(use));
+      return button;
+    });
+    return element(doc, "div", {}, ...buttons);
+  }
 
   // src/pane/pane.ts
   var Pane = class {
@@ -1604,11 +1867,23 @@ ${part}`;
       this.root.focus({ preventScroll: true });
       this.reveal();
     }
-    run(command, stop) {
-      this.enqueue(stop, (context) => command && this.perform(command, context));
+    run(command, stop, quote) {
+      this.enqueue(stop, (context) => {
+        if (quote) context.sheet.lastQuote = { stop: context.stop.id, quote: quote.quote };
+        return command && this.perform(command, context);
+      });
+    }
+    useSelection(selected, use) {
+      this.enqueue(void 0, (context) => {
+        if (!this.editable) throw new Error(text("read-only"));
+        return useSelection(context, selected, use);
+      });
     }
     openQuote(quote, stop) {
-      this.enqueue(stop, ({ sheet }) => this.around.openQuote(sheet, quote));
+      this.enqueue(stop, ({ sheet }) => {
+        sheet.lastQuote = { stop: stop.id, quote: quote.quote };
+        return this.around.openQuote(sheet, quote);
+      });
     }
     decideHold(hold, outcome) {
       this.enqueue(void 0, async () => {
@@ -1638,7 +1913,14 @@ ${part}`;
         [sheet.cursor, sheet.message] = [stop.id, ""];
         try {
           if (at && stop.id !== at.id) return;
-          await work({ sheet, view, stops, stop, ask: (question) => this.ask(question) });
+          await work({
+            sheet,
+            view,
+            stops,
+            stop,
+            ask: (question) => this.ask(sheet, (doc, answer2) => picker(doc, question, answer2)),
+            enter: (entry) => this.ask(sheet, (doc, answer2) => editor(doc, entry, answer2))
+          });
         } catch (error) {
           sheet.message = explain(error);
           this.turn++;
@@ -1665,9 +1947,10 @@ ${part}`;
     }
     nextQuote(sheet, stop) {
       const quotes = quotesOf(stop).filter((quote2) => quote2.places.length);
-      sheet.lastQuote = { stop: stop.id, index: sheet.lastQuote.stop === stop.id ? sheet.lastQuote.index + 1 : 0 };
-      const quote = quotes[sheet.lastQuote.index % quotes.length];
+      const last = quotes.findIndex(({ quote: quote2 }) => sheet.lastQuote.stop === stop.id && quote2 === sheet.lastQuote.quote);
+      const quote = quotes[(last + 1) % quotes.length];
       if (!quote) throw new Error(text("no-quote"));
+      sheet.lastQuote = { stop: stop.id, quote: quote.quote };
       return quote;
     }
     async switchReview(sheet) {
@@ -1676,7 +1959,8 @@ ${part}`;
       await this.reload();
       this.turn++;
     }
-    ask(question) {
+    async ask(sheet, make) {
+      if (sheet !== this.sheet || this.lifetime.ended) return void 0;
       this.draw();
       this.turn++;
       return new Promise((resolve) => {
@@ -1688,10 +1972,12 @@ ${part}`;
           resolve(value);
         };
         const doc = this.root.ownerDocument;
-        const made = picker(doc, question, finish);
+        const made = make(doc, finish);
         this.leavePicker = finish;
         (this.root.querySelector(".tw-current-field") ?? this.root).append(made);
-        made.querySelector("input")?.focus();
+        const box = made.querySelector("input, textarea");
+        box?.focus();
+        box?.setSelectionRange?.(box.value.length, box.value.length);
         made.scrollIntoView?.({ block: "nearest" });
       });
     }
@@ -1718,12 +2004,15 @@ ${part}`;
       const { directory } = this.desk;
       const { name, scheme, held, paused } = sheet.known.review;
       const stops = stopsOf(view, (field) => sheet.draft(field));
+      const stop = currentStop(stops, sheet.cursor);
       return {
         id: this.root.id,
         view,
         review: { name, scheme, held, paused },
         stops,
-        cursor: currentStop(stops, sheet.cursor)?.id ?? "",
+        cursor: stop?.id ?? "",
+        quote: (stop && currentQuote(stop, sheet.lastQuote)?.quote) ?? "",
+        typed: view.fields.map((field) => sheet.typed(field.name)?.label ?? ""),
         drafted: view.fields.map((field) => field.name).filter((field) => sheet.draft(field)),
         notice: directory.online ? "" : text("offline", { problem: directory.problem }),
         message: sheet.message,
@@ -1776,6 +2065,11 @@ ${part}`;
         onItemChange: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable),
         onRender: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable)
       });
+      Zotero.Reader.registerEventListener(
+        "renderTextSelectionPopup",
+        (popup) => this.offerUses(popup),
+        ADDON_ID
+      );
       lifetime2.add(() => {
         Zotero.ItemPaneManager.unregisterSection(this.paneID);
         for (const pane of this.panes.values()) pane.destroy();
@@ -1821,6 +2115,27 @@ ${part}`;
       if (reader?.itemID === file.id) loaded(reader).then(() => reader.navigate(location));
       else await this.read(file, location);
       await this.focus(sheet.item);
+    }
+    /** Adds buttons to the popup over text that is selected in a paper's file. */
+    offerUses({ reader, doc, params: { annotation }, append }) {
+      const paper = reader.tabID === this.reader()?.tabID ? this.paperInView() : void 0;
+      const quote = annotation.text?.trim();
+      if (!paper?.isEditable() || !quote || !this.desk.directory.online) return;
+      const index = annotation.position?.pageIndex;
+      const sheet = this.paneInView()?.sheet;
+      const stop = sheet?.view && currentStop(
+        stopsOf(sheet.view, (field) => sheet.draft(field)),
+        sheet.cursor
+      );
+      append(
+        selectionButtons(doc, stop ? usesAt(stop) : [], async (use) => {
+          await this.focus(paper);
+          const pane = this.paneInView();
+          if (!pane?.sheet?.view) await pane?.reload();
+          if (pane?.sheet?.item === paper)
+            pane.useSelection({ quote, page: index === void 0 ? null : index + 1 }, use);
+        })
+      );
     }
     async upcoming(known, from) {
       const { call: call2, directory } = this.desk;
@@ -1931,17 +2246,24 @@ ${part}`;
     unanswered = [];
     /** Rows that a person has edited and not confirmed, by review, item and field. */
     drafts = {};
+    /** Text that a person has typed and the service has not taken, by review, item and field. */
+    typed = {};
     writing = Promise.resolve();
     static path() {
       return PathUtils.join(PathUtils.profileDir, "tagwright.json");
     }
     async load() {
-      const { reviews, unanswered, drafts } = await IOUtils.readJSON(_Saved.path()).catch(() => ({}));
-      Object.assign(this, { reviews: reviews ?? [], unanswered: unanswered ?? [], drafts: drafts ?? {} });
+      const { reviews, unanswered, drafts, typed } = await IOUtils.readJSON(_Saved.path()).catch(() => ({}));
+      Object.assign(this, {
+        reviews: reviews ?? [],
+        unanswered: unanswered ?? [],
+        drafts: drafts ?? {},
+        typed: typed ?? {}
+      });
     }
     save() {
-      const { unanswered, drafts } = this;
-      const content = { reviews: this.reviews.map((review) => ({ ...review, papers: [] })), unanswered, drafts };
+      const { unanswered, drafts, typed } = this;
+      const content = { reviews: this.reviews.map((review) => ({ ...review, papers: [] })), unanswered, drafts, typed };
       this.writing = this.writing.then(() => IOUtils.writeJSON(_Saved.path(), content, { tmpPath: `${_Saved.path()}.part` })).catch(Zotero.logError);
       return this.writing;
     }

@@ -19,6 +19,10 @@ tagwright-settled-count = { $settled } of { $all } settled
 tagwright-field-settled = Settled
 tagwright-field-none = None applies
 tagwright-field-empty = Nothing suggested
+tagwright-not-applicable = Not applicable
+tagwright-applies-when = Only with { $condition }
+tagwright-derived = Derived: this is not in its quote, so the model worked it out or reworded it.
+tagwright-own-quote = Chosen by a person
 tagwright-page = p. { $page }
 tagwright-reasoning = Reasoning
 
@@ -31,11 +35,13 @@ tagwright-do-previous-field = Previous Field
 tagwright-do-accept = Accept
 tagwright-do-reject = Reject
 tagwright-do-choose = Other Label…
-tagwright-do-edit = Edit Row
+tagwright-do-edit = Edit
 tagwright-do-none = None Applies
 tagwright-do-confirm = Confirm Field
 tagwright-do-reopen = Reopen Field
 tagwright-do-quote = Show Quote in PDF
+tagwright-do-keep-quote = Choose Quote as Evidence
+tagwright-do-reject-quote = Reject Quote
 tagwright-do-check = Confirm Paper
 tagwright-do-uncheck = Reopen Paper
 tagwright-do-next = Next Paper
@@ -45,6 +51,14 @@ tagwright-do-attachment = Read Another File…
 tagwright-do-review = Switch Review
 tagwright-do-help = Keys
 tagwright-add-row = Add Row…
+tagwright-edit-value = Type Value…
+tagwright-not-reported = Not Reported
+tagwright-editor-keys = { $title }: Enter keeps it, Escape discards it.
+tagwright-use-value = Value of { $field }
+tagwright-use-evidence = Evidence for { $field }: { $label }
+tagwright-use-rows = Evidence for { $field }
+tagwright-use-other = Use in Tagwright…
+tagwright-picker-use = Which field or label is the selection for?
 tagwright-picker-closed = Search labels
 tagwright-picker-open = Search or type a label
 tagwright-picker-file = Which file is the paper?
@@ -56,17 +70,20 @@ tagwright-cell-clear = Clear
 
 ## Notices in the pane
 
-tagwright-offline = { $problem } You can still accept, reject and confirm the paper: that edits its tags, which count once Tagwright is back. Quotes, rows and confirming a field need Tagwright.
+tagwright-offline = { $problem } You can still accept, reject and confirm the paper: that edits its tags, which count once Tagwright is back. Quotes, numbers, texts, rows and confirming a field need Tagwright.
 tagwright-service-down = Tagwright is not answering; “tagwright serve” starts it.
 tagwright-token-refused = Tagwright no longer knows this add-on. Run “tagwright addon”, then pair again in the settings.
 tagwright-address-not-local = Tagwright’s address must be on this computer, like http://127.0.0.1:23180.
 tagwright-needs-service = No tag can say this, so it has to wait until Tagwright is back.
 tagwright-decision-unanswered = Tagwright stopped before it answered. This decision is kept, and counts once when it is back.
 tagwright-nothing-to-undo = There is nothing to undo on this paper.
-tagwright-nothing-to-decide = Nothing is suggested here. Choose a label (L), or “None Applies” (0).
+tagwright-nothing-to-decide = Nothing is suggested here. Give a label or value (L), or say that there is none (0).
 tagwright-rows-together = Rows are accepted together: correct them, then confirm the field (C).
 tagwright-rows-unsaved = These rows count once you confirm the field (C).
 tagwright-rows-first = First confirm these rows (C), or undo your changes (U).
+tagwright-typed-unsaved = Not saved yet: “{ $typed }”. E opens it again.
+tagwright-typed-first = First save what you typed (E, then Enter), or discard it (E, then Escape).
+tagwright-no-quote-here = There is no quote here. Select text in the PDF to give one.
 tagwright-no-rows = There are no rows. Add one (L), or choose “None Applies” (0).
 tagwright-left-open = Still open: { $fields }.
 tagwright-no-quote = No quote here has a place in a PDF.
@@ -98,6 +115,7 @@ tagwright-hold-dismissed = Don’t Count
 
 tagwright-column-state = Review state ({ $review })
 tagwright-column-field = { $field } ({ $review })
+tagwright-cell-not-reported = Not reported
 tagwright-cell-rows =
     { $count ->
         [0] (none)
