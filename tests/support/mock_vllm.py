@@ -13,7 +13,6 @@ fails its test when the server closes. To test a wayward reply, play a server th
 
 import json
 import math
-import os
 import re
 import sys
 import threading
@@ -35,10 +34,6 @@ _RANGES = {
     "seed": lambda value: -(2**63) <= value < 2**63,
 }
 _END = "<|im_end|>"
-# These script wayward replies, and are yet to say `ignores_constraints` themselves.
-_WAYWARD_TESTS = re.compile(
-    "test_(foreign_labels_and|a_field_left_unanswered|one_bad_paper_stops|the_llms_words_are|a_model_that_obeys_a)"
-)
 
 
 def tokenize(text):
@@ -211,7 +206,7 @@ class MockVllm:
         return {"object": "chat.completion", "model": body.get("model"), "choices": [choice], "usage": usage}
 
     def _enforce(self, body, text, cut_off):
-        if self.ignores_constraints or _WAYWARD_TESTS.search(os.environ.get("PYTEST_CURRENT_TEST", "")):
+        if self.ignores_constraints:
             return
         if self.reasoning_parser and body.get("chat_template_kwargs", {}).get("enable_thinking", True):
             # The constraint begins only once the thinking has ended.

@@ -170,7 +170,7 @@ export interface Routes {
   "POST /addon/papers/{paper_id}/attachment": Route<{ previous: string }, { key: string }>;
   "POST /addon/reviews/{review_id}/next": Route<{ paper: PaperView | null }, { skip: number[] }>;
   "POST /addon/reviews": Route<
-    { papers: number; with_file: number; with_labels: number; example_tags: string[] },
+    { papers: number; with_file: number; with_labels: number; example_tags: string[]; warnings: string[] },
     NewReview
   >;
   "POST /reviews/{review_id}/sync": Route<ReviewStatus, { refresh: boolean }>;

@@ -84,6 +84,7 @@ export class Menus {
       text("start-preview", { papers: preview.papers, tags: preview.example_tags.map((tag) => `“${tag}”`).join(", ") }),
       preview.papers > preview.with_file && text("start-without-file", { papers: preview.papers - preview.with_file }),
       preview.with_labels > 0 && text("start-with-labels", { papers: preview.with_labels }),
+      ...preview.warnings,
     ];
     if (!agrees(window, lines.filter(Boolean).join("\n\n"), text("start-agree"))) return;
     await desk.call("POST /addon/reviews", [], { ...request, start: true });

@@ -941,7 +941,8 @@ var Tagwright = (() => {
       const lines = [
         text("start-preview", { papers: preview.papers, tags: preview.example_tags.map((tag) => `\u201C${tag}\u201D`).join(", ") }),
         preview.papers > preview.with_file && text("start-without-file", { papers: preview.papers - preview.with_file }),
-        preview.with_labels > 0 && text("start-with-labels", { papers: preview.with_labels })
+        preview.with_labels > 0 && text("start-with-labels", { papers: preview.with_labels }),
+        ...preview.warnings
       ];
       if (!agrees(window, lines.filter(Boolean).join("\n\n"), text("start-agree"))) return;
       await desk.call("POST /addon/reviews", [], { ...request, start: true });
