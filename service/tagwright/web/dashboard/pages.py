@@ -136,7 +136,7 @@ def check() -> str:
     known = paper_id.isdecimal() and len(paper_id) < 18
     if paper_id and not (known and papers.get(_workspace().db, int(paper_id)).review_id == g.review.id):
         raise NotFound(f"The review '{g.review.name}' has no such paper.")
-    return _page("check.html", paper_id=int(paper_id) if paper_id else "")
+    return _page("check.html", paper_id=int(paper_id) if paper_id else "", listed=None)
 
 
 @pages.get(f"{_REVIEW}/papers")

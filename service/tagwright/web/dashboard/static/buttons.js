@@ -1,5 +1,5 @@
 // Buttons that post to the API and then reload the page.
-import { post, showError } from "./common.js";
+import { DOUBLE_CLICK, pause, post, showError } from "./common.js";
 
 for (const button of document.querySelectorAll("[data-post]")) {
   button.addEventListener("click", async () => {
@@ -7,7 +7,8 @@ for (const button of document.querySelectorAll("[data-post]")) {
     if (ask && !confirm(ask)) return;
     button.disabled = true;
     try {
-      await post(path, JSON.parse(body));
+      // Any sooner, and the second half of a double click could press the button that takes this one's place.
+      await Promise.all([post(path, JSON.parse(body)), pause(DOUBLE_CLICK)]);
       location.reload();
     } catch (error) {
       showError(error.message);

@@ -1,16 +1,23 @@
 // The page on which papers are checked.
-import { Refusal, button, byId, element, get, post, showError } from "./common.js";
-import { fieldCard, outcome } from "./fields.js";
-import { markQuote, showText } from "./text.js";
+import "./clicks.js";
+import { Refusal, button, byId, element, get, pause, post, showError } from "./common.js";
+import { draftsOf } from "./drafts.js";
+import { fieldCard, hasUnseen, outcome, shownName } from "./fields.js";
+import { moveEdge, search, selectionBar } from "./selection.js";
+import { markQuote, selected, showText } from "./text.js";
 import { nextPaper, prepareNext, refreshed } from "./upcoming.js";
 
 const root = byId("check");
 const reviewId = root.dataset.review;
+const listed = JSON.parse(root.dataset.listed); // the papers of the filter that the person came from, or null
+const SHORTEST_TURN = 300; // milliseconds, so that a key that bounces does not check two papers
 const STATES = { waiting: "Waiting to be checked", checked: "Checked", attention: "Needs attention" };
 const DONE = {
-  accept: "Accepted", reject: "Rejected", withdraw: "Removed", none: "None applies in", rows: "Saved the rows of",
+  accept: "Accepted", reject: "Rejected", withdraw: "Removed", rows: "Saved the rows of",
   confirm: "Settled", reopen: "Reopened", check: "Checked", uncheck: "Took back the check of",
+  attach: "Attached a quote to", reject_quote: "Rejected a quote for", detach: "Took back the ruling on a quote for",
 };
+const ABOUT_QUOTES = ["attach", "reject_quote", "detach"];
 
 let scheme = null;
 let paper = null;
@@ -18,9 +25,13 @@ let cursor = null;
 let turning = true; // between papers, when a key would act on one that has not been seen
 let pending = Promise.resolve();
 const passed = new Set();
+const visited = [];
 const undoable = [];
+// By field, until another paper is shown: the value that its box opened with, the quote that goes with what is typed
+// there, why that was refused, the cell last in use, and whether all its labels, or the field itself, were asked for.
+const ofPaper = { editing: new Map(), quoted: new Map(), refusals: new Map(), cells: new Map(), expanded: new Set(), unfolded: new Set() };
 const page = {
-  act, redraw, drafts: new Map(), orders: new Map(), expanded: new Set(),
+  ...ofPaper, act, redraw, drafts: null, orders: new Map(), isTurning: () => turning,
   columns: (name) => scheme.fields.find((field) => field.name === name).fields,
 };
 
@@ -28,6 +39,9 @@ const say = (text) => (byId("said").textContent = text);
 const waiting = () => say("Refreshing the suggestions…");
 const stops = () => [...root.querySelectorAll(".stop")];
 const find = (place) => [...root.querySelectorAll("[data-place]")].find((each) => each.dataset.place === place);
+const stopsOf = (name) => stops().filter((stop) => JSON.parse(stop.dataset.place)[0] === name);
+const unsaved = () => paper.fields.filter(page.drafts.has).map((field) => field.name);
+const bar = selectionBar({ stops, say, cursor: () => cursor, moveTo: moveCursor });
 
 // Requests go one at a time, in the order of the keys.
 function inTurn(work) {
@@ -44,12 +58,31 @@ function setTurning(state) {
   turning = state;
   root.ariaBusy = String(state);
   byId("next").disabled = byId("finish").disabled = !paper;
+  byId("back").disabled = !visited.length;
 }
 
-async function send(action, seen) {
+function described(action, seen) {
+  const field = seen.fields.find((each) => each.name === action.field);
+  if (action.kind === "none") return `${shownName(field, "(none)")} in ${field.name}.`;
+  const label = action.label?.length > 80 ? `${action.label.slice(0, 80)}…` : action.label;
+  return `${DONE[action.kind]} ${label ? `${action.field}: ${label}` : (action.field ?? `“${seen.title}”`)}.`;
+}
+
+// The paper may have been changed in Zotero or in another tab, or an earlier key may have brought new suggestions.
+async function requireSeen(action, seen) {
+  if (ABOUT_QUOTES.includes(action.kind)) return;
+  const now = await get(`/papers/${seen.id}`);
+  const acceptsSuggestions = ["check", "confirm"].includes(action.kind);
+  if (!hasUnseen(now, paper, acceptsSuggestions ? seen : now, action.field)) return;
+  await show(now);
+  throw new Refusal("The values on this paper have changed, so nothing was recorded. Look at them first.");
+}
+
+async function send(action, seen, saved) {
   if (action.kind === "rows" && !action.rows.length) {
     throw new Refusal("There is no row to save. Add one, or say that none applies.");
   }
+  await requireSeen(action, seen);
   const id = crypto.randomUUID();
   const body = { ...action, id, route: "page", coding_id: seen.coding_id, coder: byId("coder").value.trim() };
   try {
@@ -58,40 +91,71 @@ async function send(action, seen) {
     if (error.status === 409) await show(await get(`/papers/${seen.id}`));
     throw error;
   }
-  const what = action.label ? `${action.field}: ${action.label}` : (action.field ?? `“${seen.title}”`);
-  undoable.push({ id, paperId: seen.id, said: `${DONE[action.kind]} ${what}.` });
-  page.drafts.delete(action.field);
+  undoable.push({ id, paperId: seen.id, said: described(action, seen) });
+  page.refusals.delete(action.field);
+  saved?.();
   showError("");
   say(undoable.at(-1).said);
   redraw();
 }
 
-function act(action) {
+// `refused` says whether the field now shows a draft, beside which the reason then stands.
+function act(action, { saved, refused } = {}) {
   const seen = paper;
-  if (!turning) inTurn(() => send(action, seen));
+  if (turning) return;
+  inTurn(() =>
+    send(action, seen, saved).catch((error) => {
+      if (!refused?.()) throw error;
+      page.refusals.set(action.field, error.message);
+      showError("");
+      const isElsewhere = !stopsOf(action.field).includes(cursor);
+      redraw(isElsewhere || action.kind === "rows" ? undefined : [action.field, "input"]);
+      if (isElsewhere) throw error;
+    }),
+  );
 }
 
 function requireSaved() {
-  const [name] = page.drafts.keys();
-  if (name && !confirm(`The rows of “${name}” are not saved. Go on without them?`)) {
-    throw new Refusal(`Save the rows of “${name}” first.`);
-  }
+  const [name] = unsaved();
+  if (!name) return;
+  const stop = stopsOf(name).at(-1);
+  stop.keys.edit();
+  stop.scrollIntoView({ block: "nearest" });
+  throw new Refusal(`What you typed in “${name}” is not saved. Save it or discard it first.`);
+}
+
+async function following() {
+  if (!listed) return nextPaper(reviewId, [...passed], waiting);
+  const id = listed.slice(listed.indexOf(paper?.id) + 1).find((each) => each !== paper?.id);
+  return id ? refreshed(id, waiting) : null;
+}
+
+// Goes to another paper, and says so if something typed stays behind.
+async function leaveFor(other) {
+  const said = byId("said").textContent;
+  const [left, names] = [paper, paper ? unsaved() : []];
+  await show(await other());
+  showError("");
+  say(names.length ? `What you typed in “${names.join("”, “")}” is not saved; it waits on “${left.title}”.` : said);
 }
 
 async function advance() {
-  if (paper) passed.add(paper.id);
-  const said = byId("said").textContent;
-  await show(await nextPaper(reviewId, [...passed], waiting));
-  say(said);
-  if (paper) prepareNext(reviewId, [...passed, paper.id]);
+  const left = paper;
+  if (left) passed.add(left.id);
+  await leaveFor(following);
+  if (left) visited.push(left.id);
+  if (paper && !listed) prepareNext(reviewId, [...passed, paper.id]);
 }
 
 function next() {
-  if (!paper) return;
+  if (paper) turn(advance);
+}
+
+function back() {
+  if (!visited.length) return;
   turn(async () => {
-    requireSaved();
-    showError("");
-    await advance();
+    if (paper) passed.delete(paper.id);
+    await leaveFor(() => get(`/papers/${visited.pop()}`));
   });
 }
 
@@ -99,10 +163,12 @@ function finish() {
   const seen = paper;
   if (!seen) return;
   turn(async () => {
+    const settled = pause(SHORTEST_TURN);
     requireSaved();
     await send({ kind: "check" }, seen);
     if (paper.status !== "checked") throw new Refusal(`This paper is not settled yet. ${paper.problems.join(" ")}`);
     await advance();
+    await settled;
   });
 }
 
@@ -110,7 +176,6 @@ function undo() {
   turn(async () => {
     const last = undoable.at(-1);
     if (!last) return say("There is nothing to undo.");
-    if (last.paperId !== paper?.id) requireSaved();
     try {
       await show(await post(`/papers/${last.paperId}/actions/${last.id}/undo`));
     } catch (error) {
@@ -118,6 +183,7 @@ function undo() {
       throw error;
     }
     undoable.pop();
+    if (visited.at(-1) === paper.id) visited.pop();
     byId("undo").disabled = !undoable.length;
     showError("");
     say(`Undone: ${last.said}`);
@@ -131,15 +197,17 @@ async function show(shown) {
     const [text, present] = await Promise.all([get(`/papers/${shown.id}/text`), get(`/reviews/${reviewId}/scheme`)]);
     scheme = present;
     showText(text.parts);
+    search("");
   }
   paper = shown;
   if (isOther) byId("title").focus();
-  if (isOther) [page.drafts, page.expanded].forEach((each) => each.clear());
+  if (isOther) Object.values(ofPaper).forEach((each) => each.clear());
+  if (paper) page.drafts = draftsOf(paper);
   if (isRecoded) {
     page.orders.clear();
     cursor = null;
   }
-  if (isOther) history.replaceState(null, "", paper ? `?paper=${paper.id}` : location.pathname);
+  if (isOther) history.replaceState(null, "", addressOf(paper));
   byId("panes").hidden = !paper;
   byId("done").hidden = Boolean(paper);
   if (!paper) return showEnd();
@@ -151,14 +219,20 @@ async function show(shown) {
   if (paper.queued && isRecoded) watchQueue(paper);
 }
 
+function addressOf(shown) {
+  const query = new URLSearchParams(location.search);
+  query.set("paper", shown?.id);
+  return shown ? `?${query}` : location.pathname;
+}
+
 async function showEnd() {
   const status = await get(`/reviews/${reviewId}`);
   const left = status.papers - status.checked;
-  byId("title").textContent = left ? "No other paper is ready" : "Every paper is checked";
+  byId("title").textContent = listed ? "That was the last paper of your filter" : left ? "No other paper is ready" : "Every paper is checked";
   byId("about").textContent = `${status.checked} of ${status.papers} checked, ${status.queued} queued for coding.`;
   byId("outcome").textContent = "";
   const link = (href, text) => element("a", { className: "button", href }, text);
-  const links = [left && link("check", "Look again"), link("labels", "Labels"), link("map", "Evidence map")];
+  const links = [left && link("check", listed ? "Check other papers" : "Look again"), link("labels", "Labels"), link("map", "Evidence map")];
   byId("done").replaceChildren(element("p", { className: "buttons" }, links));
   byId("title").focus();
 }
@@ -179,7 +253,7 @@ function watchQueue(seen) {
 function redraw(focusOn) {
   const place = focusOn ? JSON.stringify(focusOn) : document.activeElement.dataset.place;
   const hadFocus = byId("fields").contains(document.activeElement) || document.activeElement === document.body;
-  const { value, selectionStart, selectionEnd } = document.activeElement;
+  const { selectionStart, selectionEnd } = document.activeElement;
   const index = stops().indexOf(cursor);
   byId("title").textContent = paper.title || paper.key;
   const uncheck = paper.status === "checked" && button("Take back", () => act({ kind: "uncheck" }));
@@ -196,12 +270,14 @@ function redraw(focusOn) {
   byId("reasoning").lastElementChild.replaceChildren(...lines.map((line) => element("p", { dir: "auto" }, line)));
   byId("outcome").textContent = outcome(paper);
   byId("undo").disabled = !undoable.length;
-  moveCursor(find(cursor?.dataset.place) ?? stops()[Math.max(index, 0)] ?? stops()[0]);
+  const sameField = cursor ? stopsOf(JSON.parse(cursor.dataset.place)[0]) : [];
+  const nearest = sameField.find((stop) => stop.matches(".accepted")) ?? sameField[0];
+  moveCursor(find(cursor?.dataset.place) ?? nearest ?? stops()[Math.max(index, 0)] ?? stops()[0]);
   if (!focusOn && !hadFocus) return;
   const control = find(place) ?? cursor;
   control.focus({ preventScroll: !focusOn });
   // An answer can arrive while someone is already typing.
-  if (!focusOn && ["text", "textarea"].includes(control.type)) Object.assign(control, { value, selectionStart, selectionEnd });
+  if (!focusOn && ["text", "textarea"].includes(control.type)) control.setSelectionRange(selectionStart, selectionEnd);
 }
 
 function moveCursor(stop) {
@@ -212,12 +288,15 @@ function moveCursor(stop) {
   }
   cursor = stop;
   showQuote(0);
+  bar.draw();
 }
 
+const quotesHere = () => [...cursor.querySelectorAll("blockquote")];
+const quoteHere = () => quotesHere().find((quote) => !quote.hidden);
+
 function showQuote(number) {
-  cursor.querySelectorAll("blockquote").forEach((quote, index) => (quote.hidden = index !== number));
-  cursor.quote = number;
-  markQuote(cursor.keys.evidence[number]);
+  quotesHere().forEach((quote, index) => (quote.hidden = index !== number));
+  markQuote(quoteHere()?.evidence);
 }
 
 function step(by) {
@@ -234,16 +313,29 @@ const FIELD_KEYS = {
   x: () => cursor.keys.reject?.(),
   0: () => cursor.keys.none(),
   f: () => cursor.keys.complete(),
-  e: () => showQuote((cursor.quote + 1) % (cursor.keys.evidence.length || 1)),
+  e: () => showQuote((quotesHere().indexOf(quoteHere()) + 1) % (quotesHere().length || 1)),
+  enter: () => cursor.keys.edit && cursor.keys.edit(),
+  q: () => (selected ? bar.attach() : quoteHere()?.choose()),
+  w: () => quoteHere()?.reject(),
+  v: bar.makeValue,
+  "/": () => {
+    byId("find").focus();
+    byId("find").select();
+  },
+  escape: () => search(""),
 };
-const PAGE_KEYS = { c: finish, n: next, u: undo, "?": () => byId("keys").showModal() };
+const PAGE_KEYS = { c: finish, n: next, b: back, u: undo, "?": () => byId("keys").showModal() };
+const EDGES = { arrowright: 1, arrowleft: -1 };
 
-// On the checking area only, so that letters do nothing while the focus is elsewhere.
-root.addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (event.target.matches("input, select, textarea")) return key === "escape" && (paper ? cursor : byId("title")).focus();
-  if (key in MOVES && paper && !(event.target === byId("text") && key.startsWith("arrow"))) step(MOVES[key]);
+// Letters do nothing while the focus is in the menu or a dialog.
+document.addEventListener("keydown", (event) => {
+  const [key, { target }] = [event.key.toLowerCase(), event];
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.defaultPrevented) return;
+  if (!root.contains(target) && target !== document.body) return;
+  if (target.matches("input, select, textarea")) return key === "escape" && (paper ? cursor : byId("title")).focus({ preventScroll: true });
+  if (key === "enter" && target.matches("button, a, summary")) return;
+  if (key in MOVES && paper && !(target === byId("text") && key.startsWith("arrow"))) step(MOVES[key]);
+  else if (key in EDGES && paper && !target.matches(".scrolls")) moveEdge(event.shiftKey ? "end" : "start", EDGES[key]);
   else if (key in FIELD_KEYS && paper) event.repeat || FIELD_KEYS[key]();
   else if (key in PAGE_KEYS) event.repeat || PAGE_KEYS[key]();
   else return;
@@ -259,13 +351,15 @@ const follow = (event) => event.target.closest(".stop")?.isConnected && moveCurs
 root.addEventListener("focusin", (event) => pressing || follow(event));
 root.addEventListener("click", (event) => {
   follow(event);
-  if (event.target.closest("blockquote") && getSelection().isCollapsed) FIELD_KEYS.e();
+  if (event.target.closest(".stop")) bar.draw();
+  if (!event.target.matches(".next-quote")) return;
+  FIELD_KEYS.e();
+  quoteHere().querySelector(".next-quote").focus();
 });
 
-Object.entries({ undo, next, finish, help: PAGE_KEYS["?"] }).forEach(([id, run]) => (byId(id).onclick = run));
+Object.entries({ undo, back, next, finish, help: PAGE_KEYS["?"] }).forEach(([id, run]) => (byId(id).onclick = run));
 byId("coder").value = localStorage.getItem("coder") ?? "";
 byId("coder").oninput = () => localStorage.setItem("coder", byId("coder").value);
-addEventListener("beforeunload", (event) => page.drafts.size && event.preventDefault());
 
 turning = false;
 turn(async () => {

@@ -26,6 +26,9 @@ export function post(path, body = {}) {
   return call(path, { method: "POST", headers, body: JSON.stringify(body) });
 }
 
+export const DOUBLE_CLICK = 500; // milliseconds
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const byId = (id) => document.getElementById(id);
 
 export function showError(message) {

@@ -1,9 +1,10 @@
 // The editor for the rows of a records field.
 import { button, element, placed } from "./common.js";
-import { markWords } from "./text.js";
+import { draftNote, saveDraft } from "./drafts.js";
+import { markNumber, markWords } from "./text.js";
 import { chooseFromTree } from "./tree.js";
 
-export const savedRows = (field) => (field.rows.length || field.settled ? field.rows : field.suggested_rows);
+const savedRows = (field) => (field.rows.length || field.settled ? field.rows : field.suggested_rows);
 const asList = (cell) => [cell ?? []].flat();
 const isChosen = (row, column) => (branch) => !branch.heading && branch.name === row[column.name];
 
@@ -33,7 +34,8 @@ function cellEditors(field, columns, row, index, changed) {
     const editor = cellEditor(column, row, place, changed);
     const control = editor.lastElementChild;
     control.disabled = chosen.some(({ levels }) => Object.hasOwn(levels, column.name));
-    if (column.verbatim) control.onfocus = () => markWords(control.value, section());
+    if (column.kind === "number") control.onfocus = () => markNumber(control.value, field.passages);
+    else if (column.verbatim || column.kind === "text") control.onfocus = () => markWords(control.value, section());
     return editor;
   });
 }
@@ -54,26 +56,28 @@ function cellEditor(column, row, place, changed) {
     return element("fieldset", { onchange }, element("legend", {}, column.name), labels);
   }
   const isLong = column.holds === "definition";
+  const typed = { value: chosen.join("; "), dir: "auto", className: "cell", placeholder: column.kind === "number" ? "not reported" : "" };
   const control =
     column.kind === "single"
       ? element("select", {}, ["", ...names].map((name) => new Option(name, name, false, chosen.includes(name))))
-      : element(isLong ? "textarea" : "input", { value: chosen.join("; "), dir: "auto" });
+      : element(isLong || column.kind === "text" ? "textarea" : "input", typed);
   control.oninput = () => set(control.value);
-  return element("label", { className: isLong ? "wide" : "" }, column.name, placed(place, control));
+  const properties = { className: isLong ? "wide" : `${column.kind}-cell`, title: column.question };
+  return element("label", properties, column.unit ? `${column.name} (${column.unit})` : column.name, placed(place, control));
 }
 
-// `drafts` holds edited rows by field until they are saved.
-export function rowsEditor(field, columns, { drafts, act, redraw }) {
-  const rows = drafts.get(field.name) ?? structuredClone(savedRows(field));
-  const note = element("span", { className: "muted" });
+export function rowsEditor(field, columns, page) {
+  const { drafts, redraw } = page;
+  const rows = drafts.get(field) ?? structuredClone(savedRows(field));
+  const note = draftNote(field, page);
+  const isSuggested = !drafts.has(field) && rows.length > 0 && !field.rows.length;
+  const hint = isSuggested && element("span", { className: "muted" }, "Suggested; these count only once you save them");
   // With a place to focus on, the rows are drawn again.
   const changed = (place) => {
-    drafts.set(field.name, rows);
-    note.textContent = "Not saved yet";
+    drafts.set(field, rows);
+    note.update();
     if (place) redraw(place);
   };
-  if (drafts.has(field.name)) changed();
-  else if (rows.length && !field.rows.length) note.textContent = "Suggested; these count only once you save them";
 
   const editors = rows.map((row, index) => {
     const cells = cellEditors(field, columns, row, index, changed);
@@ -92,12 +96,13 @@ export function rowsEditor(field, columns, { drafts, act, redraw }) {
   };
   const controls = [
     placed([field.name, "add"], button("Add a row", add)),
-    placed([field.name, "save"], button("Save rows", () => act(savingRows(field, drafts)))),
+    placed([field.name, "save"], button("Save rows", () => saveRows(field, page))),
   ];
-  return element("div", {}, editors, element("div", { className: "buttons" }, controls, note));
+  return element("div", {}, editors, element("div", { className: "buttons" }, controls, hint), note);
 }
 
-export function savingRows(field, drafts) {
+export function saveRows(field, page) {
   const filled = (row) => Object.values(row).flatMap(asList).some((text) => text.trim());
-  return { kind: "rows", field: field.name, rows: (drafts.get(field.name) ?? savedRows(field)).filter(filled) };
+  const rows = (page.drafts.get(field) ?? savedRows(field)).filter(filled);
+  saveDraft(field, { kind: "rows", field: field.name, rows }, page);
 }

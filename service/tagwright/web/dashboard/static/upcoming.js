@@ -1,8 +1,7 @@
 // Finding the next paper, with suggestions that know what has just been decided.
-import { get, post } from "./common.js";
+import { get, pause, post } from "./common.js";
 
 const PATIENCE = 2000;
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 // Where the model takes longer than PATIENCE, the paper after the one in view is refreshed while that is checked.
 let modelIsSlow = false;
