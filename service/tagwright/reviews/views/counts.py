@@ -1,11 +1,11 @@
 """How many papers have each label, and each pair of labels. People's labels are never added to a machine's."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tagwright.domain.field_state import field_states
 from tagwright.domain.review import Review
-from tagwright.reviews.naming.facets import facets, label_key
+from tagwright.reviews.naming.facets import Facet, facets, label_key
 from tagwright.store import states, tallies
 from tagwright.store.database import Database
 from tagwright_core.names import fold
@@ -25,6 +25,8 @@ class LabelCount:
 @dataclass(frozen=True)
 class Distribution:
     facet: str
+    none_name: str  # how "(none)" is shown
+    applies_when: str
     labels: list[LabelCount]
     left_out: int  # the rarer labels of an open vocabulary
     unused: int  # the labels of a tree that no paper has, which are left out too
@@ -53,11 +55,29 @@ def distribution(db: Database, review: Review, facet: str) -> Distribution:
         synonyms = found.synonyms(db, review)
         for count in labels:
             count.name = synonyms.preferred(count.name) or count.name
-    return Distribution(facet, labels, rows[0]["kinds"] - len(rows) if rows else 0, len(unused))
+    left_out = rows[0]["kinds"] - len(rows) if rows else 0
+    return Distribution(
+        facet, found.field.type.none_name, str(found.field.applies_when or ""), labels, left_out, len(unused)
+    )
+
+
+def recurring(db: Database, review: Review, facet: str) -> Distribution:
+    """The distribution without the texts that only one paper has, since most texts are a paper's own."""
+    found = distribution(db, review, facet)
+    if not facets(review.scheme)[facet].column.type.extracted:
+        return found
+    kept = [each for each in found.labels if each.people + each.machine > 1 or each.name == NONE_APPLIES]
+    return replace(found, labels=kept, left_out=found.left_out + len(found.labels) - len(kept))
+
+
+def crossable(review: Review) -> list[str]:
+    """The facets that the evidence map offers: labels first, then texts, and no numbers."""
+    found = [each for each in facets(review.scheme).values() if not each.column.type.numeric]
+    return [each.name for each in sorted(found, key=lambda each: each.column.type.extracted)]
 
 
 def cross_table(db: Database, review: Review, row_facet: str, column_facet: str) -> CrossTable:
-    table = CrossTable(distribution(db, review, row_facet), distribution(db, review, column_facet))
+    table = CrossTable(recurring(db, review, row_facet), recurring(db, review, column_facet))
     across = _papers(db, review, table.columns)
     for row, (row_people, row_all) in _papers(db, review, table.rows).items():
         for column, (column_people, column_all) in across.items():
@@ -84,8 +104,10 @@ def awaiting_lead(db: Database, review: Review) -> int:
     return sum(any(each.awaits_lead for each in field_states(paper)) for paper in papers)
 
 
-def label_names(db: Database, review: Review, facet: str) -> list[str]:
+def label_names(db: Database, review: Review, facet: Facet) -> list[str]:
     """What a filter offers."""
-    if (column := facets(review.scheme)[facet].column).closed:
-        return [*(label.name for label in column.labels), NONE_APPLIES]
-    return [count.name for count in distribution(db, review, facet).labels]
+    if facet.column.closed:
+        return [*(label.name for label in facet.column.labels), NONE_APPLIES]
+    if facet.column.type.numeric:
+        return [] if facet.field.type.has_rows else [NONE_APPLIES]
+    return [count.name for count in recurring(db, review, facet.name).labels]

@@ -13,6 +13,7 @@ from werkzeug.exceptions import Unauthorized
 from werkzeug.utils import send_from_directory
 
 from tagwright.coders.agreement import review_agreement
+from tagwright.coders.resolved import resolved_conflicts
 from tagwright.errors import NotFound, StorageError
 from tagwright.language_models.connecting import OFFERS, example_url
 from tagwright.language_models.overview import llm_status
@@ -23,8 +24,9 @@ from tagwright.reviews.naming.overview import names_in
 from tagwright.reviews.naming.table import standard_column
 from tagwright.reviews.views import counts
 from tagwright.reviews.views.curve import SMALLEST_GROUP, learning_curve
+from tagwright.reviews.views.numbers import number_summary
 from tagwright.reviews.views.status import review_status
-from tagwright.reviews.views.table import Filter, paper_table
+from tagwright.reviews.views.table import Filter, paper_ids, paper_table
 from tagwright.reviews.views.tallies import catch_up
 from tagwright.store import papers, reviews, tallies
 from tagwright.web.api.guards import cookie_name
@@ -33,6 +35,7 @@ from tagwright.wording import counted
 from tagwright.workspace import Workspace
 from tagwright_core.engines.llm.spending import dollars
 from tagwright_core.errors import TagwrightError
+from tagwright_core.kinds import KINDS
 from tagwright_core.textfiles import explain
 
 pages = Blueprint("dashboard", __name__, template_folder="templates")
@@ -84,6 +87,11 @@ def figure(value: float | None) -> str:
     return "–" if value is None else f"{value:.2f}"
 
 
+@pages.app_template_filter()
+def number(value: float) -> str:
+    return f"{value:,.12g}"
+
+
 def _page(template: str, **values: Any) -> str:
     every, has_names = reviews.every(_workspace().db), bool(open_facets(g.review.scheme))
     return render_template(template, review=g.review, reviews=every, has_names=has_names, **values)
@@ -100,6 +108,22 @@ def _chosen(name: str, choices: list[str], default: str) -> str:
     if (choice := request.args.get(name) or default) not in (*choices, default):
         raise NotFound(f"The scheme has no field '{choice}'.")
     return choice
+
+
+def _filter() -> Filter:
+    try:
+        labels = list(filter(None, request.args.getlist("label")))
+        return Filter.model_validate({**request.args.to_dict(), "label": labels})
+    except ValidationError as error:
+        raise TagwrightError(f"The filter is not valid: {explain(error.errors()[0])}.") from error
+
+
+@pages.errorhandler(NotFound)
+def not_found(error: NotFound) -> ResponseReturnValue:
+    """Inside a review the menu stays, so that there is a way on."""
+    if "review" not in g:
+        return render_template("problem.html", message=str(error)), 404
+    return _page("not_found.html", message=str(error)), 404
 
 
 @pages.get(f"{ENTRANCE}<code>")
@@ -132,36 +156,38 @@ def overview() -> str:
 
 @pages.get(f"{_REVIEW}/check")
 def check() -> str:
-    paper_id = request.args.get("paper", "")
-    known = paper_id.isdecimal() and len(paper_id) < 18
-    if paper_id and not (known and papers.get(_workspace().db, int(paper_id)).review_id == g.review.id):
+    db, paper_id, paper = _workspace().db, request.args.get("paper", ""), None
+    if paper_id.isdecimal() and len(paper_id) < 18:
+        with suppress(NotFound):
+            paper = papers.get(db, int(paper_id))
+    if paper_id and not (paper and paper.review_id == g.review.id):
         raise NotFound(f"The review '{g.review.name}' has no such paper.")
-    return _page("check.html", paper_id=int(paper_id) if paper_id else "", listed=None)
+    listed = None if (wanted := _filter()) == Filter() else paper_ids(db, g.review, wanted)
+    return _page("check.html", paper=paper, listed=listed)
 
 
 @pages.get(f"{_REVIEW}/papers")
 def table() -> str:
-    try:
-        labels = list(filter(None, request.args.getlist("label")))
-        wanted = Filter.model_validate({**request.args.to_dict(), "label": labels})
-    except ValidationError as error:
-        raise TagwrightError(f"The filter is not valid: {explain(error.errors()[0])}.") from error
-    behind, db = _catch_up(), _workspace().db
+    wanted, behind, db = _filter(), _catch_up(), _workspace().db
     return _page(
         "papers.html",
         behind=behind,
         wanted=wanted,
         table=paper_table(db, g.review.id, wanted),
-        choices={facet: counts.label_names(db, g.review, facet) for facet in facets(g.review.scheme)},
+        choices=[(facet, counts.label_names(db, g.review, facet)) for facet in facets(g.review.scheme).values()],
     )
 
 
 @pages.get(f"{_REVIEW}/labels")
 def labels() -> str:
-    behind = _catch_up()
-    found = [counts.distribution(_workspace().db, g.review, facet) for facet in facets(g.review.scheme)]
+    behind, db, every = _catch_up(), _workspace().db, facets(g.review.scheme).values()
     return _page(
-        "labels.html", behind=behind, distributions=found, awaiting=counts.awaiting_lead(_workspace().db, g.review)
+        "labels.html",
+        behind=behind,
+        distributions=[counts.recurring(db, g.review, each.name) for each in every if not each.column.type.numeric],
+        texts=[each.name for each in every if each.column.type.extracted],
+        numbers=[number_summary(db, g.review, each) for each in every if each.column.type.numeric],
+        awaiting=counts.awaiting_lead(db, g.review),
     )
 
 
@@ -183,7 +209,9 @@ def names() -> str:
 
 @pages.get(f"{_REVIEW}/map")
 def evidence_map() -> str:
-    behind, choices = _catch_up(), list(facets(g.review.scheme))
+    behind, choices = _catch_up(), counts.crossable(g.review)
+    if not choices:
+        return _page("map.html", table=None)
     rows, columns = _chosen("rows", choices, choices[0]), _chosen("columns", choices, choices[:2][-1])
     crossed = counts.cross_table(_workspace().db, g.review, rows, columns)
     return _page("map.html", behind=behind, facets=choices, table=crossed)
@@ -199,7 +227,10 @@ def learning() -> str:
 
 @pages.get(f"{_REVIEW}/coders")
 def coders() -> str:
-    return _page("coders.html", agreement=review_agreement(_workspace().db, g.review))
+    db = _workspace().db
+    agreement = review_agreement(db, g.review)
+    resolved = resolved_conflicts(db, g.review) if agreement.resolved else []
+    return _page("coders.html", agreement=agreement, resolved=resolved, kinds=KINDS)
 
 
 @pages.get(f"{_REVIEW}/models")

@@ -259,6 +259,7 @@ function redraw(focusOn) {
   const uncheck = paper.status === "checked" && button("Take back", () => act({ kind: "uncheck" }));
   byId("about").replaceChildren(element("span", {}, `${STATES[paper.status] ?? "Not coded yet"} · ${paper.key} `, uncheck));
   const notices = [
+    root.dataset.removed === String(paper.id) && "This paper is no longer in the review, so nothing on it is counted.",
     paper.blind && "This paper is in the blind sample: its suggestions are withheld until you have coded it.",
     paper.held_change && "Changes to this paper's tags are held. Confirm or dismiss them on the overview first.",
     ...paper.problems,
