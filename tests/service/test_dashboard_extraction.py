@@ -106,6 +106,8 @@ def test_quotes_are_chosen_rejected_and_taken_from_a_table(lab, visit):
     page.keyboard.press("Escape")
     press(page, "f", "Saved the rows of arms.")
     assert lab.judgement(key, "arms").rows == ({"arm": "yoga", "size": "1204"},)
+    press(page, "u", "Undone")
+    expect(page.get_by_label("size (people)")).to_have_value("1,204")
 
 
 def test_what_is_typed_outlasts_other_decisions_other_papers_and_a_reload(lab, visit):
@@ -142,3 +144,24 @@ def test_neither_a_double_click_nor_a_stale_tab_records_what_was_not_seen(lab, v
     expect(page.locator("#error")).to_contain_text("have changed")
     expect(page.get_by_role("region", name="design").locator(".accepted .name")).to_have_text("survey")
     assert lab.judgement(key, "outcome").settled and not lab.view(key).checked
+
+
+def test_check_follows_the_filter_and_back_shows_the_filter_of_its_rows(lab, visit):
+    first, _, last = [lab.coded_paper(title=title) for title in ("Yoga one", "Rest", "Yoga two")]
+    page = visit("papers")
+    for words in ("yoga", "rest"):
+        page.get_by_label("Title, key or DOI").fill(words)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+    page.go_back()
+    expect(page.get_by_label("Title, key or DOI")).to_have_value("yoga")
+    page.get_by_role("link", name="Yoga one").click()
+    expect(title := page.locator("#check[aria-busy=false] h1")).to_have_text("Yoga one")
+    page.locator("#finish").hover()
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect(title).to_have_text("Yoga two")
+    page.keyboard.type("n")
+    expect(title).to_have_text("That was the last paper of your filter")
+    assert lab.view(first).checked and lab.verdicts(last) == []

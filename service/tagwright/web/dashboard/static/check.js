@@ -91,15 +91,14 @@ async function send(action, seen, saved) {
     if (error.status === 409) await show(await get(`/papers/${seen.id}`));
     throw error;
   }
-  undoable.push({ id, paperId: seen.id, said: described(action, seen) });
   page.refusals.delete(action.field);
-  saved?.();
+  undoable.push({ id, paperId: seen.id, said: described(action, seen), onUndo: saved?.() });
   showError("");
   say(undoable.at(-1).said);
   redraw();
 }
 
-// `refused` says whether the field now shows a draft, beside which the reason then stands.
+// `saved` may return what to do on an undo. `refused` says whether the field now shows a draft, beside which the reason then stands.
 function act(action, { saved, refused } = {}) {
   const seen = paper;
   if (turning) return;
@@ -177,7 +176,9 @@ function undo() {
     const last = undoable.at(-1);
     if (!last) return say("There is nothing to undo.");
     try {
-      await show(await post(`/papers/${last.paperId}/actions/${last.id}/undo`));
+      const undone = await post(`/papers/${last.paperId}/actions/${last.id}/undo`);
+      if (last.onUndo instanceof Function) last.onUndo();
+      await show(undone);
     } catch (error) {
       if (error.status === 409) undoable.pop(); // it never can be, and must not block the ones before it
       throw error;
@@ -333,7 +334,11 @@ document.addEventListener("keydown", (event) => {
   const [key, { target }] = [event.key.toLowerCase(), event];
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.defaultPrevented) return;
   if (!root.contains(target) && target !== document.body) return;
-  if (target.matches("input, select, textarea")) return key === "escape" && (paper ? cursor : byId("title")).focus({ preventScroll: true });
+  if (target.matches("input, select, textarea")) {
+    if (key !== "escape") return;
+    event.preventDefault(); // or a search box would be emptied
+    return (paper ? cursor : byId("title")).focus({ preventScroll: true });
+  }
   if (key === "enter" && target.matches("button, a, summary")) return;
   if (key in MOVES && paper && !(target === byId("text") && key.startsWith("arrow"))) step(MOVES[key]);
   else if (key in EDGES && paper && !target.matches(".scrolls")) moveEdge(event.shiftKey ? "end" : "start", EDGES[key]);
@@ -348,11 +353,15 @@ let pressing = false;
 root.addEventListener("pointerdown", () => (pressing = true));
 document.addEventListener("pointerup", () => (pressing = false));
 document.addEventListener("pointercancel", () => (pressing = false));
-const follow = (event) => event.target.closest(".stop")?.isConnected && moveCursor(event.target.closest(".stop"));
+function follow({ target }) {
+  if (!target.closest(".stop")?.isConnected) return;
+  moveCursor(target.closest(".stop"));
+  target.markInPaper?.();
+  bar.draw();
+}
 root.addEventListener("focusin", (event) => pressing || follow(event));
 root.addEventListener("click", (event) => {
   follow(event);
-  if (event.target.closest(".stop")) bar.draw();
   if (!event.target.matches(".next-quote")) return;
   FIELD_KEYS.e();
   quoteHere().querySelector(".next-quote").focus();

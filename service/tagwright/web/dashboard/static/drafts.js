@@ -28,6 +28,7 @@ export function draftNote(field, page) {
 }
 
 // Sends the action that saves the field's draft. The draft goes only then, and only if nothing was typed meanwhile.
+// An undo brings it back.
 export function saveDraft(field, action, page, then = () => {}) {
   const { drafts } = page;
   const sent = JSON.stringify(drafts.get(field));
@@ -36,6 +37,7 @@ export function saveDraft(field, action, page, then = () => {}) {
       if (JSON.stringify(drafts.get(field)) === sent) drafts.delete(field);
       page.editing.delete(field.name);
       then();
+      return () => sent === "null" || drafts.has(field) || drafts.set(field, JSON.parse(sent));
     },
     refused: () => drafts.has(field),
   });

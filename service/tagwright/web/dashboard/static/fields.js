@@ -7,7 +7,7 @@ import { isExtracted, takeWords, typingBox } from "./typing.js";
 
 const NONE = "(none)";
 const STANDINGS = { accepted: "Accepted", inherited: "From before", suggested: "Suggested", rejected: "Rejected", other: "" };
-const DERIVED = "Derived: the model did not read this in its quote, but worked it out or worded it itself.";
+const DERIVED = "This is not in the quote: the model worked it out, or worded it itself.";
 
 const having = (field, ...standings) => field.labels.filter((label) => standings.includes(label.standing));
 const present = (field) => having(field, "accepted", "inherited", "suggested");

@@ -34,8 +34,8 @@ function cellEditors(field, columns, row, index, changed) {
     const editor = cellEditor(column, row, place, changed);
     const control = editor.lastElementChild;
     control.disabled = chosen.some(({ levels }) => Object.hasOwn(levels, column.name));
-    if (column.kind === "number") control.onfocus = () => markNumber(control.value, field.passages);
-    else if (column.verbatim || column.kind === "text") control.onfocus = () => markWords(control.value, section());
+    if (column.kind === "number") control.markInPaper = () => markNumber(control.value, field.passages);
+    else if (column.verbatim || column.kind === "text") control.markInPaper = () => markWords(control.value, section());
     return editor;
   });
 }
