@@ -139,6 +139,7 @@ def test_neither_a_double_click_nor_a_stale_tab_records_what_was_not_seen(lab, v
     outcome.get_by_role("button", name="Complete").click()
     # However long the first click took, the browser counts this one as its second half.
     outcome.get_by_role("button", name="Reopen").dispatch_event("click", {"detail": 2})
+    expect(page.locator("#said")).to_contain_text("Settled outcome")
     lab.act(key, "accept", field="design", label="survey")
     page.keyboard.type("c")
     expect(page.locator("#error")).to_contain_text("have changed")

@@ -23,6 +23,7 @@ let scheme = null;
 let paper = null;
 let cursor = null;
 let turning = true; // between papers, when a key would act on one that has not been seen
+let surprises = 0; // changes found on the paper; keys that were pressed before one was shown are refused too
 let pending = Promise.resolve();
 const passed = new Set();
 const visited = [];
@@ -73,7 +74,8 @@ async function requireSeen(action, seen) {
   if (ABOUT_QUOTES.includes(action.kind)) return;
   const now = await get(`/papers/${seen.id}`);
   const acceptsSuggestions = ["check", "confirm"].includes(action.kind);
-  if (!hasUnseen(now, paper, acceptsSuggestions ? seen : now, action.field)) return;
+  if (hasUnseen(now, paper, acceptsSuggestions ? seen : now, action.field)) surprises += 1;
+  else if (seen.surprises === surprises) return;
   await show(now);
   throw new Refusal("The values on this paper have changed, so nothing was recorded. Look at them first.");
 }
@@ -252,6 +254,7 @@ function watchQueue(seen) {
 }
 
 function redraw(focusOn) {
+  paper.surprises = surprises;
   const place = focusOn ? JSON.stringify(focusOn) : document.activeElement.dataset.place;
   const hadFocus = byId("fields").contains(document.activeElement) || document.activeElement === document.body;
   const { selectionStart, selectionEnd } = document.activeElement;
