@@ -73,6 +73,19 @@ def test_leftovers_are_ended_but_not_a_stranger_with_the_same_id(tmp_path):
     assert child.exit_code is not None
 
 
+@pytest.mark.parametrize("host_crashed_too", [False, True])
+def test_what_a_killed_child_had_started_is_ended(tmp_path, host_crashed_too):
+    code = "import subprocess, sys; subprocess.run([sys.executable, '-c', 'import time; time.sleep(600)'])"
+    child = Child([sys.executable, "-c", code], tmp_path / "child.log")
+    while not (engines := child._process.children()):
+        assert child.exit_code is None
+    child.note_descendants()
+    child._process.kill()
+    child._process.wait()
+    end_leftovers(tmp_path) if host_crashed_too else child.end()
+    assert not engines[0].is_running() or engines[0].status() == psutil.STATUS_ZOMBIE
+
+
 def test_children_send_no_telemetry(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "0")
     code = "import os; print(os.environ['HF_HUB_DISABLE_TELEMETRY'], os.environ['VLLM_NO_USAGE_STATS'])"

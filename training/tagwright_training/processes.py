@@ -32,8 +32,9 @@ class Child:
         variables = {**private, **portable, **os.environ, **quiet, _PARENT: str(os.getpid()), **(environment or {})}
         with log.open("wb") as output:
             self._process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=variables)
+        self._family: list[psutil.Process] = [self._process]
         try:
-            save_atomically(self._record, json.dumps([self._process.pid, self._process.create_time()]).encode())
+            self._save_record()
         except OSError:
             self.end()
             raise
@@ -43,19 +44,31 @@ class Child:
         code: int | None = self._process.poll()
         return code
 
+    def note_descendants(self) -> None:
+        """Lets `end` find them should the child die first. vLLM's engine outlives a killed server, on the GPU."""
+        with contextlib.suppress(psutil.Error, OSError):
+            if new := [each for each in self._process.children(recursive=True) if each not in self._family]:
+                self._family += new
+                self._save_record()
+
     def end(self) -> None:
-        if self.exit_code is None:
-            _end_tree(self._process)
+        _end_trees(self._family if self.exit_code is None else self._family[1:])
         self._record.unlink(missing_ok=True)
+
+    def _save_record(self) -> None:
+        ids_and_starts = [fact for each in self._family for fact in (each.pid, each.create_time())]
+        save_atomically(self._record, json.dumps(ids_and_starts).encode())
 
 
 def end_leftovers(folder: Path) -> None:
     """Ends the children of a parent that crashed. The start time tells them from a later process with the same id."""
     for record in folder.glob("*.pid"):
-        with contextlib.suppress(psutil.Error, ValueError):
-            pid, started = json.loads(record.read_bytes())
-            if (process := psutil.Process(pid)).create_time() == started:
-                _end_tree(process)
+        with contextlib.suppress(ValueError):
+            facts = json.loads(record.read_bytes())
+            for pid, started in zip(facts[::2], facts[1::2], strict=True):
+                with contextlib.suppress(psutil.Error):
+                    if (process := psutil.Process(pid)).create_time() == started:
+                        _end_trees([process])
         record.unlink(missing_ok=True)
 
 
@@ -72,10 +85,11 @@ def exit_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _end_tree(root: psutil.Process) -> None:
-    family = [root]
-    with contextlib.suppress(psutil.NoSuchProcess):
-        family += root.children(recursive=True)
+def _end_trees(roots: Sequence[psutil.Process]) -> None:
+    family = [root for root in roots if root.is_running()]
+    for root in roots:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            family += [each for each in root.children(recursive=True) if each not in family]
     for end in (psutil.Process.terminate, psutil.Process.kill):
         for process in family:
             with contextlib.suppress(psutil.NoSuchProcess):

@@ -169,10 +169,12 @@ class ModelServer:
         while child.exit_code is None and not self._closed and time.monotonic() < deadline:
             try:
                 if self._http.get(f"{url}/health", timeout=5).is_success:
+                    child.note_descendants()
                     self._url = url
                     return
             except httpx2.RequestError:
                 pass
+            child.note_descendants()
             time.sleep(0.2)
         child.end()
         self._failure = (time.monotonic(), self._why_not_started())

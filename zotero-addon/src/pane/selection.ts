@@ -78,5 +78,7 @@ export function selectionButtons(doc: Document, uses: Use[], choose: (use?: Use)
     button.addEventListener("click", () => choose(use));
     return button;
   });
-  return element(doc, "div", {}, ...buttons);
+  const column = element(doc, "div", {}, ...buttons);
+  Object.assign(column.style, { display: "grid", gap: "6px" });
+  return column;
 }

@@ -1794,7 +1794,9 @@ ${part}`;
       button.addEventListener("click", () => choose(use));
       return button;
     });
-    return element(doc, "div", {}, ...buttons);
+    const column = element(doc, "div", {}, ...buttons);
+    Object.assign(column.style, { display: "grid", gap: "6px" });
+    return column;
   }
 
   // src/pane/pane.ts
