@@ -21,6 +21,7 @@ from hypothesis.stateful import (
 from support.lab import CHECKED, FIELDS, Lab, scheme_with
 from tagwright.domain.statuses import MACHINES, PEOPLES, WHOLE
 from tagwright.reviews.manage import decide_hold
+from tagwright.store import verdicts
 from tagwright.upkeep.backups import back_up
 
 CHANGES = ["rename", "merge", "merge", "redefine", "add field"]
@@ -107,7 +108,7 @@ class Life(RuleBasedStateMachine):
             (self.import_a_sheet, paper, chance.choice(["one", "two"]), number): 2,
             (self.import_an_earlier_export, number): 3,
             (self.change_the_scheme_or_change_it_back, chance.choice(CHANGES)): 6,
-            (self.merge_duplicates, paper, chance.randint(1, 2)): 1,
+            (self.merge_duplicates, paper, chance.randint(1, 2)): 2,
             (self.back_up,): 3,
             (self.restore,): 4,
         }
@@ -170,6 +171,7 @@ class Life(RuleBasedStateMachine):
 
     def import_an_earlier_export(self, number):
         report = self.lab.bring(name=self.exports[number % len(self.exports)])
+        assert not report.recorded, "an export of the review itself has nothing to add"
         self.done["conflict with an export"] += bool(report.conflicts)
 
     def change_the_scheme_or_change_it_back(self, change):
@@ -204,12 +206,15 @@ class Life(RuleBasedStateMachine):
         kept, duplicate = self.paper(kept), self.paper(kept + further)
         if "observational" in self.values[kept, "design"] | self.values[duplicate, "design"]:
             return
+        decided = {verdict.field_id for verdict in self.history(kept)}
+        only_there = [verdict for verdict in self.history(duplicate) if verdict.field_id not in decided]
         self.lab.zotero.merge(kept, [duplicate])
         self.lab.sync()
         if self.lab.holds():
             self.lab.decide("checked")
+        assert all(verdict in self.history(kept) for verdict in only_there)
         self.keys.remove(duplicate)
-        self.done["merge"] += 1
+        self.done["merge"] += bool(only_there)
         self.values[kept, "arms"] = self.values[kept, "arms"] or self.values[duplicate, "arms"]
         for field in ("design", "outcome", "country"):
             self.values[kept, field] |= self.values[duplicate, field]
@@ -223,6 +228,9 @@ class Life(RuleBasedStateMachine):
         back_up(self.lab.home, path)
         rows = {key: self.values[key, "arms"] for key in self.keys}
         self.backup = {"path": path, "changes": self.changes, "rows": rows, "designs": self.designs()}
+
+    def history(self, key):
+        return verdicts.of_paper(self.lab.workspace.db, self.lab.paper(key).id)
 
     def designs(self):
         return {key: set(self.values[key, "design"]) for key in self.keys}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from tagwright.domain.opinions import Opinion
-from tagwright.domain.verdicts import Verdict
+from tagwright.domain.verdicts import UNREAD, Verdict
 from tagwright_connector.tags import Value
 from tagwright_core.engines.base import Row
 from tagwright_core.names import fold
@@ -90,7 +90,7 @@ def present_verdicts(stored: Sequence[tuple[int, Verdict]], changes: Sequence[Ch
                 history[index] = replace(given, label_id=own[0], label=own[1])
             else:
                 verdict = _merged(verdict, field, latest)
-                outdated = given.outdated or field.outdates(verdict.scheme_version, verdict.outdated)
+                outdated = verdict.route == UNREAD or field.outdates(verdict.scheme_version, verdict.outdated)
                 outdated |= verdict.label_id in field.unread
                 history[index] = replace(verdict, row=verdict.row and field.row(verdict.row), outdated=outdated)
     return history

@@ -6,6 +6,7 @@ from tagwright.domain.codings import confident_labels
 from tagwright.domain.decisions import in_order_of_conditions
 from tagwright.domain.ledger import Ledger
 from tagwright.domain.paper import PendingTag
+from tagwright.domain.verdicts import UNREAD
 from tagwright_connector.tags import Value
 from tagwright_core.engines.base import Coding
 from tagwright_core.scheme import NONE_APPLIES
@@ -79,4 +80,4 @@ def _reopen_unread(ledger: Ledger) -> None:
     unread = [each for each in accepted if each.coding_id and ledger.coding_with(each.coding_id).reading.error]
     if unread and ledger.coding and ledger.coding.reading.source != "abstract":
         for verdict in unread:
-            ledger.append(replace(verdict, outdated=True))
+            ledger.append(replace(verdict, outdated=True, route=UNREAD))

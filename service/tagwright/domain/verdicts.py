@@ -15,6 +15,7 @@ from tagwright_core.trees import with_levels
 Decision = Literal["yes", "no", "none", "withdrawn", "confirmed", "reopened"]
 WHOLE_FIELD = ""  # the label id of `confirmed` and `reopened`
 IMPORT = "import"
+UNREAD = "unread"  # the route of an acceptance that is reopened because the file could not be read at the time
 ADOPTION = "adoption"  # the route of tags that were on the paper before any suggestion
 # The route of tags adopted after a takeover: they were given in view of suggestions that this store does not have.
 RECOVERY = "recovery"
