@@ -48,18 +48,21 @@ class QuickEngine:
 
         model = self._fitted(scheme, examples)
         wanted = {field.name for field in (scheme.fields if fields is None else fields)}
-        basis = f"{model.papers} checked paper{'s' * (model.papers != 1)}" if model.papers else "definitions only"
+        checked = model.papers if model else 0
+        basis = f"{checked} checked paper{'s' * (checked != 1)}" if checked else "definitions only"
         for paper in papers:
             if (index := self._indexer.index(paper, scheme.appendices)) is None:
                 yield Failure(paper.id, "The paper has no title, abstract or text: add one, or attach its PDF.")
                 continue
             with _one_thread():
-                results = field_results(model, paper, index, wanted)
+                results = field_results(model, paper, index, wanted) if model else {}
             yield Coding(paper.id, f"quick ({self._name}, {basis})", results)
 
-    def _fitted(self, scheme: Scheme, examples: Sequence[Example]) -> "Model":
+    def _fitted(self, scheme: Scheme, examples: Sequence[Example]) -> "Model | None":
         from tagwright_core.engines.quick.model import Model
 
+        if all(field.type.extracted for field in scheme.fields):
+            return None
         ordered = sorted((each for each in examples if each.fields), key=lambda each: each.paper.id)
         key = scheme.version, [(each.paper.id, each.paper.text_version, dict(each.fields)) for each in ordered]
         learnt = self._learnt

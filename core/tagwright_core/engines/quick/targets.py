@@ -37,7 +37,7 @@ class Group:
 
 def groups_of(scheme: Scheme, examples: Sequence[Example]) -> list[Group]:
     groups: list[Group] = []
-    for field in scheme.fields:
+    for field in (each for each in scheme.fields if not each.type.extracted):
         listed = [Target(label, fold(label.name)) for label in field.labels]
         targets = (*listed, *_learnt_targets(field, examples))
         start = groups[-1].span.stop if groups else 0
@@ -105,7 +105,8 @@ def _affirmed(field: Field, judgement: Judgement) -> list[Target]:
 
 def _row_target(field: Field, row: Row) -> Target | None:
     """A kind of row, told by its closed columns: free text from another paper would be wrong in this one."""
-    columns = [column for column in field.fields if column.closed] or field.fields
+    columns = [column for column in field.fields if not column.type.extracted]
+    columns = [column for column in columns if column.closed] or columns
     kept: Row = dict.fromkeys(column.name for column in field.fields)
     names: list[str] = []
     definitions: list[str] = []
