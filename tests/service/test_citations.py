@@ -107,7 +107,7 @@ def test_each_paper_gets_a_note_of_how_others_describe_it_and_undo_takes_it_back
 
 def test_a_lost_reply_a_deleted_note_and_a_blind_paper_get_no_second_note(stand_in_lab, files, monkeypatch):
     lab, keys = stand_in_lab, fill(stand_in_lab, files)
-    blind.add(lab.workspace.db, lab.paper(keys[RAIN]).id, lab.time)
+    blind.add(lab.workspace.db, lab.paper(keys[RAIN]).id)
     create = ZoteroClient.create_note
 
     def unanswered(*arguments):
