@@ -124,7 +124,7 @@ def paper_view(db: Database, paper_id: int) -> PaperView:
 
 def _field(state: PaperState, own: FieldState, text: Paper | None) -> FieldView:
     field, result, given = own.field, state.result(own.field), own.having(*_GIVEN)
-    rows, remarks = own.rows(*_GIVEN), [result.remark, *remarks_on(state, own)]
+    rows, remarks = own.rows(*_GIVEN), ["" if own.settled else result.remark, *remarks_on(state, own)]
     # The text that was read can lack a table or a formula, so a person's words are questioned and never refused.
     if text and (missing := not_in_paper(text, field, rows)):
         quoted = ", ".join(f"“{words[:_QUOTED]}{'…' * (len(words) > _QUOTED)}”" for words in missing)
