@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from tagwright_core.engines.base import Example, Judgement
 from tagwright_core.errors import ReadError, TagwrightError
+from tagwright_core.numerals import canonical
 from tagwright_core.paper import Paper, Section
 from tagwright_core.reading import Reader
 from tagwright_core.scheme import Field, Scheme
@@ -115,7 +116,13 @@ def _judgements(scheme: Scheme, labels: Mapping[str, Any]) -> dict[str, Judgemen
 
 def _judgement(field: Field, value: Any) -> Judgement:
     values = value if isinstance(value, list) else [] if value is None else [value]
-    if field.kind == "records":
-        return Judgement(settled=True, rows=tuple(values))
-    names = (label.name if (label := field.label(str(each))) else str(each) for each in values)
+    if field.type.has_rows:
+        rows = tuple({name: _stored(cell) for name, cell in row.items()} for row in values)
+        return Judgement(settled=True, rows=rows)
+    names = (label.name if (label := field.label(each)) else each for each in map(str, map(_stored, values)))
     return Judgement(yes=frozenset(names), settled=True)
+
+
+def _stored(value: Any) -> Any:
+    """A number as the text that Tagwright stores; anything else as it is."""
+    return canonical(value) if type(value) in (int, float) else value

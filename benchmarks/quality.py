@@ -46,9 +46,7 @@ def _prediction(scheme: Scheme, coding: Coding) -> dict[str, Any]:
 
 
 def _value(field: Field, result: FieldResult) -> object:
-    if field.kind == "single":
-        return next(iter(result.answer), None)
-    return list(result.rows if field.kind == "records" else result.answer)
+    return field.type.typed(field, field.type.to_json(result.answer, result.rows))
 
 
 def _engine(name: str, config: Path | None, cache_dir: Path) -> Engine:

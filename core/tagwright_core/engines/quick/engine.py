@@ -13,6 +13,7 @@ from tagwright_core.scheme import Field, Scheme
 
 if TYPE_CHECKING:
     from tagwright_core.engines.quick.model import Model
+    from tagwright_core.engines.quick.spans.extractor import Extractor
 
 _DEFAULTS = QuickSettings()
 
@@ -25,6 +26,7 @@ class QuickEngine:
         self._encoder = Encoder(cache_dir, settings)
         self._indexer = Indexer(self._encoder)
         self._learnt: tuple[object, Model] | None = None
+        self._extracting: tuple[object, Extractor] | None = None
 
     def prepare(self, paper: Paper, appendices: bool = False) -> None:
         """Embeds one paper ahead of `code` or `fit`. Safe to call from another thread."""
@@ -36,6 +38,7 @@ class QuickEngine:
 
     def fit(self, scheme: Scheme, examples: Sequence[Example]) -> None:
         self._fitted(scheme, examples)
+        self._extractor(scheme, examples)
 
     def code(
         self,
@@ -46,9 +49,9 @@ class QuickEngine:
     ) -> Iterator[Coding | Failure]:
         from tagwright_core.engines.quick.results import field_results
 
-        model = self._fitted(scheme, examples)
+        model, extractor = self._fitted(scheme, examples), self._extractor(scheme, examples)
         wanted = {field.name for field in (scheme.fields if fields is None else fields)}
-        checked = model.papers if model else 0
+        checked = max(each.papers for each in (model, extractor) if each)
         basis = f"{checked} checked paper{'s' * (checked != 1)}" if checked else "definitions only"
         for paper in papers:
             if (index := self._indexer.index(paper, scheme.appendices)) is None:
@@ -56,6 +59,7 @@ class QuickEngine:
                 continue
             with _one_thread():
                 results = field_results(model, paper, index, wanted) if model else {}
+                results = extractor.complete(results, paper, index, wanted) if extractor else results
             yield Coding(paper.id, f"quick ({self._name}, {basis})", results)
 
     def _fitted(self, scheme: Scheme, examples: Sequence[Example]) -> "Model | None":
@@ -70,6 +74,20 @@ class QuickEngine:
             with _one_thread():
                 model = Model(scheme, ordered, self._encoder, self._indexer, learnt[1] if learnt else None)
             learnt = self._learnt = key, model
+        return learnt[1]
+
+    def _extractor(self, scheme: Scheme, examples: Sequence[Example]) -> "Extractor | None":
+        if not any(each.type.extracted for field in scheme.fields for each in (field, *field.fields)):
+            return None
+        from tagwright_core.engines.quick.spans.extractor import Extractor
+
+        ordered = sorted(examples, key=lambda each: each.paper.id)
+        key = scheme.version, [(x.paper.id, x.paper.text_version, dict(x.fields)) for x in ordered]
+        learnt = self._extracting
+        if learnt is None or learnt[0] != key:
+            with _one_thread():
+                extractor = Extractor(scheme, ordered, self._encoder, self._indexer, learnt[1] if learnt else None)
+            learnt = self._extracting = key, extractor
         return learnt[1]
 
 

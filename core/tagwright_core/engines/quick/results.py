@@ -31,6 +31,7 @@ _VALUES_REMARK = (
     "The quick engine offers only values that are in the scheme or on checked papers; it finds no new ones."
 )
 _ROWS_REMARK = "The quick engine offers only kinds of row that it has seen on checked papers; it reads no new ones."
+_NO_ROWS_REMARK = "The quick engine only points to passages for these rows. Type them in, or use a language model."
 _NAMES_REMARK = (
     "The quick engine finds only names that are in the scheme or on checked papers, and fills in what they usually "
     "mean. Look for rows that it missed."
@@ -77,6 +78,8 @@ def field_results(model: Model, paper: Paper, index: Index, wanted: set[str]) ->
 
 
 def _remark(group: Group, why_no_tag: str) -> str:
+    if group.field.type.has_rows and all(column.type.extracted for column in group.field.fields):
+        return _NO_ROWS_REMARK
     limit = "" if group.field.closed else _ROWS_REMARK if group.field.type.has_rows else _VALUES_REMARK
     return f"Too unsure to tag: {why_no_tag} {limit}".strip() if why_no_tag else limit
 

@@ -1,0 +1,82 @@
+"""The few sentences that are searched for a value, so that a full paper takes little longer than its abstract."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from tagwright_core.engines.quick.encoder import Encoder, Floats, unit
+from tagwright_core.engines.quick.index import Index, sections
+from tagwright_core.engines.quick.spans.candidates import Offer, numbers_of, phrases_of
+from tagwright_core.engines.quick.spans.questions import SAME_TEXT, Question
+from tagwright_core.engines.quick.spans.sentences import Sentence, read_sentence
+from tagwright_core.engines.quick.spans.signals import Shortlist
+from tagwright_core.numerals import find_numbers
+from tagwright_core.paper import Paper
+
+_BY_WORDING, _BY_EXAMPLE = 6, 6  # sentences, besides the title and abstract
+_SEARCHED = 60  # sentences nearest to the question, in which a checked value is looked for
+_SENTENCES_IN_MEMORY = 3000  # about 150 MB
+
+
+class Shortlister:
+    """Remembers the sentences that it has read, since every refit asks for most of them again."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder = encoder
+        self.sentence = lru_cache(_SENTENCES_IN_MEMORY)(self._sentence)
+        self._offer = lru_cache(_SENTENCES_IN_MEMORY)(self._read_offer)
+
+    def shortlist(self, paper: Paper, index: Index, question: Question, query: Floats, usual: Floats) -> Shortlist:
+        """`query` is the question's vector, and `usual` that of the sentences that held checked values, or zero."""
+        texts, width = _texts(paper, index), len(query)
+        relevance, likeness = index.vectors @ query, index.vectors @ usual
+        chosen = set(range(min(index.opening, len(index))))
+        for fit, count in ((relevance, _BY_WORDING), (likeness, _BY_EXAMPLE * bool(usual.any()))):
+            nearest = np.argsort(-fit, kind="stable")[:_SEARCHED].tolist()
+            usable = (at for at in nearest if at >= index.opening and (not question.numeric or _numbers(texts[at])))
+            chosen.update(at for _, at in zip(range(count), usable, strict=False))
+        passages = sorted(chosen)
+        rows = np.array(passages)
+        signals = {
+            "relevance": relevance[rows] - relevance[rows].max(),
+            "heading": (index.headings @ query)[index.spans[rows, 0]] * (rows >= index.opening),
+            "title": index.spans[rows, 0] == 0,
+            "opening": (rows < index.opening) - 1.0,
+            "place": np.where(rows < index.opening, rows / index.opening, rows / len(index)),
+        }
+        offers = [self._offer(texts[at], width, question.numeric) for at in passages]
+        return Shortlist(passages, offers, signals, self.sentence(texts[0], width))
+
+    def _sentence(self, text: str, width: int) -> Sentence:
+        return read_sentence(text, self.encoder, width)
+
+    def _read_offer(self, text: str, width: int, numeric: bool) -> Offer:
+        return (numbers_of if numeric else phrases_of)(self.sentence(text, width))
+
+
+def usual_sentence(question: Question, query: Floats, checked: Sequence[tuple[Paper, Index, str]]) -> Floats:
+    """The mean vector of the sentences that hold checked values: of each paper, the one nearest to the question."""
+    total = np.zeros_like(query)
+    for paper, index, value in checked:
+        texts = _texts(paper, index)
+        nearest = np.argsort(-(index.vectors @ query), kind="stable")[:_SEARCHED].tolist()
+        if (found := next((at for at in nearest if _holds(question, texts[at], value)), None)) is not None:
+            total += index.vectors[found]
+    return unit(total)
+
+
+def _holds(question: Question, text: str, value: str) -> bool:
+    if question.numeric:
+        return value in _numbers(text)
+    return value.casefold() in text.casefold() or question.likeness(value, text) >= SAME_TEXT
+
+
+@lru_cache(maxsize=20_000)
+def _numbers(text: str) -> tuple[str, ...]:
+    return tuple(each.value for each in find_numbers(text))
+
+
+def _texts(paper: Paper, index: Index) -> list[str]:
+    parts = sections(paper)
+    return [parts[section].text[start:end] for section, start, end in index.spans.tolist()]
