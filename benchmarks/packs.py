@@ -1,6 +1,7 @@
 """Loads a labelled pack (papers.jsonl.gz, fields.json, splits.json) as a scheme, papers and examples.
 
-Papers carry text only. Labels leave a pack through `examples` alone, and marked evidence is never loaded.
+Papers carry text only. Labels leave a pack through `examples` alone, as does marked evidence, which is loaded only
+when asked for.
 """
 
 import gzip
@@ -14,7 +15,7 @@ from typing import Any
 import platformdirs
 from tqdm import tqdm
 
-from tagwright_core.engines.base import Example, Judgement
+from tagwright_core.engines.base import Example, Judgement, Marked
 from tagwright_core.errors import ReadError, TagwrightError
 from tagwright_core.numerals import canonical
 from tagwright_core.paper import Paper, Section
@@ -39,15 +40,16 @@ class Pack:
     splits: tuple[Split, ...]
     scored_fields: tuple[str, ...]
     groups: Mapping[str, str]  # papers of one study share a group, and belong on one side of a split
+    marks: Mapping[str, Mapping[str, Marked]]
 
     def examples(self, ids: Iterable[str]) -> list[Example]:
-        return [Example(self.papers[key], self.judgements[key]) for key in ids]
+        return [Example(self.papers[key], self.judgements[key], self.marks.get(key, {})) for key in ids]
 
     def with_papers(self, papers: Iterable[Paper]) -> "Pack":
         return replace(self, papers={**self.papers, **{paper.id: paper for paper in papers}})
 
 
-def load_pack(folder: Path) -> Pack:
+def load_pack(folder: Path, marked: bool = False) -> Pack:
     try:
         fields = json.loads((folder / "fields.json").read_text(encoding="utf-8"))
         with gzip.open(folder / "papers.jsonl.gz", "rt", encoding="utf-8") as lines:
@@ -65,6 +67,7 @@ def load_pack(folder: Path) -> Pack:
         splits=tuple(Split(tuple(each["train"]), tuple(each["test"])) for each in protocol.get("splits", ())),
         scored_fields=tuple(protocol.get("scored_fields", fields)),
         groups={row["id"]: str(row.get("group") or row["id"]) for row in rows},
+        marks={row["id"]: _marks(scheme, row) for row in rows} if marked else {},
     )
 
 
@@ -108,6 +111,17 @@ def _paper(row: Mapping[str, Any]) -> Paper:
     return Paper(
         row["id"], row.get("title") or "", row.get("abstract") or "", sections, "text" if sections else "abstract"
     )
+
+
+def _marks(scheme: Scheme, row: Mapping[str, Any]) -> dict[str, Marked]:
+    """A field's passages, each with its label where the pack gives one."""
+    marks, by_label = {}, row.get("evidence_by_label") or {}
+    for field in scheme.fields:
+        named = [(label.name, quote) for label in field.labels for quote in by_label.get(label.name, ())]
+        taken = {quote for _, quote in named}
+        if quotes := (row.get("evidence") or {}).get(field.name):
+            marks[field.name] = Marked((*named, *(("", each) for each in quotes if each not in taken)))
+    return marks
 
 
 def _judgements(scheme: Scheme, labels: Mapping[str, Any]) -> dict[str, Judgement]:

@@ -69,10 +69,11 @@ def main() -> None:
     parser.add_argument("--config", type=Path, help="a TOML file whose [quick] or [llm] table sets up the engine")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="where text and embeddings are kept")
     parser.add_argument("--packed-text", action="store_true", help="use the pack's own text, not its PDFs")
+    parser.add_argument("--marked", action="store_true", help="also give the training papers' marked passages")
     args = parser.parse_args()
 
     began = time.perf_counter()
-    pack = load_pack(args.pack)
+    pack = load_pack(args.pack, args.marked)
     if not pack.splits:
         raise TagwrightError(f"{args.pack} has no splits.json, so there are no test papers.")
     engine = _engine(args.engine, args.config, args.cache)

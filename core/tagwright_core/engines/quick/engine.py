@@ -12,6 +12,7 @@ from tagwright_core.paper import Paper
 from tagwright_core.scheme import Field, Scheme
 
 if TYPE_CHECKING:
+    from tagwright_core.engines.quick.marks import Marks
     from tagwright_core.engines.quick.model import Model
     from tagwright_core.engines.quick.spans.extractor import Extractor
 
@@ -27,6 +28,7 @@ class QuickEngine:
         self._indexer = Indexer(self._encoder)
         self._learnt: tuple[object, Model] | None = None
         self._extracting: tuple[object, Extractor] | None = None
+        self._taught: tuple[object, Marks] | None = None
 
     def prepare(self, paper: Paper, appendices: bool = False) -> None:
         """Embeds one paper ahead of `code` or `fit`. Safe to call from another thread."""
@@ -37,7 +39,8 @@ class QuickEngine:
         self._encoder.release()
 
     def fit(self, scheme: Scheme, examples: Sequence[Example]) -> None:
-        self._fitted(scheme, examples)
+        if model := self._fitted(scheme, examples):
+            self._marks(model, scheme, examples)
         self._extractor(scheme, examples)
 
     def code(
@@ -50,6 +53,7 @@ class QuickEngine:
         from tagwright_core.engines.quick.results import field_results
 
         model, extractor = self._fitted(scheme, examples), self._extractor(scheme, examples)
+        marks = self._marks(model, scheme, examples) if model else None
         wanted = {field.name for field in (scheme.fields if fields is None else fields)}
         checked = max(each.papers for each in (model, extractor) if each)
         basis = f"{checked} checked paper{'s' * (checked != 1)}" if checked else "definitions only"
@@ -58,7 +62,7 @@ class QuickEngine:
                 yield Failure(paper.id, "The paper has no title, abstract or text: add one, or attach its PDF.")
                 continue
             with _one_thread():
-                results = field_results(model, paper, index, wanted) if model else {}
+                results = field_results(model, marks, paper, index, wanted) if model and marks else {}
                 results = extractor.complete(results, paper, index, wanted) if extractor else results
             yield Coding(paper.id, f"quick ({self._name}, {basis})", results)
 
@@ -89,6 +93,17 @@ class QuickEngine:
                 extractor = Extractor(scheme, ordered, self._encoder, self._indexer, learnt[1] if learnt else None)
             learnt = self._extracting = key, extractor
         return learnt[1]
+
+    def _marks(self, model: "Model", scheme: Scheme, examples: Sequence[Example]) -> "Marks":
+        """Fitted apart from the model, so that a change to evidence alone does not refit the labels."""
+        from tagwright_core.engines.quick.marks import Marks
+
+        key = model, {each.paper.id: (each.paper.text_version, dict(each.marked)) for each in examples if each.marked}
+        taught = self._taught
+        if taught is None or taught[0] != key:
+            with _one_thread():
+                taught = self._taught = key, Marks(model, examples, self._indexer, scheme.appendices)
+        return taught[1]
 
 
 @cache

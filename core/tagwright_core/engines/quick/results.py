@@ -4,13 +4,14 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from scipy.special import softmax
 
 from tagwright_core.engines.base import FieldResult, LabelScore, Row
+from tagwright_core.engines.quick.answers import best_answer, ranked_labels
 from tagwright_core.engines.quick.encoder import Floats
 from tagwright_core.engines.quick.features import Category
 from tagwright_core.engines.quick.index import Index, sections
-from tagwright_core.engines.quick.model import FieldPrediction, Model, Prediction
+from tagwright_core.engines.quick.marks import Marks
+from tagwright_core.engines.quick.model import Model, Prediction
 from tagwright_core.engines.quick.targets import Group
 from tagwright_core.paper import Evidence, Paper
 from tagwright_core.quotes import evidence_at
@@ -18,7 +19,6 @@ from tagwright_core.quotes import evidence_at
 _FIELD_QUOTES = 3
 _LABEL_QUOTES = 2
 _LIKELY = 0.25  # labels from this score up get quotes and a reason
-_QUESTION_WEIGHT = {True: 0.02, False: 0.5}  # by whether the field is closed
 _NOTABLE = 0.3  # log odds
 _CATEGORIES: dict[Category, str] = {
     "base rate": "how common the label is",
@@ -38,8 +38,9 @@ _NAMES_REMARK = (
 )
 
 
-def field_results(model: Model, paper: Paper, index: Index, wanted: set[str]) -> dict[str, FieldResult]:
+def field_results(model: Model, marks: Marks, paper: Paper, index: Index, wanted: set[str]) -> dict[str, FieldResult]:
     prediction = model.predict(index)
+    rankings = marks.rankings(index, prediction)
     parts = sections(paper)
 
     @cache
@@ -52,13 +53,12 @@ def field_results(model: Model, paper: Paper, index: Index, wanted: set[str]) ->
         if group.field.name not in wanted:
             continue
         field = prediction.fields[number]
-        ranked = np.argsort(-field.probabilities, kind="stable").tolist()
-        answer = _answer(group, ranked, field, model.threshold)
+        ranked, answer = ranked_labels(field), best_answer(group, field, model.threshold)
         scores, own_scores = [], field.scores.tolist()
         for place in ranked if group.field.type.has_tags else ():
             target, name, score = group.span.start + place, group.targets[place].label.name, own_scores[place]
             if score >= _LIKELY or place in answer or place == ranked[0]:
-                evidence = tuple(map(quote, _highest(prediction.relevance[:, target], _LABEL_QUOTES)))
+                evidence = tuple(map(quote, _highest(rankings[number].labels[:, place], _LABEL_QUOTES)))
                 scores.append(LabelScore(name, score, evidence, _reason(model, prediction, target)))
             else:
                 scores.append(LabelScore(name, score))
@@ -68,7 +68,7 @@ def field_results(model: Model, paper: Paper, index: Index, wanted: set[str]) ->
             answer=tuple(target.label.name for target in chosen if target.row is None),
             none_score=field.none_score,
             rows=tuple(dict(target.row) for target in chosen if target.row is not None),
-            evidence=tuple(map(quote, _field_passages(prediction, group, number, answer))),
+            evidence=tuple(map(quote, _highest(rankings[number].field, _FIELD_QUOTES))),
             remark=_remark(group, field.why_no_tag if scores else ""),
         )
         if finder := model.named_rows.get(group.field.name):
@@ -89,25 +89,6 @@ def _with_named_rows(result: FieldResult, found: list[tuple[Row, Evidence]]) -> 
     rows = tuple(row for row, _ in found) or result.rows
     evidence = tuple(dict.fromkeys([*(each for _, each in found), *result.evidence]))
     return replace(result, rows=rows, evidence=evidence, remark=_NAMES_REMARK)
-
-
-def _answer(group: Group, ranked: list[int], field: FieldPrediction, threshold: float) -> list[int]:
-    """The places of the labels in the best answer, which abstaining does not change."""
-    if not ranked:
-        return []
-    if group.field.type.one_value:
-        return ranked[:1] if field.probabilities[ranked[0]] >= field.none_probability else []
-    required = group.field.closed and not group.field.none_applies
-    return [place for place in ranked if field.probabilities[place] >= threshold] or (ranked[:1] if required else [])
-
-
-def _field_passages(prediction: Prediction, group: Group, number: int, answer: list[int]) -> list[int]:
-    """The passages likeliest to be evidence for some label of the field, or else to answer its question."""
-    weights = prediction.fields[number].probabilities ** 2
-    weights[answer] *= 2
-    shares = weights @ softmax(np.ascontiguousarray(prediction.relevance[:, group.span].T), axis=1)
-    shares += _QUESTION_WEIGHT[group.field.closed] * softmax(prediction.question_relevance[:, number])
-    return _highest(shares, _FIELD_QUOTES)
 
 
 def _highest(values: Floats, count: int) -> list[int]:
