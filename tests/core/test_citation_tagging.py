@@ -61,7 +61,7 @@ def test_brat_spans_take_whole_words_and_swallow_those_inside_them(tmp_path):
     [
         (b"", "holds no labelled paragraph"),
         (b"<html>", "Line 1 of .* is not a CORWA paragraph: Invalid JSON"),
-        (gzip.compress(b"x" * 99)[:-9], "damaged or cut short"),
+        (gzip.compress(b"x" * 99, mtime=0)[:-9], "damaged or cut short"),
         (json.dumps(corwa_line(1) | {"discourse_tags": ["Other"]}).encode(), "3 sentences and 1 discourse labels"),
         (json.dumps(corwa_line(1) | {"discourse_tags": ["Odd"] * 3}).encode(), "'Odd' is not a discourse label"),
         (json.dumps(corwa_line(1) | {"paragraph": "[BOS] Short."}).encode(), "is not inside the paragraph"),
