@@ -28,13 +28,13 @@ class Answer:
 def answers_of(question: Question, finalists: Finalists, chances: Floats) -> list[Answer]:
     """The best first, with "not reported" among them. A value pools the chances of its mentions and of its variants."""
     values = finalists.values[:-1]
-    alike = np.array([[question.likeness(one, other) for other in values] for one in values])
+    alike = question.likenesses(values)
     left, answers = chances[:-1].copy(), [Answer(NONE_APPLIES, float(chances[-1]))]
     while left.any() and len(answers) <= _MOST_ANSWERS:
         best = int(((alike @ left) * (left > 0)).argmax())
         same = alike[best] >= SAME_TEXT
         same[best] = True
-        mentions = [at for at in np.argsort(-chances[:-1], kind="stable") if values[at] == values[best]]
+        mentions = sorted((at for at, each in enumerate(values) if each == values[best]), key=lambda at: -chances[at])
         passages = tuple(dict.fromkeys(finalists.found[at].place[0] for at in mentions))
         answers.append(Answer(values[best], float(left[same].sum()), passages))
         left[same] = 0

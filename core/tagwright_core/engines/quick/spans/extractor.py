@@ -103,7 +103,8 @@ class Extractor:
         question, judged = self._pickers[number].question, self._pickers[number].judged
         options = [self._options(number, first[at]) for at in judged]
         credits = [question.credit(each, first[at][number].values) for at, each in judged.items()]
-        ranker, held_out = learn(defaults_beside(len(self._neighbours(number))), options, credits)
+        others = [self._pickers[at].question for at in self._neighbours(number)]
+        ranker, held_out = learn(defaults_beside(question, others), options, credits)
         tried = []
         for (at, judgement), chances in zip(judged.items(), held_out, strict=True):
             best = answers_of(question, first[at][number], chances)[0]

@@ -1,7 +1,7 @@
 """A question's likeliest options, weighed again beside what the paper's other questions have found.
 
 Two fields seldom share one number, are often reported together or not at all, and a number often stands by the
-text that names it. None of that is assumed: checked papers show which holds for which pair.
+text that names it. Checked papers show how far each holds for each pair.
 """
 
 from collections import defaultdict
@@ -12,12 +12,14 @@ from functools import cached_property
 import numpy as np
 
 from tagwright_core.engines.quick.encoder import Floats
+from tagwright_core.engines.quick.spans.questions import Question
 from tagwright_core.engines.quick.spans.ranker import Options
 from tagwright_core.engines.quick.spans.signals import Shortlist
 from tagwright_core.kinds import NONE_APPLIES
 
 _FINALISTS = 30
 _SCALE = 2.0  # of a signal from another question
+_SAME_PLACE, _NAMED = -0.7, 1.5
 
 Place = tuple[int, int]  # a passage and a token
 
@@ -75,9 +77,12 @@ def finalists_of(shortlist: Shortlist, chances: Floats) -> Finalists:
     return Finalists(found, float(chances[-1]))
 
 
-def defaults_beside(others: int) -> Floats:
-    """The weights that leave the chances as they are."""
-    return np.append([1.0, 0.0], np.zeros(5 * others))
+def defaults_beside(question: Question, others: Sequence[Question]) -> Floats:
+    """The weights before any check: two questions avoid one place, and a number keeps to the text that names it."""
+    weights = [1.0, 0.0]
+    for other in others:
+        weights += [_SAME_PLACE * (question.numeric == other.numeric), 0, 0, _NAMED * other.names(question), 0]
+    return np.array(weights)
 
 
 def options_beside(own: Finalists, others: Sequence[Finalists]) -> Options:

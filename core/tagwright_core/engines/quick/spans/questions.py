@@ -21,6 +21,7 @@ _ASKS_A_STATEMENT = re.compile(
     r"\b(?:aims?|objectives?|purposes?|findings?|conclu\w+|hypothes\w+|limitations?|summar\w+|describe|why|how)\b",
     re.IGNORECASE,
 )
+_THE_PAPER = re.compile(r" (?:paper|study|article)['’]s| of (?:the|this) (?:paper|study|article)\b")
 _MOST_CELLS = 8  # questions for one records field
 
 
@@ -37,9 +38,10 @@ class Question:
 
     @cached_property
     def wording(self) -> str:
-        return f"{self.name}: {self.field.question}" if self.field.question else self.name
+        """Without "the paper's" and the like, which would match every sentence that speaks of the paper."""
+        return f"{self.name}: {_THE_PAPER.sub('', self.field.question)}" if self.field.question else self.name
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
         return self.field.type.numeric
 
@@ -50,6 +52,11 @@ class Question:
     def asks_a_sentence(self, checked: Iterable[Judgement]) -> bool:
         lengths = [len(value.split()) for each in checked for value in values_of(each)]
         return median(lengths) >= _LONG if lengths else bool(_ASKS_A_STATEMENT.search(self.wording))
+
+    def names(self, other: "Question") -> bool:
+        """Whether this text says what that number belongs to, as "site" does for "site area", or a cell in its row."""
+        same_row = bool(self.records) and (self.records, self.kind_of_row) == (other.records, other.kind_of_row)
+        return other.numeric and not self.numeric and (same_row or _words(self.name) < _words(other.name))
 
     def is_about(self, row: Row) -> bool:
         return all(tuple(sorted(cell_texts(row.get(name)))) == cell for name, cell in self.kind_of_row)
@@ -69,6 +76,13 @@ class Question:
             return float(one == other)
         ours, theirs = _words(one), _words(other)
         return 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
+
+    def likenesses(self, values: Sequence[str]) -> Floats:
+        """`likeness` of every pair."""
+        parts = [{each} if self.numeric else _words(each) for each in values]
+        shared, sizes = np.array([[len(one & other) for other in parts] for one in parts]), [*map(len, parts)]
+        alike: Floats = 2 * shared / np.maximum(np.add.outer(sizes, sizes), 1)
+        return alike
 
     def credit(self, judgement: Judgement, values: Sequence[str]) -> Floats:
         """How right each value is. A text that the person reworded teaches through the candidates nearest to it."""

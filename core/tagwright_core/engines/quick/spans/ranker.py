@@ -11,7 +11,7 @@ from scipy.special import softmax
 from tagwright_core.engines.quick.encoder import Floats
 
 # How far checked papers are expected to move a weight.
-_SIGNAL_SPREAD, _CUE_SPREAD, _MEANING_SPREAD = 1.0, 0.5, 1.5
+_SIGNAL_SPREAD, _CUE_SPREAD, _MEANING_SPREAD = 0.7, 0.7, 3.0
 _STEPS = 40
 _FOLDS = 4
 
@@ -46,6 +46,15 @@ class Ranker:
         return chances
 
 
+def diagonal(blocks: Sequence[sparse.csr_array]) -> sparse.csr_array:
+    """As `sparse.block_diag`, which is slow for many small blocks."""
+    offsets = np.cumsum([0, *(each.shape[1] for each in blocks)])
+    columns = np.concatenate([each.indices + offset for each, offset in zip(blocks, offsets, strict=False)])
+    starts = np.cumsum(np.concatenate([[0], *(np.diff(each.indptr) for each in blocks)]))
+    values = np.concatenate([each.data for each in blocks])
+    return sparse.csr_array((values, columns, starts), shape=(len(starts) - 1, offsets[-1]))
+
+
 def learn(defaults: Floats, papers: Sequence[Options], credits: Sequence[Floats]) -> tuple[Ranker, list[Floats]]:
     """The ranker, and each paper's chances under one that has not seen it. A credit says how right an option is."""
 
@@ -64,7 +73,7 @@ def _fit(defaults: Floats, papers: Sequence[Options], credits: Sequence[Floats])
     cues = sparse.vstack([each.cues for each in papers], format="csr")
     width, used = cues.shape[1], np.flatnonzero(np.bincount(cues.indices))
     cues = cues[:, used]
-    about = sparse.block_diag([each.about for each in papers], format="csr")
+    about = diagonal([each.about for each in papers])
     vectors = np.vstack([each.vectors for each in papers], dtype=np.float32)
     sizes = [len(each) for each in credits]
     starts, credit = np.cumsum([0, *sizes[:-1]]), np.concatenate(credits)

@@ -11,10 +11,12 @@ from tagwright_core.engines.quick.spans.candidates import Offer, numbers_of, phr
 from tagwright_core.engines.quick.spans.questions import SAME_TEXT, Question
 from tagwright_core.engines.quick.spans.sentences import Sentence, read_sentence
 from tagwright_core.engines.quick.spans.signals import Shortlist
+from tagwright_core.engines.quick.terms import columns_in, count_terms
 from tagwright_core.numerals import find_numbers
 from tagwright_core.paper import Paper
 
 _BY_WORDING, _BY_EXAMPLE = 6, 6  # sentences, besides the title and abstract
+_NAME_BONUS = 0.2  # similarity, for a sentence that has the field's very name
 _SEARCHED = 60  # sentences nearest to the question, in which a checked value is looked for
 _SENTENCES_IN_MEMORY = 3000  # about 150 MB
 
@@ -32,7 +34,9 @@ class Shortlister:
         texts, width = _texts(paper, index), len(query)
         relevance, likeness = index.vectors @ query, index.vectors @ usual
         chosen = set(range(min(index.opening, len(index))))
-        for fit, count in ((relevance, _BY_WORDING), (likeness, _BY_EXAMPLE * bool(usual.any()))):
+        named = columns_in(index.terms, name := count_terms([question.name])[0])
+        wording = relevance + _NAME_BONUS * index.term_matrix[:, named[named >= 0]].sum(axis=1) / max(len(name), 1)
+        for fit, count in ((wording, _BY_WORDING), (likeness, _BY_EXAMPLE * bool(usual.any()))):
             nearest = np.argsort(-fit, kind="stable")[:_SEARCHED].tolist()
             usable = (at for at in nearest if at >= index.opening and (not question.numeric or _numbers(texts[at])))
             chosen.update(at for _, at in zip(range(count), usable, strict=False))

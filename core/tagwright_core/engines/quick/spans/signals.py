@@ -11,18 +11,19 @@ from scipy import sparse
 from tagwright_core.engines.quick.encoder import Floats
 from tagwright_core.engines.quick.spans.candidates import CUES, Candidate, Offer
 from tagwright_core.engines.quick.spans.questions import Question
-from tagwright_core.engines.quick.spans.ranker import Options
+from tagwright_core.engines.quick.spans.ranker import Options, diagonal
 from tagwright_core.engines.quick.spans.sentences import Sentence
 from tagwright_core.kinds import NONE_APPLIES
 
 # Log odds. A signal that is not listed starts at nought, and counts only once checked papers show that it does.
-_ANY = {"relevance": 4.0, "opening": 1.0, "place": -1.0}
-_COUNT = {"none": 2.0, "count": 4.0, "size": 1.0, "about": 2.0, "named": 1.5, "tiny": -2.0, "sum": 1.0, "largest": 1.0}
-_COUNT |= {"named rather than twin": 1.5}
-_MEASURE = {"none": 2.0, "unit": 3.0, "about": 2.0, "named": 1.0, "before": 3.0, "percent": -1.0}
-_PHRASE = {"none": 3.5, "whole": -4.0, "about": 1.5, "before": 3.5, "echo": -3.0, "opens": 1.0, "closes": 1.0}
-_PHRASE |= {"early in title": 2.0, "repeated": 0.3, "participle": -1.5, "joined": -1.0}
-_STATEMENT = {"none": 6.0, "whole": 8.0, "relevance": 5.0, "sentence": 4.0, "title": -2.0, "place": 0.0}
+_ANY = {"relevance": 4.0, "opening": 1.5, "place": -1.0, "heading": 1.5}
+_COUNT = {"none": 2.0, "count": 4.0, "size": 1.0, "tiny": -2.5, "sum": 1.0, "largest": 1.0}
+_COUNT |= {"about": 2.0, "named": 1.5, "named rather than twin": 1.5, "announced": 0.5}
+_MEASURE = {"none": 7.0, "unit": 2.5, "percent": -1.0, "about": 1.0, "name": 3.0, "announced": 5.0}
+_PHRASE = {"none": 3.5, "whole": -4.0, "opens": 1.0, "closes": 1.0, "words": 0.5, "participle": -1.5, "joined": -0.7}
+_PHRASE |= {"about": 1.0, "echo": -3.0, "before": 2.5, "announced": 3.0, "early in title": 2.0, "repeated": 0.2}
+_STATEMENT = {"none": 6.0, "whole": 9.0, "sentence": 4.0, "name": 2.0, "title": -2.0, "place": 0.0, "opening": 2.5}
+_ANNOUNCING = 6  # tokens
 _UNRELATED = 0.35  # the similarity of two words that have nothing to do with each other
 
 
@@ -76,13 +77,20 @@ def options_of(shortlist: Shortlist, question: Question, asked: Sentence) -> tup
     """The names of the signals, and the options. `asked` is the question's wording."""
     offers, candidates = shortlist.offers, shortlist.candidates
     vectors = np.vstack([each.sentence.vectors for each in offers])
-    about = sparse.block_diag([each.about for each in offers], format="csr")
-    closeness = (vectors.astype(np.float32) @ asked.vectors.astype(np.float32).T).max(axis=1, initial=0)
-    closeness = np.maximum(closeness - _UNRELATED, 0) / (1 - _UNRELATED)
+    about = diagonal([each.about for each in offers])
+    cosines = vectors.astype(np.float32) @ asked.vectors[asked.content].astype(np.float32).T
+    matches = np.maximum(cosines - _UNRELATED, 0) / (1 - _UNRELATED)  # tokens by the question's words
+    closeness = matches.max(axis=1, initial=0)
     starts = np.cumsum([0, *(len(each.sentence.tokens) for each in offers)])
     near = [each.tolist() for each in np.split(closeness, starts[1:-1])]
     places = np.array([at for at, _ in candidates], int)
+    # The field's name comes first, and says most: "the mean age was" and "our aim was" announce their values.
+    of_name = matches[:, : max(1, len(asked.content_in(0, [*asked.tokens, ":"].index(":"))))]
+    by_sentence = np.split(of_name, starts[1:-1])
+    announced = np.concatenate([_announced(each) for each in by_sentence])
     signals: dict[str, Sequence[float] | Floats] = {
+        "name": np.array([_mean(each.max(axis=0, initial=0)) for each in by_sentence])[places],
+        "announced": announced[starts[places] + np.array([each.first for _, each in candidates], int)],
         **{name: values[places] for name, values in shortlist.signals.items()},
         "sentence": np.array([max(each, default=0) for each in near])[places],
         "before": [max(near[at][max(each.first - 4, 0) : each.first], default=0) for at, each in candidates],
@@ -101,6 +109,17 @@ def options_of(shortlist: Shortlist, question: Question, asked: Sentence) -> tup
     about.resize((len(table), len(vectors)))
     words = np.unique(about.indices)
     return [*signals, "none"], Options(table, cues, about[:, words], vectors[words])
+
+
+def _announced(matches: Floats) -> Floats:
+    """For each token, how much of the name stands just before it. `matches` is tokens by the name's words."""
+    padded = np.pad(matches, ((_ANNOUNCING, 0), (0, 0)))
+    return _mean(np.max([padded[step : step + len(matches)] for step in range(_ANNOUNCING)], axis=0))
+
+
+def _mean(by_word: Floats) -> Floats:
+    mean: Floats = by_word.sum(axis=-1) / max(by_word.shape[-1], 1)
+    return mean
 
 
 def _number_signals(shortlist: Shortlist, question: Question) -> dict[str, Sequence[float]]:
@@ -153,8 +172,8 @@ def _phrase_signals(
         "whole": [each.whole for _, each in phrases],
         "words": np.log([min(len(each.about), 6) for _, each in phrases]),
         "joined": [each.end - each.first > len(each.about) for _, each in phrases],
-        "opens": [not sentence.content_in(each.first - 1, each.first) for sentence, each in phrases],
-        "closes": [not sentence.content_in(each.end, each.end + 1) for sentence, each in phrases],
+        "opens": [not (each.first and sentence.content[each.first - 1]) for sentence, each in phrases],
+        "closes": [not any(sentence.content[each.end : each.end + 1]) for sentence, each in phrases],
         "early": [1 / (1 + each.first / 4) for _, each in phrases],
         "repeated": np.log([repeats[each.value.casefold()] for _, each in phrases]),
         "frequent": about @ np.log([uses[stem] for stem in stems]),
