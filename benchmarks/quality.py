@@ -11,6 +11,7 @@ import sys
 import time
 import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -70,12 +71,16 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE, help="where text and embeddings are kept")
     parser.add_argument("--packed-text", action="store_true", help="use the pack's own text, not its PDFs")
     parser.add_argument("--marked", action="store_true", help="also give the training papers' marked passages")
+    parser.add_argument("--checked", type=int, metavar="N", help="learn from the first N training papers only")
     args = parser.parse_args()
+    if args.checked is not None and args.checked < 0:
+        parser.error("--checked cannot be negative")
 
     began = time.perf_counter()
     pack = load_pack(args.pack, args.marked)
     if not pack.splits:
         raise TagwrightError(f"{args.pack} has no splits.json, so there are no test papers.")
+    pack = replace(pack, splits=tuple(replace(each, train=each.train[: args.checked]) for each in pack.splits))
     engine = _engine(args.engine, args.config, args.cache)
     if not args.packed_text and isinstance(engine, QuickEngine):
         pack = read_pdfs(pack, args.cache, lambda paper: engine.prepare(paper, pack.scheme.appendices))
