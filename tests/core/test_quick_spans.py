@@ -2,7 +2,7 @@
 
 import pytest
 
-from tagwright_core.engines.base import Example, Judgement
+from tagwright_core.engines.base import Example, Judgement, Marked
 from tagwright_core.engines.quick import QuickEngine
 from tagwright_core.extracts import span_in
 from tagwright_core.paper import Paper, Section
@@ -57,6 +57,11 @@ def test_the_question_alone_gives_a_guess_inside_its_quote_but_no_suggestion(eng
     assert "Only a guess" in found["nests"].remark
 
 
+def test_similar_questions_do_not_drive_each_other_off_their_guess(engine):
+    others = [Field(name=f"nests in {x}", kind="number", question=f"How many nests were in {x}?") for x in "BCDEF"]
+    assert code(engine, paper("kestrels", 64), Scheme(name="many", fields=(NESTS, *others)))["nests"].answer == ("64",)
+
+
 def test_checked_values_teach_where_to_look_and_are_never_copied(engine):
     found = code(engine, paper("sand grouse", "1,204", 333, forest=27), examples=checked())
     for name, value in {"nests": "1204", "result": "333", "species": "sand grouse"}.items():
@@ -79,6 +84,19 @@ def test_checked_values_that_the_engine_cannot_find_keep_its_scores_low(engine):
     result = code(engine, paper("kestrels", 31), examples=derived)["nests"]
     assert result.answer == ("31",)
     assert result.scores[0].score <= 0.5
+
+
+@pytest.mark.parametrize(("pointed", "expected"), [("We watched", "31"), ("We ringed", "77")])
+def test_a_persons_quote_says_which_mention_of_the_value_to_learn_from(engine, pointed, expected):
+    def both(watched, ringed):
+        text = f"We watched {watched} nests from a hide. We ringed {ringed} chicks in the summer."
+        return Paper(f"{watched} {ringed}", "Breeding success of owls", text, (), "abstract")
+
+    examples = [
+        Example(both(n, n), {"result": Judgement(frozenset({str(n)}))}, {"result": Marked((("", f"{pointed} {n}"),))})
+        for n in range(40, 48)
+    ]
+    assert code(engine, both(31, 77), Scheme(name="one", fields=(HATCHED,)), examples)["result"].answer == (expected,)
 
 
 def test_a_value_is_found_deep_in_a_full_paper(engine):

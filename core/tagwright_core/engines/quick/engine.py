@@ -86,7 +86,7 @@ class QuickEngine:
         from tagwright_core.engines.quick.spans.extractor import Extractor
 
         ordered = sorted(examples, key=lambda each: each.paper.id)
-        key = scheme.version, [(x.paper.id, x.paper.text_version, dict(x.fields)) for x in ordered]
+        key = scheme.version, [(x.paper.id, x.paper.text_version, dict(x.fields), dict(x.marked)) for x in ordered]
         learnt = self._extracting
         if learnt is None or learnt[0] != key:
             with _one_thread():

@@ -10,54 +10,21 @@ from tagwright_core.engines.quick.abstention import FEWEST_PAPERS, TAG_ABOVE
 from tagwright_core.engines.quick.encoder import Encoder
 from tagwright_core.engines.quick.index import Index, Indexer, sections
 from tagwright_core.engines.quick.spans.answers import Answer, Calibration, answers_of
-from tagwright_core.engines.quick.spans.finalists import Finalists, defaults_beside, finalists_of, options_beside
-from tagwright_core.engines.quick.spans.questions import Question, questions_of, values_of
+from tagwright_core.engines.quick.spans.finalists import Finalists, defaults_beside, options_beside
+from tagwright_core.engines.quick.spans.picker import Picker
+from tagwright_core.engines.quick.spans.questions import Question, questions_of
 from tagwright_core.engines.quick.spans.ranker import Options, Ranker, learn
-from tagwright_core.engines.quick.spans.shortlists import Shortlister, usual_sentence
-from tagwright_core.engines.quick.spans.signals import Shortlist, default_weights, options_of
+from tagwright_core.engines.quick.spans.shortlists import Shortlister
 from tagwright_core.kinds import NONE_APPLIES
 from tagwright_core.paper import Evidence, Paper
 from tagwright_core.quotes import evidence_at
 from tagwright_core.scheme import Scheme
 
-_MOST_EXAMPLES = 150  # that are learnt from at each refit
+_MOST_EXAMPLES = 100  # that are learnt from at each refit
 _NEIGHBOURS = 5  # questions on either side, in the scheme's order, whose answers are taken into account
 _QUOTES = 3
 _UNTRIED = f"Only a guess: the quick engine suggests values once you have checked this field on {FEWEST_PAPERS} papers."
 _CELLS_REMARK = "Numbers and texts in these rows are picked from this paper, and left empty where that is doubtful."
-
-Checked = Sequence[tuple[Example, Index]]
-
-
-class _Picker:
-    """The first pass for one question."""
-
-    def __init__(self, question: Question, checked: Checked, shortlister: Shortlister) -> None:
-        self.question, self._shortlister = question, shortlister
-        self.judged = {at: found for at, (each, _) in enumerate(checked) if (found := question.judgement(each))}
-        self._query = shortlister.encoder.embed([question.wording])[0]
-        self._asked = shortlister.sentence(question.wording, len(self._query))
-        known = [(checked[at][0].paper, checked[at][1], x) for at, each in self.judged.items() for x in values_of(each)]
-        self._usual = usual_sentence(question, self._query, known)
-        self._defaults = default_weights(question, question.asks_a_sentence(self.judged.values()))
-        self._ranker: Ranker | None = None
-        self.held_out: dict[int, Finalists] = {}  # by the paper's place among the checked ones
-        if self.judged:
-            lists, defaults, options = zip(
-                *(self._read(checked[at][0].paper, checked[at][1]) for at in self.judged), strict=True
-            )
-            credits = [question.credit(x, each.values) for x, each in zip(self.judged.values(), lists, strict=True)]
-            self._ranker, chances = learn(defaults[0].signals, options, credits)
-            self.held_out = dict(zip(self.judged, map(finalists_of, lists, chances), strict=True))
-
-    def finalists(self, paper: Paper, index: Index) -> Finalists:
-        shortlist, default, options = self._read(paper, index)
-        return finalists_of(shortlist, (self._ranker or default).chances(options))
-
-    def _read(self, paper: Paper, index: Index) -> tuple[Shortlist, Ranker, Options]:
-        shortlist = self._shortlister.shortlist(paper, index, self.question, self._query, self._usual)
-        names, options = options_of(shortlist, self.question, self._asked)
-        return shortlist, Ranker(np.array([self._defaults.get(name, 0.0) for name in names])), options
 
 
 class Extractor:
@@ -75,7 +42,7 @@ class Extractor:
         useful = [each for each in examples if any(question.judgement(each) for question in questions)]
         checked = [(x, index) for x in useful[-_MOST_EXAMPLES:] if (index := indexer.index(x.paper, scheme.appendices))]
         self.papers = len(checked)
-        self._pickers = [_Picker(question, checked, self._shortlister) for question in questions]
+        self._pickers = [Picker(question, checked, self._shortlister) for question in questions]
         first = [
             [picker.held_out.get(at) or picker.finalists(each.paper, index) for picker in self._pickers]
             for at, (each, index) in enumerate(checked)
@@ -104,7 +71,7 @@ class Extractor:
         options = [self._options(number, first[at]) for at in judged]
         credits = [question.credit(each, first[at][number].values) for at, each in judged.items()]
         others = [self._pickers[at].question for at in self._neighbours(number)]
-        ranker, held_out = learn(defaults_beside(question, others), options, credits)
+        ranker, held_out = learn(defaults_beside(question, others, len(judged)), options, credits)
         tried = []
         for (at, judgement), chances in zip(judged.items(), held_out, strict=True):
             best = answers_of(question, first[at][number], chances)[0]

@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tagwright_core.engines.quick.abstention import FEWEST_PAPERS
 from tagwright_core.engines.quick.encoder import Floats
 from tagwright_core.engines.quick.spans.questions import Question
 from tagwright_core.engines.quick.spans.ranker import Options
@@ -77,12 +78,16 @@ def finalists_of(shortlist: Shortlist, chances: Floats) -> Finalists:
     return Finalists(found, float(chances[-1]))
 
 
-def defaults_beside(question: Question, others: Sequence[Question]) -> Floats:
-    """The weights before any check: two questions avoid one place, and a number keeps to the text that names it."""
+def defaults_beside(question: Question, others: Sequence[Question], checked: int) -> Floats:
+    """The default weights: two questions avoid one place, and a number keeps to the text that names it.
+
+    They count in full only once some papers are `checked`. Until then similar questions give the same guess, and would
+    all drive each other off it.
+    """
     weights = [1.0, 0.0]
     for other in others:
         weights += [_SAME_PLACE * (question.numeric == other.numeric), 0, 0, _NAMED * other.names(question), 0]
-    return np.array(weights)
+    return np.append(weights[:2], min(1, checked / FEWEST_PAPERS) * np.array(weights[2:]))
 
 
 def options_beside(own: Finalists, others: Sequence[Finalists]) -> Options:

@@ -1,11 +1,13 @@
 """The few sentences that are searched for a value, so that a full paper takes little longer than its abstract."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain, islice
 
 import numpy as np
 
-from tagwright_core.engines.quick.encoder import Encoder, Floats, unit
+from tagwright_core.engines.base import Marked
+from tagwright_core.engines.quick.encoder import Encoder, Floats
 from tagwright_core.engines.quick.index import Index, sections
 from tagwright_core.engines.quick.spans.candidates import Offer, numbers_of, phrases_of
 from tagwright_core.engines.quick.spans.questions import SAME_TEXT, Question
@@ -14,11 +16,12 @@ from tagwright_core.engines.quick.spans.signals import Shortlist
 from tagwright_core.engines.quick.terms import columns_in, count_terms
 from tagwright_core.numerals import find_numbers
 from tagwright_core.paper import Paper
+from tagwright_core.quotes import skeleton
 
 _BY_WORDING, _BY_EXAMPLE = 6, 6  # sentences, besides the title and abstract
 _NAME_BONUS = 0.2  # similarity, for a sentence that has the field's very name
 _SEARCHED = 60  # sentences nearest to the question, in which a checked value is looked for
-_SENTENCES_IN_MEMORY = 3000  # about 150 MB
+_SENTENCES_IN_MEMORY = 5000  # about 200 MB
 
 
 class Shortlister:
@@ -39,7 +42,7 @@ class Shortlister:
         for fit, count in ((wording, _BY_WORDING), (likeness, _BY_EXAMPLE * bool(usual.any()))):
             nearest = np.argsort(-fit, kind="stable")[:_SEARCHED].tolist()
             usable = (at for at in nearest if at >= index.opening and (not question.numeric or _numbers(texts[at])))
-            chosen.update(at for _, at in zip(range(count), usable, strict=False))
+            chosen.update(islice(usable, count))
         passages = sorted(chosen)
         rows = np.array(passages)
         signals = {
@@ -59,15 +62,25 @@ class Shortlister:
         return (numbers_of if numeric else phrases_of)(self.sentence(text, width))
 
 
-def usual_sentence(question: Question, query: Floats, checked: Sequence[tuple[Paper, Index, str]]) -> Floats:
-    """The mean vector of the sentences that hold checked values: of each paper, the one nearest to the question."""
-    total = np.zeros_like(query)
-    for paper, index, value in checked:
-        texts = _texts(paper, index)
-        nearest = np.argsort(-(index.vectors @ query), kind="stable")[:_SEARCHED].tolist()
-        if (found := next((at for at in nearest if _holds(question, texts[at], value)), None)) is not None:
-            total += index.vectors[found]
-    return unit(total)
+def sentence_with(
+    value: str, marked: Marked, paper: Paper, index: Index, question: Question, query: Floats
+) -> int | None:
+    """The passage that holds a checked value: one that the person attached, or else the nearest to the question."""
+    texts, quotes = _texts(paper, index), [quote for _, quote in marked.supporting]
+    ranked = np.argsort(-(index.vectors @ query), kind="stable").tolist()
+    attached = [at for at in ranked if is_quoted(texts[at], quotes)]
+    others = (at for at in ranked[:_SEARCHED] if not is_quoted(texts[at], marked.rejected))
+    return next((at for at in chain(attached, others) if _holds(question, texts[at], value)), None)
+
+
+def is_quoted(text: str, quotes: Iterable[str]) -> bool:
+    """Whether the sentence holds one of the quotes, or lies within one."""
+    return any(_letters(each) in _letters(text) or _letters(text) in _letters(each) for each in quotes)
+
+
+@lru_cache(maxsize=2000)
+def _letters(text: str) -> str:
+    return skeleton(text)[0] or text
 
 
 def _holds(question: Question, text: str, value: str) -> bool:
