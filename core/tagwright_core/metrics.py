@@ -1,7 +1,6 @@
 """How well answers agree with what people decided."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,14 +12,13 @@ import numpy.typing as npt
 
 from tagwright_core.engines.base import Coding, Failure, Judgement, Row
 from tagwright_core.engines.llm.answers import Answer, Value, answer_for, labels_of
-from tagwright_core.names import fold
+from tagwright_core.names import SAME_TEXT, fold, word_overlap
 from tagwright_core.scheme import Field
 from tagwright_core.synonyms import spelling_key
 from tagwright_core.trees import at_level
 
 Metric = Literal["accuracy", "exact_match", "jaccard", "micro_f1"]
 METRICS: tuple[Metric, ...] = ("accuracy", "exact_match", "jaccard", "micro_f1")
-_SAME_PHRASE = 0.5  # the F1 of their words
 Floats = npt.NDArray[np.float64]
 View = Callable[[Value], Counter[Hashable]]
 """What one part of a field's value comes to."""
@@ -72,12 +70,8 @@ def compare(field: Field, judgement: Judgement, given: Value, *, answered: bool 
 
 def _as_judged(text: str, judgement: Judgement) -> str:
     """The judged phrase that this one amounts to, or else itself. Two people seldom cut a phrase at the same words."""
-    words = set(re.findall(r"\w+", text))
     for judged in map(fold, (*sorted(judgement.yes), *sorted(judgement.no))):
-        others = set(re.findall(r"\w+", judged))
-        if text not in map(fold, judgement.no) and 2 * len(words & others) >= _SAME_PHRASE * max(
-            1, len(words) + len(others)
-        ):
+        if text not in map(fold, judgement.no) and word_overlap(text, judged) >= SAME_TEXT:
             return judged
     return text
 

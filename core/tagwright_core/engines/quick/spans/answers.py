@@ -10,8 +10,9 @@ from scipy.special import expit, logit
 from tagwright_core.engines.quick.abstention import FEWEST_PAPERS, TAG_ABOVE
 from tagwright_core.engines.quick.encoder import Floats
 from tagwright_core.engines.quick.spans.finalists import Finalists
-from tagwright_core.engines.quick.spans.questions import SAME_TEXT, Question
+from tagwright_core.engines.quick.spans.questions import Question
 from tagwright_core.kinds import NONE_APPLIES
+from tagwright_core.names import SAME_TEXT
 
 _MOST_ANSWERS = 4
 _CAUTIOUS = np.array([0.6, -0.8])  # the slope and offset, in log odds, from a chance to a score before any check

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from statistics import median
 
 import numpy as np
@@ -12,9 +12,9 @@ from tagwright_core.engines.base import Example, Judgement, Row
 from tagwright_core.engines.quick.encoder import Floats
 from tagwright_core.engines.quick.targets import groups_of
 from tagwright_core.kinds import NONE_APPLIES, cell_texts
+from tagwright_core.names import SAME_TEXT, word_overlap, words_of
 from tagwright_core.scheme import Field, Scheme
 
-SAME_TEXT = 0.5  # the overlap from which two texts count as one answer
 _LONG = 12  # words
 _ASKS_A_COUNT = re.compile(r"\bhow many\b|\bnumber of\b|\bsample size\b|^n\b", re.IGNORECASE)
 _ASKS_A_STATEMENT = re.compile(
@@ -56,7 +56,7 @@ class Question:
     def names(self, other: "Question") -> bool:
         """Whether this text says what that number belongs to, as "site" does for "site area", or a cell in its row."""
         same_row = bool(self.records) and (self.records, self.kind_of_row) == (other.records, other.kind_of_row)
-        return other.numeric and not self.numeric and (same_row or _words(self.name) < _words(other.name))
+        return other.numeric and not self.numeric and (same_row or words_of(self.name) < words_of(other.name))
 
     def is_about(self, row: Row) -> bool:
         return all(tuple(sorted(cell_texts(row.get(name)))) == cell for name, cell in self.kind_of_row)
@@ -74,12 +74,11 @@ class Question:
         """From 0 to 1. For texts it is the F1 of their words."""
         if self.numeric or NONE_APPLIES in (one, other):
             return float(one == other)
-        ours, theirs = _words(one), _words(other)
-        return 2 * len(ours & theirs) / max(len(ours) + len(theirs), 1)
+        return word_overlap(one, other)
 
     def likenesses(self, values: Sequence[str]) -> Floats:
         """`likeness` of every pair."""
-        parts = [{each} if self.numeric else _words(each) for each in values]
+        parts = [{each} if self.numeric else words_of(each) for each in values]
         shared, sizes = np.array([[len(one & other) for other in parts] for one in parts]), [*map(len, parts)]
         alike: Floats = 2 * shared / np.maximum(np.add.outer(sizes, sizes), 1)
         return alike
@@ -113,8 +112,3 @@ def questions_of(scheme: Scheme, examples: Sequence[Example]) -> list[Question]:
             cells.sort(key=lambda cell: -sum(cell.judgement(each) is not None for each in examples))
             questions += cells[:_MOST_CELLS]
     return questions
-
-
-@lru_cache(maxsize=20_000)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"[^\W_]+", text.casefold()))

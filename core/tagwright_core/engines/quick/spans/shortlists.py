@@ -10,10 +10,11 @@ from tagwright_core.engines.base import Marked
 from tagwright_core.engines.quick.encoder import Encoder, Floats
 from tagwright_core.engines.quick.index import Index, sections
 from tagwright_core.engines.quick.spans.candidates import Offer, numbers_of, phrases_of
-from tagwright_core.engines.quick.spans.questions import SAME_TEXT, Question
+from tagwright_core.engines.quick.spans.questions import Question
 from tagwright_core.engines.quick.spans.sentences import Sentence, read_sentence
 from tagwright_core.engines.quick.spans.signals import Shortlist
 from tagwright_core.engines.quick.terms import columns_in, count_terms
+from tagwright_core.names import SAME_TEXT
 from tagwright_core.numerals import find_numbers
 from tagwright_core.paper import Paper
 from tagwright_core.quotes import skeleton
