@@ -102,7 +102,7 @@ def test_suggestions_follow_the_condition_and_earlier_verdicts_are_kept(lab):
     lab.edit(lab.key, add=[CHECKED])
     assert values(lab, "n") == [("30", "not applicable")] and set(example(lab).fields) == {"decision", "reason", "aim"}
     assert lab.counts("n") == {} and lab.status().complete == 1
-    assert "3 values (one for each field of each paper, less 1 that do not apply)" in methods_text(lab.facts())
+    assert "3 values (one for each field of each paper, less 1 not applicable)" in methods_text(lab.facts())
     lab.act(lab.key, "accept", field="decision", label="include")
     assert values(lab, "n") + values(lab, "reason") == [("30", "settled"), ("no trial", "not applicable")]
 

@@ -130,7 +130,8 @@ def _tool(facts: Facts) -> Iterable[str]:
     if made := facts.scheme_changes:
         reopening = sum(change.reopened for change in made)
         again = f"; {reopening} of these changes reopened a field for checking" if reopening else ""
-        yield f"The scheme was changed {counted(len(made), 'time')}, {_span(made[0].on, made[-1].on)}{again}."
+        often = {1: "once", 2: "twice"}.get(len(made), f"{len(made)} times")
+        yield f"The scheme was changed {often}, {_span(made[0].on, made[-1].on)}{again}."
     if not (models := facts.models):
         yield "No model has coded any of them."
         return
@@ -145,7 +146,7 @@ def _tool(facts: Facts) -> Iterable[str]:
 
 def _checking(facts: Facts) -> Iterable[str]:
     values = facts.papers * facts.fields - facts.values_not_applicable
-    ruled_out = f", less {facts.values_not_applicable} that do not apply" if facts.values_not_applicable else ""
+    ruled_out = f", less {facts.values_not_applicable} not applicable" if facts.values_not_applicable else ""
     if facts.decided_from is None or facts.decided_until is None:
         yield "No person has checked any value yet."
         return
