@@ -116,7 +116,8 @@ def test_undoing_a_merge_of_labels_gives_each_paper_its_own(lab, merged):
     lab.apply(design("RCT", {"name": merged, "formerly": sorted({"cohort", "survey"} - {merged})}))
     later = lab.coded_paper()
     lab.edit(later, add=[f"design: {merged}"])
-    lab.apply(SCHEME)
+    outcome = lab.apply(SCHEME)
+    assert not outcome.hints and f"Reopen “design”: “{merged}” is split again." in outcome.steps
     assert decided(lab) == [*before, (later, "design", merged, "outdated", None)]
     assert [lab.zotero.tags(key) for key in keys.values()] == tags and lab.review.scheme.version == SCHEME.version
 

@@ -180,9 +180,13 @@ class _Comparison:
             elif label.id != fold(label.name):
                 ids[label.id] = (fold(label.name), label.name)
         if fresh and new.closed:
-            reasons.append(f"nobody has judged {', '.join(f'“{name}”' for name in fresh)} yet")
-            if gone:
-                self._hint(f"{path}: {gone[0].name}", fresh[0])
+            # A label that comes out of a merge is not new, and taking it for a rename would give it the others' papers.
+            merged = dict.fromkeys(origin.name for name in fresh if (origin := old.label(name)))
+            reasons += [f"“{name}” is split again" for name in merged]
+            if unseen := [name for name in fresh if old.label(name) is None]:
+                reasons.append(f"nobody has judged {', '.join(f'“{name}”' for name in unseen)} yet")
+                if replaced := [label for label in gone if label.name not in merged]:
+                    self._hint(f"{path}: {replaced[0].name}", unseen[0])
         # Several new labels that were all one old label come out of a merge.
         origins = [old.label(dump["name"]) for dump in dumps]
         parted = {
