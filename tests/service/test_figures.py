@@ -197,3 +197,13 @@ def test_the_report_scores_free_text_by_its_words_and_says_what_it_leaves_out(la
     assert "0.67 for “country”" in text and "“country” in" not in text and "these fields was 1.00" in text
     lab.apply(WITH_NEW_LABEL)
     assert "Accuracy on “design” leaves out the values first given on 1 paper" in methods_text(lab.facts())
+
+
+def test_the_methods_text_calls_no_paper_checked_that_status_does_not(lab):
+    (key,) = coded(lab, 1)
+    lab.edit(key, add=[CHECKED])
+    lab.apply(WITH_NEW_LABEL)
+    text = methods_text(lab.facts())
+    assert lab.status().checked == 0 and "No paper has been checked as a whole." in text
+    assert "On 1 paper coded with the suggestions in view" in text and "paper checked" not in text
+    assert "; this reopened a field" in text

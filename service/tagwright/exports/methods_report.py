@@ -129,7 +129,8 @@ def _tool(facts: Facts) -> Iterable[str]:
     )
     if made := facts.scheme_changes:
         reopening = sum(change.reopened for change in made)
-        again = f"; {reopening} of these changes reopened a field for checking" if reopening else ""
+        which = "this" if len(made) == 1 else f"{reopening} of these changes"
+        again = f"; {which} reopened a field for checking" if reopening else ""
         often = {1: "once", 2: "twice"}.get(len(made), f"{len(made)} times")
         yield f"The scheme was changed {often}, {_span(made[0].on, made[-1].on)}{again}."
     if not (models := facts.models):
@@ -150,10 +151,13 @@ def _checking(facts: Facts) -> Iterable[str]:
     if facts.decided_from is None or facts.decided_until is None:
         yield "No person has checked any value yet."
         return
-    yield (
-        f"A person checked {counted(facts.papers_checked, 'paper')} ({_share(facts.papers_checked, facts.papers)}), "
-        f"{facts.papers_decided} of them with every field decided."
-    )
+    if checked := facts.papers_checked:
+        yield (
+            f"A person checked {counted(checked, 'paper')} ({_share(checked, facts.papers)}), "
+            f"{facts.papers_decided} of them with every field decided."
+        )
+    else:
+        yield "No paper has been checked as a whole."
     alone = f", {facts.values_by_second_coder} of them a second coder alone" if facts.values_by_second_coder else ""
     yield (
         f"Of the {values} values (one for each field of each paper{ruled_out}), a person decided "
@@ -202,12 +206,12 @@ def _accuracy(facts: Facts) -> Iterable[str]:
     if facts.blind_sample:
         yield (
             f"A random sample of {counted(facts.blind_sample, 'paper')} had its suggestions withheld until a person "
-            f"had coded it; {facts.blind_coded} of these had been checked."
+            f"had coded it; {facts.blind_coded} of these had been coded."
         )
     settings: dict[Setting, str] = {
         "blind": "On {} coded blind",
         "earlier": "On {} held out from learning, whose values were imported or given before any suggestion",
-        "in_view": "On {} checked with the suggestions in view, which is likely to favour the model",
+        "in_view": "On {} coded with the suggestions in view, which is likely to favour the model",
     }
     for setting, opening in settings.items():
         if found := facts.accuracy.get(setting):
