@@ -111,3 +111,11 @@ def test_an_unreadable_file_gets_no_suggestion_and_its_replacement_a_fresh_check
     lab.write("trial.pdf", "Gamma")
     assert designs(lab)["trial.pdf"] == ("Gamma", "RCT", "suggested")
     assert lab.view("trial.pdf").status == "waiting" and not lab.status().troubles
+
+
+def test_an_earlier_sheet_puts_nothing_on_the_paper_that_has_taken_a_files_name(lab):
+    lab.export("old.jsonl")
+    lab.write("a.pdf", "Gamma")
+    lab.sync()
+    assert lab.bring(name="old.jsonl").recorded == 0
+    assert designs(lab)["a.pdf"] == ("Gamma", "RCT", "suggested")

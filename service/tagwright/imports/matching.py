@@ -51,6 +51,7 @@ class Matcher:
         """`works` gives the library's authors and years. It and `front_page` are slow, and called only if needed."""
         self._papers = {paper.id: paper for paper in papers if paper.present}
         self._in_folder = in_folder
+        self._departed = {letters(paper.title) for paper in papers if not paper.present and paper.merged_into is None}
         self._front_page = cache(lambda paper_id: front_page(self._papers[paper_id]))
         self._studies = Studies(self._papers, in_folder, self._front_page, works)
         self._index: dict[tuple[str, str], set[int]] = defaultdict(set)
@@ -146,6 +147,10 @@ class Matcher:
         if len(agreed) > 1:
             return self._doubt(f"{len(agreed)} papers have this {by}", agreed)
         paper = self._papers[min(agreed)]
+        # A file's name can pass to another paper. The title of one that could not be read is only that name.
+        title, stem = letters(identity.title), letters(PurePosixPath(paper.key).stem)
+        if self._in_folder and "title" not in clues and title in self._departed - {"", stem}:
+            return self._doubt("its title is that of a paper that has left the review", agreed)
         if by != "key" and doi_in(identity.doi) and doi_in(paper.doi) not in ("", *dois):
             return self._doubt(f"the {by} is the same, but the DOI is not", agreed)
         comparable = by != "key" and not self._in_folder and identity.real_title and paper.title
