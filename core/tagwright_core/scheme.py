@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
 
 from tagwright_core.kinds import KINDS, FieldKind
 from tagwright_core.kinds import NONE_APPLIES as NONE_APPLIES
@@ -230,6 +230,20 @@ def _named_labels(field: Field, text: str) -> list[str]:
     return [label.name for label in labels if label] if all(labels) else []
 
 
+def _find(fields: Sequence[Field], name: str) -> Field | None:
+    return next((field for field in fields if fold(name) in map(fold, (field.name, *field.formerly))), None)
+
+
+def _in_present_names(field: Field, fields: Sequence[Field]) -> Field:
+    """The field with its condition following any rename, since a former name may later be given to something else."""
+    if not (wanted := field.applies_when) or not (other := _find(fields, wanted.field)):
+        return field
+    if not all(named := [_named_labels(other, name) for name in wanted.labels]):
+        return field
+    labels = tuple(dict.fromkeys(label for each in named for label in each))
+    return field.model_copy(update={"applies_when": Condition(field=other.name, labels=labels)})
+
+
 class Scheme(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -238,6 +252,11 @@ class Scheme(BaseModel):
     # Whether engines also see appendices, limitations and ethics statements.
     appendices: bool = False
     fields: tuple[Field, ...] = pydantic.Field(min_length=1)
+
+    @field_validator("fields")
+    @classmethod
+    def _follow_renames(cls, fields: tuple[Field, ...]) -> tuple[Field, ...]:
+        return tuple(_in_present_names(field, fields) for field in fields)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -296,4 +315,4 @@ class Scheme(BaseModel):
         return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:12]
 
     def field(self, name: str) -> Field | None:
-        return next((field for field in self.fields if fold(name) in map(fold, (field.name, *field.formerly))), None)
+        return _find(self.fields, name)

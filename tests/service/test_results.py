@@ -92,6 +92,31 @@ def test_numbers_and_texts_come_back_from_an_export(review, name, layout):
         assert '"value": 1204,' in Path(name).read_text()
 
 
+def test_a_results_sheet_adds_nothing_to_a_named_coders_values_and_undoes_no_correction(review):
+    Path("coded.csv").write_text(CODED)
+    tagwright("import", "coded.csv", "--yes", "--coder", "AB")
+    tagwright("export", "a.csv", "--layout", "results")
+    assert as_json("import", "a.csv", "--yes")["recorded"] == 0
+    Path("coded.csv").write_text("Study,sample size\nFirst 2019,1200\n")
+    tagwright("import", "coded.csv", "--yes", "--coder", "AB")
+    again = as_json("import", "a.csv", "--yes")
+    assert (again["recorded"], [each["outcome"] for each in again["conflicts"]]) == (0, ["refused"])
+
+
+def test_a_condition_follows_renames_even_when_its_labels_name_goes_to_another(review):
+    bring(CODED)
+    for old, new in (("design", "type"), ("type: RCT", "trial"), ("type: cohort", "RCT")):
+        tagwright("scheme", "rename", old, new, "--yes")
+    tagwright("export", "out.xlsx", "--layout", "results")
+    assert [row[6] for row in cells("out.xlsx", "results")] == ["dose", 12.5, None, "Not applicable"]
+    assert [row[1] for row in cells("out.xlsx", "dictionary") if row[0] == "condition"] == ["type: trial"]
+
+
+def test_code_prints_a_number(review):
+    write_pdf("trial.pdf", "Lamps for sleep", "The sample size was 1,204 nurses.", [])
+    assert "sample size: 1204 (" in tagwright("code", "trial.pdf", "--scheme", "scheme.csv").stdout
+
+
 def test_a_text_may_be_longer_than_a_tag(review):
     assert bring(f"Study,aim\nFirst 2019,{'Sleep well. ' * 40}\n")["recorded"] == 1
 

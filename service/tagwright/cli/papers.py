@@ -168,12 +168,17 @@ def _show(line: dict[str, Any]) -> None:
         return
     for field, value in line["labels"].items():
         scored = [f"{label} ({score:.0%})" for label, score in line["confidence"][field].items()]
-        rows = [", ".join(map(str, filter(None, row.values()))) for row in value or () if isinstance(row, dict)]
+        rows = [_row(each) for each in value if isinstance(each, dict)] if isinstance(value, list) else []
         say(f"  {field}: {'; '.join(scored or rows) or 'no answer'}")
         for quote in line["evidence"][field][:1]:
             say(f"      “{quote}”")
     for warning in line["warnings"]:
         say(f"  Warning: {warning}")
+
+
+def _row(row: dict[str, Any]) -> str:
+    cells = (" + ".join(cell) if isinstance(cell, list) else cell for cell in row.values())
+    return ", ".join(str(cell) for cell in cells if cell not in ("", None))
 
 
 COMMANDS = [code, read]

@@ -31,7 +31,7 @@ _WIDE = {
     "FIELD_status": "What stands behind FIELD; if that is blank, behind FIELD_suggested or the other verdicts.",
     "FIELD_coder": "Who gave the labels in FIELD, if known.",
     "FIELD_suggested": "Labels that no person has checked.",
-    "FIELD_quote": "The passage that the model gave for the first label that has one.",
+    "FIELD_quote": "The evidence for the first label that has any: a person's own, or else the model's.",
     "FIELD_page": "The page of the PDF that the quote is on.",
 }
 

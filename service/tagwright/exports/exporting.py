@@ -116,7 +116,8 @@ def export_results(
     except ZoteroError as error:
         known, warnings = {}, [f"Authors and years are blank, since they come from Zotero: {error}"]
     if not warnings and (nameless := sum(not known.get(paper.key, Byline()).author for paper in papers)):
-        remedy = "Add them in Zotero" if source.has_catalogue else "Name the files like “Lee 2019.pdf”"
+        by_name = "Name the files like “Lee 2019.pdf”, after an author who is on the first page"
+        remedy = "Add them in Zotero" if source.has_catalogue else by_name
         warnings.append(f"No author is known for {counted(nameless, 'paper')}. {remedy}, and export again.")
     sheets = [*results_sheets(review.scheme, coded, known, suggestions), results_dictionary(review.scheme, COLUMNS)]
     counts = _counts(state for each in coded for state in each.fields)

@@ -134,7 +134,10 @@ class Mentions:
                 if not coder and paper in seen and (paper != previous or not spans_rows):
                     returning.append(number)
                 seen.add(previous := paper)
-                yield Source(paper, coder or self._coder, table.place, number, exported=layout.exported), row
+                who = coder or self._coder
+                # A results sheet that nobody claims as their own coding is the review's past, like any export.
+                exported = layout.exported or (not who and table.column(TO_CHECK) is not None)
+                yield Source(paper, who, table.place, number, exported=exported), row
         if nameless:
             first, last = table.row_name(nameless[0]), table.row_name(nameless[-1])
             more = f", nor do {len(nameless) - 1} more, up to {last}" if nameless[1:] else ""
