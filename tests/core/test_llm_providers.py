@@ -1,6 +1,8 @@
 """The engine against each provider's stand-in: its refusals, its limits and its bill."""
 
 import threading
+import time
+from concurrent.futures import as_completed
 
 import pytest
 
@@ -285,6 +287,56 @@ def test_the_cap_is_never_passed_and_every_paid_reply_is_delivered(server, price
         engine = engine_for(server, spending_cap=cap, **prices)
         results.extend(engine.code(copies(40), SCHEME))
     assert 0.7 * cap < engine.meter.used.cost <= cap and len(results) == len(server.paid)
+
+
+def test_a_busy_server_near_the_cap_does_not_hang_the_run():
+    def busy(prompt):
+        time.sleep(0.2)  # until the other papers wait for the money that this one has set aside
+        return HttpError(429)
+
+    with OpenAi(REPLY, reasons=False) as server:
+        server.queue += [REPLY, busy]
+        engine, results = engine_for(server, spending_cap=1.5, input_price=0, output_price=100), []
+        run = threading.Thread(target=lambda: results.extend(engine.code(copies(4), SCHEME)), daemon=True)
+        run.start()
+        run.join(20)
+    assert [type(each) for each in results] == [Coding] * 4
+
+
+def test_an_interrupt_begins_no_paper_and_delivers_the_replies_that_are_paid_for(monkeypatch):
+    asked, interrupted, results = threading.Event(), threading.Event(), []
+
+    def reply(prompt):
+        asked.set()
+        interrupted.wait(20)
+        return REPLY
+
+    def waiting(futures):
+        if not waiting.called:
+            waiting.called = asked.wait(20)
+            raise KeyboardInterrupt
+        interrupted.set()
+        return as_completed(futures)
+
+    waiting.called = False
+    monkeypatch.setattr("tagwright_core.engines.llm.engine.as_completed", waiting)
+    with OpenAi(reply, reasons=False) as server, pytest.raises(KeyboardInterrupt):
+        results.extend(engine_for(server, concurrency=2).code(copies(6), SCHEME))
+    assert 0 < len(results) == len(server.paid) <= 2
+
+
+def test_a_server_that_fails_to_list_its_models_is_quoted():
+    class Broken(OpenAi):
+        def listed(self):
+            raise HttpError(500, "The base model cannot be loaded.")
+
+    with Broken() as server, pytest.raises(EngineError, match="base model cannot be loaded"):
+        code(server)
+
+
+def test_naming_the_provider_of_earlier_settings_keeps_their_answers():
+    earlier = LlmSettings(backend="openai", url="https://api.openai.com/v1", model="gpt-5-mini")
+    assert earlier.identity == LlmSettings(provider="openai", model="gpt-5-mini").identity
 
 
 def test_a_cap_that_cannot_be_kept_pauses_after_one_reply():

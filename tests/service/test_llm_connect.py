@@ -10,13 +10,16 @@ from keyring.backend import KeyringBackend
 from support import tiny_model
 from support.commands import as_json, error_of, tagwright
 from support.connected import right_reply, scheme
-from support.providers import KEY, Azure, Ollama, OpenAi, StandIn
+from support.mock_vllm import MockVllm
+from support.providers import KEY, Azure, Ollama, OpenAi, StandIn, prompt_of
 from tagwright.cli.llm import PROVIDERS
 from tagwright.config import load_config
 from tagwright.engines.keys import llm_key
 from tagwright.home import Home
 from tagwright.language_models.connecting import OFFERS, destination
 from tagwright_core.engines.llm import LlmSettings
+from tagwright_training.host.messages import PROTOCOL, HostStatus
+from tagwright_training.trainer import Trainer
 
 
 class MemoryKeyring(KeyringBackend):
@@ -129,12 +132,31 @@ def test_an_azure_deployment_is_priced_by_the_model_behind_it(llm_lab):
     )
 
 
+def test_the_gpu_host_is_tried_and_codes_each_paper_once(llm_lab, monkeypatch):
+    keys = llm_lab.new_papers(3)
+    with MockVllm(lambda body: right_reply(prompt_of(body)).replace("evidence>", "think>"), api_key="token") as host:
+        status = HostStatus(
+            protocol=PROTOCOL, base_model="Qwen/Qwen3-8B", server="vllm", state="serving", adapters=[], jobs=[]
+        )
+        monkeypatch.setattr(Trainer, "status", lambda self: status)
+        connect = "llm", "connect", "--provider", "host", "--url", host.url, "--yes", "--key-stdin"
+        assert as_json(*connect, answers="token")["leaves_machine"]
+        llm_lab.work()
+        llm_lab.night()
+        assert llm_lab.models(keys) == ["Qwen/Qwen3-8B"] * 3
+        assert sum("Study " in prompt_of(chat) for chat in host.chats) == 3
+    assert as_json("llm", "status")["provider"] == "host" and "no spending cap" in error_of("llm", "cap", 5)
+    assert not as_json("llm", "disconnect", "--yes")["connected"] and not llm_lab.home.secret("host_token")
+
+
 def test_a_cap_is_refused_where_no_price_is_known(llm_lab):
     with StandIn(right_reply) as server:
         assert "cannot be kept" in error_of(*flags(server), "--yes", "--cap", 5)
         assert llm_lab.connect(server)["spending_cap"] is None
         assert "cannot be kept" in error_of("llm", "cap", 5)
         assert llm_lab.connect(server, "--input-price", 1, "--output-price", 2)["spending_cap"] > 0
+        server.model = "another-model"
+        assert "will be removed, as this model has no price" in tagwright(*flags(server), "--yes").stderr
 
 
 def test_the_key_goes_to_the_keyring_and_leaves_it_on_disconnecting(llm_lab, hosted, system_keyring):
@@ -172,6 +194,9 @@ def test_another_model_keeps_the_sampling_settings_and_comments_but_not_the_last
         (["--provider", "azure", "--model", "m"], "--url"),
         (["--provider", "other", "--url", "localhost:1"], "must look like"),
         (["--provider", "ollama", "--cap", 1, "--no-cap"], "either"),
+        (["--provider", "ollama", "--cap", "nan"], "finite"),
+        (["--url", "http://[::1"], "cannot be used"),
+        (["--provider", "host", "--cap", 5], "no spending cap"),
         ([], "--provider"),
     ],
 )

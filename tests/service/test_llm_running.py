@@ -7,6 +7,7 @@ from support.commands import as_json, tagwright
 from support.connected import asked_fields, right_reply, scheme
 from support.mock_vllm import HttpError
 from support.providers import OpenAi, prompt_of
+from tagwright.config import save_values
 from tagwright.reviews.views.status import review_status
 from tagwright.sync import run
 
@@ -111,6 +112,20 @@ def test_the_cap_pauses_the_model_and_raising_it_lets_it_go_on(lab, server):
     assert lab.models(keys) == [server.model] * 3 and not status(lab).problems
 
 
+@pytest.mark.parametrize(("cap", "coded"), [(0, 1), (50, 3)])
+def test_a_pass_under_way_keeps_to_a_cap_that_another_process_sets(lab, server, cap, coded):
+    def set_cap(prompt):
+        save_values(lab.home.config, "llm", {"spending_cap": cap})
+        return right_reply(prompt)
+
+    save_values(lab.home.config, "llm", {"concurrency": 1})
+    lab.configure()
+    keys = [lab.add_paper(f"Study {n}", abstract=f"We fed mouse {n}.") for n in range(3)]
+    server.queue.append(set_cap)
+    run.sync(lab.workspace, lab.review)
+    assert len(server.papers) == coded and lab.models(keys) == [server.model] * coded + ["quick"] * (3 - coded)
+
+
 def test_a_paper_that_the_model_will_not_code_is_paid_for_again_only_on_request(lab, server):
     server.reply = "I cannot help with that."
     (key,) = lab.new_papers()
@@ -151,8 +166,10 @@ def test_a_second_look_lists_confident_contradictions_and_changes_nothing(llm_la
     lab.edit(slip, add=[f"fed: {wrong}"], remove=[f"fed: {right}"])
     lab.connect(server)
     before = [(lab.zotero.tags(key), lab.note(key), lab.verdicts(key)) for key in keys]
-    assert as_json("llm", "second-look")["unasked"] == 11
+    offer, spent = as_json("llm", "second-look"), as_json("llm", "status")["spent"]
+    assert offer["unasked"] == 11
     [entry] = as_json("llm", "second-look", "--ask", "--yes")["contradictions"]
+    assert offer["cost_to_ask"] == pytest.approx(as_json("llm", "status")["spent"] - spent, rel=0.15)
     assert (entry["paper_id"], entry["field"], entry["yours"], entry["label"]) == (
         lab.paper(slip).id,
         "fed",

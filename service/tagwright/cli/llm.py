@@ -15,6 +15,7 @@ from tagwright.cli.common import (
     progress_bar,
     review_option,
     say,
+    warn,
     yes_option,
 )
 from tagwright.wording import counted
@@ -85,12 +86,14 @@ def connect_step(
     say(
         "\n".join([trial.summary[0], *labels, *trial.summary[1:], *(f"Warning: {w}" for w in trial.warnings)]), err=True
     )
-    cap = wanted.spending_cap
+    cap, before = wanted.spending_cap, workspace.config.llm_server
+    earlier_cap = before.spending_cap if before else None
     if cap is None and trial.suggested_cap is not None and not no_cap:
-        before = workspace.config.llm_server
-        cap = trial.suggested_cap if not before or before.spending_cap is None else before.spending_cap
+        cap = trial.suggested_cap if earlier_cap is None else earlier_cap
         if not yes:
             cap = float(ask("Pause at this many US dollars in all", "--cap", default=cap, type=_DOLLARS))
+    if cap is None and earlier_cap is not None and not no_cap:
+        warn(f"The spending cap of {dollars(earlier_cap)} will be removed, as this model has no price.")
     go_ahead(f"Use {trial.model}?", yes)
     queued, key_in = connecting.connect(workspace, connection.with_cap(cap))
     say(f"Connected {trial.model}{'' if cap is None else f', with a spending cap of {dollars(cap)}'}.", err=True)
@@ -103,9 +106,12 @@ def connect_step(
 
 
 def _choose(workspace: "Workspace", given: dict[str, Any], yes: bool) -> tuple["Wanted", "Destination"]:
+    from pydantic import ValidationError
+
     from tagwright.engines.keys import key_in_environment
     from tagwright.language_models import connecting
     from tagwright_core.engines.llm.providers import LOCAL, provider_at
+    from tagwright_core.textfiles import explain
 
     if "provider" not in given and "url" in given:
         given["provider"] = provider_at(given["url"]) or "other"
@@ -115,10 +121,14 @@ def _choose(workspace: "Workspace", given: dict[str, Any], yes: bool) -> tuple["
             say(f"{number:>3}  {offer.title}{f' ({place})' * bool(place)}", err=True)
         chosen = ask("Where does the model run", "--provider", type=click.IntRange(1, len(connecting.OFFERS)))
         given["provider"] = list(connecting.OFFERS)[int(chosen) - 1]
-    wanted, offer = connecting.Wanted(**given), connecting.OFFERS[given["provider"]]
+    try:
+        wanted, offer = connecting.Wanted(**given), connecting.OFFERS[given["provider"]]
+    except ValidationError as error:
+        raise TagwrightError(f"The options cannot be used: {explain(error.errors()[0])}.") from None
     if not wanted.url and (not offer.url or (asking and not offer.hosted)):
         example = "" if offer.url else f", such as {connecting.example_url(wanted.provider)}"
-        wanted.url = ask(f"Its address{example}", "--url", default=offer.url or None).strip()
+        known = workspace.config.training.host if wanted.provider == "host" else ""
+        wanted.url = ask(f"Its address{example}", "--url", default=known or offer.url or None).strip()
     if not wanted.key and (wanted.provider == "host" or not key_in_environment()):
         wanted.key = os.environ.get(offer.key_variable, "").strip()
         needed = offer.hosted or wanted.provider == "host"

@@ -38,6 +38,7 @@ _OF_THE_MODEL = ("model", "base_model", "context_size", "input_price", "output_p
 _OF_THE_SERVER = ("provider", "backend", "url", "concurrency", "spending_cap", *_OF_THE_MODEL)
 _NOT_FOR_TEXT = re.compile("embed|tts|whisper|audio|image|dall-e|moderation|realtime|transcribe|sora|veo|-live")
 _TYPICAL_PAPER = Usage(12_000, 1_500)
+_HOST_IS_FREE = "The GPU host's replies are not paid for, so it takes no price and no spending cap."
 
 
 class Wanted(BaseModel, extra="forbid", hide_input_in_errors=True, str_strip_whitespace=True, allow_inf_nan=False):
@@ -193,6 +194,8 @@ def disconnect(workspace: Workspace, replace_suggestions: bool = False) -> int:
 
 def set_cap(workspace: Workspace, cap: float | None) -> None:
     if (settings := workspace.config.llm_server) is None:
+        if workspace.config.training.host:
+            raise TagwrightError(_HOST_IS_FREE)
         raise TagwrightError("No language model is connected; `tagwright llm connect` does that.")
     _settings(settings.model_dump(exclude_unset=True) | {"spending_cap": cap})
     _require_price_for_cap(settings.model_copy(update={"spending_cap": cap}), LlmLog(workspace.home.llm_log))
@@ -217,6 +220,8 @@ def _connection(home: Home, config: Config, wanted: Wanted) -> Connection:
     url = _settings({"url": url}).url
     kept = config.llm.model_dump(exclude_unset=True) if config.llm else {}
     if wanted.provider == "host":
+        if (wanted.spending_cap, wanted.input_price, wanted.output_price) != (None, None, None):
+            raise TagwrightError(_HOST_IS_FREE)
         return _host_connection(home, config, url, wanted.key, _without(kept, _OF_THE_SERVER))
     if not (before and same_server(before.url, url)):
         kept, stored_key = _without(kept, _OF_THE_SERVER), None

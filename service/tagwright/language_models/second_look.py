@@ -68,13 +68,13 @@ def second_look(workspace: Workspace, review: Review) -> SecondLook:
         for example in checked:
             if coding := llm.engine.recall(example.paper, review.scheme):
                 found += _contradictions(review, example, calibration.apply(review.scheme, coding), dismissed)
-    used = next((each for each in log.usage() if llm and each.model == llm.name), None)
+    cost = log.cost_of_a_paper(llm.name) if llm else None
     return SecondLook(
         review=review.name,
         model=llm.name if llm else "",
         papers=len(checked),
         unasked=unasked,
-        cost_to_ask=used.cost / used.replies * unasked if used and used.cost else None,
+        cost_to_ask=cost * unasked if cost else None,
         contradictions=sorted(found, key=lambda each: -each.confidence),
     )
 

@@ -21,6 +21,7 @@ from tagwright_core.engines.llm.spending import Usage
 from tagwright_core.errors import EngineError
 
 _FORMAT = 1
+_LONGEST_CHECK = 100  # tokens; asking whether a model answers takes fewer, and any paper more
 # Rows have random ids, so that two copies of the log can be merged.
 _TABLES = {
     "answers": "id TEXT PRIMARY KEY, at REAL, model TEXT, text_version TEXT, failed INTEGER, body TEXT",
@@ -60,6 +61,11 @@ class LlmLog:
         sql = """SELECT sum(input_tokens), sum(output_tokens), 0, sum(cost), model, count(*) FROM usage
                  GROUP BY model ORDER BY max(at) DESC"""
         return [Usage(*row) for row in self._read(sql)]
+
+    def cost_of_a_paper(self, model: str) -> float | None:
+        """The mean of the model's replies to papers, where their cost is known."""
+        sql = "SELECT avg(cost) FROM usage WHERE model = ? AND input_tokens > ?"
+        return next((cost for (cost,) in self._read(sql, model, _LONGEST_CHECK)), None)
 
     def dismiss(self, text_version: str, field_id: str, label: str) -> None:
         """Notes that a person has had their second look at a label, and keeps their own."""

@@ -71,7 +71,9 @@ class _Coder:
     def code(self) -> None:
         if not self._texts:
             return
-        examples = learn.examples(self._workspace.db, self._review)
+        if self._workspace.take_up_config():
+            self.batch.engine_problem = ""
+        config, examples = self._workspace.config, learn.examples(self._workspace.db, self._review)
         engines = self._workspace.engines
         keep_earlier_answers(self._db, self._review, engines.language, (each.paper for each in self._texts.values()))
         first, *stand_in = engines.choices(self._review)
@@ -85,7 +87,10 @@ class _Coder:
                     else:
                         self.batch.first_answered = True
                         self._keep(result, basis)
+                    self._workspace.take_up_config()  # another process may have disconnected or lowered the cap
             except EngineError as error:
+                if self._workspace.config is not config:  # the model is not away, but has new settings
+                    return self.code()
                 if not stand_in:
                     for failure in failures.values():
                         self._fail(failure)

@@ -114,7 +114,7 @@ class LlmEngine:
                 _log.exception("Coding paper %s failed.", paper.id)
                 return Failure(paper.id, f"The llm engine failed on this paper ({type(error).__name__}); see the log.")
 
-        yield from map(work, papers) if backend.concurrency == 1 else _together(work, papers, backend.concurrency)
+        yield from map(work, papers) if backend.concurrency == 1 else _together(work, papers, backend)
 
     def _questionnaire(self, backend: Backend, scheme: Scheme, fields: Sequence[Field]) -> Questionnaire:
         # In process the reply is steered through the form of version 1, and nothing in it is hidden.
@@ -145,10 +145,13 @@ class LlmEngine:
 
 
 def _together(
-    work: Callable[[Paper], Coding | Failure], papers: Sequence[Paper], most: int
+    work: Callable[[Paper], Coding | Failure], papers: Sequence[Paper], backend: Backend
 ) -> Iterator[Coding | Failure]:
-    """After an EngineError no further paper is begun, and it is raised once the replies that are paid for are in."""
-    errors: list[EngineError] = []
+    """After an EngineError no further paper is begun, and it is raised once the replies that are paid for are in.
+
+    So is a first Ctrl+C, where replies may cost money.
+    """
+    errors: list[BaseException] = []
 
     def attempt(paper: Paper) -> Coding | Failure | None:
         try:
@@ -157,11 +160,21 @@ def _together(
             errors.append(error)
             return None
 
-    pool = ThreadPoolExecutor(most, thread_name_prefix="llm")
-    try:
-        for future in as_completed([pool.submit(attempt, paper) for paper in papers]):
+    def arriving() -> Iterator[Coding | Failure]:
+        for future in as_completed(tuple(awaited)):
+            awaited.remove(future)
             if result := future.result():
                 yield result
+
+    pool = ThreadPoolExecutor(backend.concurrency, thread_name_prefix="llm")
+    try:
+        awaited = {pool.submit(attempt, paper) for paper in papers}
+        try:
+            yield from arriving()
+        except KeyboardInterrupt as interrupt:
+            errors.insert(0, interrupt)
+            if not backend.free:
+                yield from arriving()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     if errors:

@@ -18,17 +18,17 @@ class Pace:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        self._take()
+        self.take()
         try:
             yield
         finally:
-            self._give_up()
+            self.give_up()
 
     def queue_again(self) -> None:
         """Before a retry, so that it keeps to a limit that has fallen since its turn began."""
         if threading.get_ident() in self._threads:
-            self._give_up()
-            self._take()
+            self.give_up()
+            self.take()
 
     def replied(self) -> None:
         with self._changed:
@@ -42,12 +42,15 @@ class Pace:
             if for_good:
                 self._most = int(self._limit)
 
-    def _take(self) -> None:
+    def take(self) -> None:
+        """Waits for a turn, unless this thread has one."""
         with self._changed:
-            self._changed.wait_for(lambda: len(self._threads) < int(self._limit))
+            self._changed.wait_for(
+                lambda: threading.get_ident() in self._threads or len(self._threads) < int(self._limit)
+            )
             self._threads.add(threading.get_ident())
 
-    def _give_up(self) -> None:
+    def give_up(self) -> None:
         with self._changed:
             self._threads.discard(threading.get_ident())
             self._changed.notify_all()

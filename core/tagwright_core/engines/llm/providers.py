@@ -73,7 +73,10 @@ LOCAL = [each for each in PROVIDERS.values() if not each.hosted]
 
 def provider_at(url: str) -> ProviderName | None:
     """The hosted service that this address belongs to."""
-    host = urlsplit(url).hostname or ""
+    try:
+        host = urlsplit(url).hostname or ""
+    except ValueError:
+        return None
     return next((name for name, each in PROVIDERS.items() if each.hosted and re.fullmatch(each.hosts, host)), None)
 
 

@@ -153,7 +153,10 @@ class ServerBackend(ABC):
 
     def _metered(self, request: Request, limit: int, options: Options) -> Reply:
         size = ServerBackend.count(self, request.messages)
-        with self._meter.allowing(size, limit):
+        pace = self._transport.pace
+        # A turn held while waiting for money would block the retry of the request that has the money.
+        with self._meter.allowing(size, limit, before_waiting=pace.give_up):
+            pace.take()
             try:
                 reply = self._send(request, limit, options)
             except MALFORMED:

@@ -70,7 +70,8 @@ class LlmSettings(BaseModel):
     @property
     def identity(self) -> str:
         """Differs between settings that could give different answers."""
-        return f"{urlsplit(self.url).hostname} {self.model_dump_json(exclude=_OF_THE_CONNECTION, exclude_none=True)}"
+        named = self.model_copy(update={"provider": self.served_by})  # naming what the address says changes nothing
+        return f"{urlsplit(self.url).hostname} {named.model_dump_json(exclude=_OF_THE_CONNECTION, exclude_none=True)}"
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,7 +1,7 @@
 """Counting tokens and money, and keeping within the spending cap."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -99,7 +99,7 @@ class Meter:
         self._stopped = reason
 
     @contextmanager
-    def allowing(self, input_tokens: int, most_output: int) -> Iterator[None]:
+    def allowing(self, input_tokens: int, most_output: int, before_waiting: Callable[[], None]) -> Iterator[None]:
         """Waits while requests under way might use up the rest. Raises SpendingCapError once nothing else can."""
         if self._stopped:
             raise EngineError(self._stopped)
@@ -114,7 +114,10 @@ class Meter:
                         f"pass the spending cap of {dollars(cap)}. Raise it on the Models page, or with "
                         "`tagwright llm cap`."
                     )
+                before_waiting()
                 self._changed.wait()
+                if self._stopped:
+                    raise EngineError(self._stopped)
             self._under_way.append(most)
         try:
             yield

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import openai
 
 from tagwright_core.engines.llm.backend import TOP_TOKENS, PromptTooLongError, Reply, ReplyError, Request, Token
-from tagwright_core.engines.llm.refusals import KeyRefusedError
+from tagwright_core.engines.llm.refusals import KeyRefusedError, RefusedError
 from tagwright_core.engines.llm.server import MALFORMED, Options, ServedModel, ServerBackend, find_model, with_thinking
 from tagwright_core.engines.llm.settings import Adapter, LlmSettings
 from tagwright_core.engines.llm.spending import Meter, Usage
@@ -69,6 +69,8 @@ class OpenAiBackend(ServerBackend):
                 return []  # many gateways have no such list, or keep it from the keys that they hand out
             if isinstance(error, KeyRefusedError):
                 raise
+            if isinstance(error, RefusedError) and (error.status == 422 or error.status >= 500):
+                raise EngineError(f"{self._client.api}/models gives no list of models. {error}") from None
             raise EngineError(
                 f"{self._client.api}/models gives no list of models: the address must be an OpenAI-compatible server's."
             ) from None
