@@ -1,10 +1,13 @@
 """Numbers, text, fields with a condition, and people's own evidence, from the tags and the API to the export."""
 
+import openpyxl
 import pytest
 
 from support.lab import ATTENTION, CHECKED, WAITING
 from support.pdfs import write_pdf
 from tagwright.coders.agreement import review_agreement
+from tagwright.coders.opinions import record_opinion
+from tagwright.coders.workbook import hand_out
 from tagwright.exports.methods_report import methods_text
 from tagwright.reviews.actions import Action, act, undo_action
 from tagwright.reviews.change_scheme import change_scheme
@@ -190,3 +193,17 @@ def test_a_mistyped_label_is_offered_the_one_that_holds_its_words(stand_in, make
     )
     lab.edit(key := lab.coded_paper(), add=["tool: ranking"])
     assert "Did you mean “ranking or preference”?" in lab.note(key)
+
+
+def test_a_number_may_be_sent_as_a_json_number(lab):
+    lab.act(lab.key, "accept", field="n", label=1204.0)
+    assert values(lab, "n") == [("1204", "settled")]
+
+
+def test_a_second_coders_value_is_not_learnt_where_their_own_label_rules_it_out(lab, tmp_path):
+    db = lab.workspace.db
+    hand_out(db, lab.review, "Second", path := tmp_path / "second.xlsx", 1)
+    assert "decision: include" in [row[-1] for row in openpyxl.load_workbook(path)["definitions"].values]
+    for field, label in {"decision": "exclude", "reason": "no trial", "n": "24"}.items():
+        record_opinion(db, lab.review, lab.paper(lab.key).id, "Second", field, [label])
+    assert example(lab).fields.keys() == {"decision", "reason"}

@@ -6,6 +6,7 @@ import pytest
 
 from support.lab import ATTENTION, CHECKED, SUGGESTED, WAITING
 from support.pdfs import write_pdf
+from tagwright.reviews.actions import Action, act, undo_action
 from tagwright.reviews.undo import resume, undo
 from tagwright.reviews.views.status import review_status
 from tagwright.sync import run
@@ -210,3 +211,18 @@ def test_undo_leaves_only_what_the_person_did_and_resume_brings_the_rest_back(an
     assert {key: zotero.tags(key) for key in before} == before
     assert (lab.verdicts(untouched), lab.verdicts(corrected)) == ([], history)
     assert (len(zotero.notes(checked)), len(zotero.highlights(attachment))) == (1, 1)
+
+
+def test_a_decision_undone_while_its_tags_are_being_written_gets_its_suggestions_back(stand_in_lab, monkeypatch):
+    lab = stand_in_lab
+    key, db = lab.coded_paper(), lab.workspace.db
+    act(db, paper_id := lab.paper(key).id, action := Action(kind="check"))
+    client = lab.workspace.client(lab.review)
+
+    def change_tags(*arguments, send=client.change_tags, **options):
+        send(*arguments, **options)
+        undo_action(db, paper_id, action.id)
+
+    monkeypatch.setattr(client, "change_tags", change_tags)
+    lab.sync()
+    assert lab.zotero.tags(key) == SUGGESTED | {WAITING}

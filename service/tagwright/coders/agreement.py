@@ -99,7 +99,7 @@ def present_values(paper: PaperState, field: Field) -> dict[str, Judgement]:
 
 
 def _figures(vocabulary: Vocabulary, field: Field, coded: Sequence[dict[str, Judgement]]) -> list[FieldAgreement]:
-    """The field's agreement, then that on the labels used in each of its closed columns."""
+    """The field's agreement, then that on the values in each of its columns of labels or numbers."""
 
     def figures(name: str, kind: Kind, members: Callable[[Judgement], Chosen]) -> FieldAgreement:
         units: list[Unit] = [{who: members(unit[who]) or frozenset({NONE_APPLIES}) for who in unit} for unit in coded]
@@ -108,9 +108,10 @@ def _figures(vocabulary: Vocabulary, field: Field, coded: Sequence[dict[str, Jud
     def used(column: Field, judgement: Judgement) -> Chosen:
         return frozenset(fold(name) for row in judgement.rows for name in cell_texts(row.get(column.name)))
 
+    columns = [each for each in field.fields if not each.type.is_free_text(each)]
     return [
         figures(field.name, field.kind, partial(vocabulary.members, field)),
-        *(figures(f"{field.name}/{each.name}", "multi", partial(used, each)) for each in field.fields if each.closed),
+        *(figures(f"{field.name}/{each.name}", "multi", partial(used, each)) for each in columns),
     ]
 
 

@@ -63,9 +63,9 @@ def _sheets(review: Review, coder: str, chosen: Sequence[PaperRecord]) -> list[S
     repeated = [row for row in rows for _ in range(_ROWS_PER_PAPER)]
     definitions = Sheet(
         "definitions",
-        ["field", "kind", "question", "label", "definition", "examples"],
+        ["field", "kind", "question", "label", "definition", "examples", "unit", "applies when"],
         [row for field in fields for row in _definitions(field, field.name)],
-        widths={2: 50, 3: 30, 4: 90, 5: 50},
+        widths={2: 50, 3: 30, 4: 90, 5: 50, 7: 40},
     )
     return [
         *([_form("coding", flat, rows)] if flat else []),
@@ -86,7 +86,8 @@ def _form(name: str, fields: Sequence[Field], rows: list[list[Cell]]) -> Sheet:
 
 
 def _definitions(field: Field, name: str) -> Iterator[list[Cell]]:
-    yield [name, field.kind, field.question]
+    kind = "integer" if field.integer else field.kind
+    yield [name, kind, field.question, "", "", "", field.unit, str(field.applies_when or "")]
     for label in field.labels:
         yield [name, "", "", label.name, label.definition, "; ".join(label.examples)]
     for column in field.fields:

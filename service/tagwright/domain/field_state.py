@@ -70,11 +70,18 @@ class FieldState:
 
         Another coder's value fills in where the lead has decided nothing, and a dispute leaves nothing.
         """
-        if self.disputed:
+        if self.disputed or (self.awaits_lead and self._ruled_out_by_others()):
             return Judgement()
         found = next(iter(self.others.values())) if self.awaits_lead else self._checked
         yes = frozenset(map(self.normalised, found.yes))
         return replace(found, yes=yes, no=frozenset(map(self.normalised, found.no)) - yes)
+
+    def _ruled_out_by_others(self) -> bool:
+        """Whether the deciding field's learnt value, which may be another coder's, fails the condition."""
+        if (condition := self._paper.review.scheme.condition(self.field)) is None:
+            return False
+        deciding = FieldState(self._paper, condition[0])
+        return deciding._ruled_out_by_others() or (deciding.learnt.settled and not deciding.learnt.yes & condition[1])
 
     @cached_property
     def status(self) -> ValueStatus:

@@ -23,6 +23,7 @@ from tagwright_connector.tags import Value, value_of
 from tagwright_core.engines.base import Row
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, tidy
+from tagwright_core.numerals import canonical
 from tagwright_core.paper import Evidence, Paper, Place
 from tagwright_core.quotes import find_quote
 from tagwright_core.scheme import NONE_APPLIES, Field
@@ -60,6 +61,19 @@ class Action(BaseModel, extra="forbid"):
     coder: str = pydantic.Field("", max_length=200)
     route: Literal["api", "addon", "page"] = "api"
     unchecked: bool = pydantic.Field(False, description="Accepted without checking, so never learnt from.")
+
+    @pydantic.field_validator("label", "rows", mode="before")
+    @classmethod
+    def _numbers_as_text(cls, given: object) -> object:
+        """A number may be sent as a JSON number, as the exports give it."""
+        return _as_text(given)
+
+
+def _as_text(given: object) -> object:
+    if isinstance(given, list):
+        return [{name: _as_text(cell) for name, cell in row.items()} if isinstance(row, dict) else row for row in given]
+    is_number = isinstance(given, int | float) and not isinstance(given, bool) and abs(given) < 1e18
+    return canonical(str(given)) if is_number else given
 
 
 class _Reversal(BaseModel):

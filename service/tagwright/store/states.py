@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from functools import partial
 
 from tagwright.domain.ledger import Ledger
+from tagwright.domain.paper import TagWrite
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.progress import progress
 from tagwright.domain.review import Review
 from tagwright.domain.suggest import follow_conditions
-from tagwright.store import blind, codings, opinions, papers, reviews, synonyms, verdicts
+from tagwright.store import blind, codings, journal, opinions, papers, reviews, synonyms, verdicts
 from tagwright.store.database import Database
 
 
@@ -48,7 +49,9 @@ def editing(db: Database, review: Review, paper_id: int) -> Iterator[Ledger]:
         ledger = Ledger(load(db, review, paper_id), db.now())
         yield ledger
         follow_conditions(ledger)
-        ledger.drop_fulfilled()
+        # A write under way may be about to change a tag that now looks right, as when a decision is undone at once.
+        if not (ledger.tags.pending and journal.entries(db, paper_id, TagWrite, "pending")):
+            ledger.drop_fulfilled()
         if review.library is None:
             ledger.apply_plan()  # there is nowhere to write tags, so they take effect in the store at once
         verdicts.append(db, paper_id, ledger.recorded)
