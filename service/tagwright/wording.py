@@ -5,3 +5,8 @@ TO_CHECK = "to check"  # the column in which a results sheet lists the fields th
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(score: float) -> str:
+    """The score as a percentage of at most 99, since no model is certain."""
+    return f"{min(round(100 * score), 99)}%"

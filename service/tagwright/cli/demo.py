@@ -10,7 +10,7 @@ import click
 
 from tagwright.cli.common import json_option, print_json, progress_bar, say
 from tagwright.cli.dashboard import serve_and_open
-from tagwright.wording import counted
+from tagwright.wording import counted, percent
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def _heading(text: str) -> None:
 
 
 def _worded(answer: "Answer") -> str:
-    return f"{answer.label} ({min(answer.confidence, 0.99):.0%}{'' if answer.suggested else ', too unsure for a tag'})"
+    return f"{answer.label} ({percent(answer.confidence)}{'' if answer.suggested else ', too unsure for a tag'})"
 
 
 def _show(paper: "Coded") -> None:

@@ -18,7 +18,7 @@ from tagwright.cli.common import (
     warn,
     yes_option,
 )
-from tagwright.wording import counted
+from tagwright.wording import counted, percent
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
@@ -236,7 +236,7 @@ def second_look(ask_first: bool, review_name: str | None, yes: bool, as_json: bo
         print_json(found)
         return
     for each in found.contradictions:
-        theirs = f"{each.label} ({min(each.confidence, 0.99):.0%}). {each.reasoning}".rstrip()
+        theirs = f"{each.label} ({percent(each.confidence)}). {each.reasoning}".rstrip()
         say(f"{each.title}\n  {each.field}: you have {'; '.join(each.yours) or 'none'}, and the model {theirs}")
         say(f"  “{each.quote}”{f' (page {each.page})' * bool(each.page)}")
     say(found.summary)

@@ -32,16 +32,20 @@ class Engines:
 
     def routes(self, review: Review) -> dict[str, str]:
         """By field id, the name of its engine: the first that is set up, unless held-out papers have chosen another."""
-        first = next(iter(self._available(review)))
+        return self._routes(review, self._available(review))
+
+    def _routes(self, review: Review, available: dict[str, Choice]) -> dict[str, str]:
+        first = next(iter(available))
         decided: dict[str, str] = {}
-        if llm := self.language.of_review(review):
+        if "llm" in available and (llm := self.language.of_review(review)):
             with closing(Database(self._home.database)) as db:
                 decided = dict.fromkeys(models.routes(db, review.id, llm.name).quick_fields, "quick")
         return {field.id: decided.get(field.id, first) for field in review.scheme.fields}
 
     def choices(self, review: Review) -> list[Choice]:
         """The engine to ask first, then the one that stands in while it is away."""
-        available, routes = self._available(review), self.routes(review)
+        available = self._available(review)
+        routes = self._routes(review, available)
         *_, fallback = available.values()
         used = {name: choice for name, choice in available.items() if name in routes.values()}
         first, *others = used.values()

@@ -75,7 +75,7 @@ class Connection:
     identity: str  # under which its answers are kept
 
     def with_cap(self, cap: float | None) -> "Connection":
-        return replace(self, settings=_settings(self.settings.model_dump(exclude_unset=True) | {"spending_cap": cap}))
+        return replace(self, settings=_with_cap(self.settings, cap))
 
     @contextmanager
     def engine(self, log: LlmLog) -> Iterator[LlmEngine]:
@@ -197,8 +197,7 @@ def set_cap(workspace: Workspace, cap: float | None) -> None:
         if workspace.config.training.host:
             raise TagwrightError(_HOST_IS_FREE)
         raise TagwrightError("No language model is connected; `tagwright llm connect` does that.")
-    _settings(settings.model_dump(exclude_unset=True) | {"spending_cap": cap})
-    _require_price_for_cap(settings.model_copy(update={"spending_cap": cap}), LlmLog(workspace.home.llm_log))
+    _require_price_for_cap(_with_cap(settings, cap), workspace.engines.language.log)
     save_values(workspace.home.config, "llm", {"spending_cap": cap})
     _take_up(workspace)
 
@@ -260,6 +259,10 @@ def _settings(values: dict[str, Any]) -> LlmSettings:
         return LlmSettings.model_validate(values)
     except ValidationError as error:
         raise TagwrightError(f"The language model's settings cannot be used: {explain(error.errors()[0])}.") from None
+
+
+def _with_cap(settings: LlmSettings, cap: float | None) -> LlmSettings:
+    return _settings(settings.model_dump(exclude_unset=True) | {"spending_cap": cap})
 
 
 def _without(values: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:

@@ -10,8 +10,7 @@ from pydantic import BaseModel, Field
 from tagwright.domain.paper import PaperRecord
 from tagwright.domain.review import Review
 from tagwright.language_models.connecting import Connection
-from tagwright.store import blind, papers
-from tagwright.store.llm_log import LlmLog
+from tagwright.store import papers
 from tagwright.store.queue import Job
 from tagwright.sync import learn, run
 from tagwright.sync.backlog import Backlog
@@ -79,7 +78,7 @@ def try_model(workspace: Workspace, connection: Connection, review: Review | Non
     records = _to_code(workspace, review) if review else []
     texts = _sample(workspace, review, records) if review else []
     scheme = review.scheme if review else _SCHEME
-    log = LlmLog(workspace.home.llm_log)
+    log = workspace.engines.language.log
     text = sorted(texts or [_PAPER], key=lambda each: sum(len(part.text) for part in each.parts()))[len(texts) // 2]
     examples = learn.examples(workspace.db, review) if review else []
     with connection.engine(log) as engine:
@@ -129,7 +128,8 @@ def _sample(workspace: Workspace, review: Review, records: Sequence[PaperRecord]
 
 def _may_be_shown(workspace: Workspace, paper_id: int) -> bool:
     """A paper without suggestions can still be drawn for the blind sample."""
-    return papers.get(workspace.db, paper_id).coding_id is not None and not blind.withheld(workspace.db, paper_id)
+    paper = papers.get(workspace.db, paper_id)
+    return paper.coding_id is not None and not paper.withheld
 
 
 def _cost_of_a_paper(engine: LlmEngine, larger: float) -> float | None:

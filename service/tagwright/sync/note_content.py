@@ -7,6 +7,7 @@ from tagwright.domain.paper_state import PaperState
 from tagwright.domain.progress import open_after_check, progress
 from tagwright.domain.quotes import with_own
 from tagwright.domain.statuses import MACHINES, PEOPLES, REJECTIONS
+from tagwright.wording import percent
 from tagwright_connector.items import Library
 from tagwright_connector.notes import NoteContent, NoteField, NoteLabel
 from tagwright_connector.tags import value_of
@@ -182,8 +183,3 @@ def _records(state: PaperState, own: FieldState, result: FieldResult, remarks: l
 
 def _shown(field: Field, name: str) -> str:
     return field.type.none_name if name == NONE_APPLIES else f"{name} {field.unit}".strip()
-
-
-def percent(score: float) -> str:
-    """The score as a percentage of at most 99, since no model is certain."""
-    return f"{min(round(100 * score), 99)}%"

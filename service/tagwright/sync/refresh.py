@@ -40,13 +40,14 @@ def keep_earlier_answers(db: Database, review: Review, language: LanguageModels,
     if (connected := language.connected()) is None or (llm := language.configured()) is None:
         return
     for text in texts:
+        if (basis := freshness.of_paper(db, int(text.id))) is None or basis.maker:
+            continue
         coding_id = papers.get(db, int(text.id)).coding_id
         if coding_id is None or codings.scheme_version(db, coding_id) != review.scheme.version:
             continue
         record = codings.get(db, review, coding_id)
-        unmarked = not Basis.parse(record.basis).maker and record.text_version == text.text_version
         own = record.coding.model == connected.name and record.coding.fields  # a blind paper's are withheld
-        if unmarked and own and llm.engine.lacks(text, review.scheme):
+        if own and record.text_version == text.text_version and llm.engine.lacks(text, review.scheme):
             llm.engine.keep(text, review.scheme, review.scheme.fields, record.coding)
 
 

@@ -21,6 +21,9 @@ class KeptAnswer:
     result: Coding | Failure
 
 
+_Matches = Sequence[tuple[KeptAnswer, set[str]]]
+
+
 class AnswerStore(Protocol):
     def answers(self, model: str, text_version: str) -> Sequence[KeptAnswer]:
         """Newest first."""
@@ -50,24 +53,26 @@ class RememberingEngine:
         texts = {paper.text_version for paper in papers}
         calibration = self.calibration(scheme, [each for each in examples if each.paper.text_version not in texts])
 
-        def finished(paper: Paper) -> Coding | Failure:
-            result = self._recall(paper, asked)[0] or Coding(paper.id, "", {})
-            return result if isinstance(result, Failure) else calibration.apply(scheme, result)
+        def finished(paper: Paper, found: _Matches) -> Coding | Failure:
+            if failure := next((kept.result for kept, _ in found if isinstance(kept.result, Failure)), None):
+                return replace(failure, paper_id=paper.id)
+            return calibration.apply(scheme, _joined(paper, found) or Coding(paper.id, "", {}))
 
         # By the fields that are missing, and then by text, since two copies of a paper need one reply.
         unasked: dict[frozenset[str], dict[str, list[Paper]]] = defaultdict(dict)
         for paper in papers:
-            if missing := self._recall(paper, asked)[1]:
+            found = self._matching(paper, asked)
+            if missing := _missing(asked, found):
                 unasked[missing].setdefault(paper.text_version, []).append(paper)
             else:
-                yield finished(paper)
+                yield finished(paper, found)
         for missing, by_text in unasked.items():
             copies = {same[0].id: same for same in by_text.values()}
             wanted = [field for field in scheme.fields if field.name in missing]
             for result in self.engine.code([same[0] for same in copies.values()], scheme, wanted, examples):
                 kept = self.keep(copies[result.paper_id][0], scheme, wanted, result)
                 for paper in copies[result.paper_id]:
-                    yield finished(paper) if kept else replace(result, paper_id=paper.id)
+                    yield finished(paper, self._matching(paper, asked)) if kept else replace(result, paper_id=paper.id)
 
     def keep(self, paper: Paper, scheme: Scheme, fields: Sequence[Field], result: Coding | Failure) -> bool:
         """False for a failure that may pass, which is not kept."""
@@ -81,21 +86,15 @@ class RememberingEngine:
 
     def lacks(self, paper: Paper, scheme: Scheme) -> bool:
         """Whether coding the paper would take a request."""
-        return bool(self._recall(paper, _questions(scheme, scheme.fields))[1])
+        asked = _questions(scheme, scheme.fields)
+        return bool(_missing(asked, self._matching(paper, asked)))
 
     def calibration(self, scheme: Scheme, examples: Sequence[Example]) -> Calibration:
         asked = _questions(scheme, scheme.fields)
         recalled = ((_joined(each.paper, self._matching(each.paper, asked)), each.fields) for each in examples)
         return Calibration.fit(scheme, ((coding, judgements) for coding, judgements in recalled if coding))
 
-    def _recall(self, paper: Paper, asked: Mapping[str, str]) -> tuple[Coding | Failure | None, frozenset[str]]:
-        """What is kept for these questions, and the fields that have not been asked."""
-        found = self._matching(paper, asked)
-        failure = next((kept.result for kept, _ in found if isinstance(kept.result, Failure)), None)
-        missing = frozenset(asked).difference(*(names for _, names in found))
-        return replace(failure, paper_id=paper.id) if failure else _joined(paper, found), missing
-
-    def _matching(self, paper: Paper, asked: Mapping[str, str]) -> list[tuple[KeptAnswer, set[str]]]:
+    def _matching(self, paper: Paper, asked: Mapping[str, str]) -> _Matches:
         """Each kept answer that is the newest for some of the questions, with their fields."""
         left, found = set(asked), []
         for kept in self.store.answers(self.identity, paper.text_version):
@@ -113,7 +112,11 @@ def _questions(scheme: Scheme, fields: Sequence[Field]) -> dict[str, str]:
     }
 
 
-def _joined(paper: Paper, found: Sequence[tuple[KeptAnswer, set[str]]]) -> Coding | None:
+def _missing(asked: Mapping[str, str], found: _Matches) -> frozenset[str]:
+    return frozenset(asked).difference(*(names for _, names in found))
+
+
+def _joined(paper: Paper, found: _Matches) -> Coding | None:
     parts = [(kept.result, kept.questions, names) for kept, names in reversed(found) if isinstance(kept.result, Coding)]
     if not parts:
         return None
