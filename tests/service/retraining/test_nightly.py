@@ -1,147 +1,30 @@
-"""The night's decisions, with a scripted host: its adapters hold no weights, and answer as the test says."""
+"""The night's decisions, with a scripted host."""
 
 import json
-import socket
 import threading
-from datetime import UTC, datetime
 
 import pytest
 
 from support import tiny_model
-from support.animals import DAY, AnimalLab, Guesser, truth
+from support.animals import DAY, truth
 from support.commands import as_json, error_of, tagwright
 from support.mock_vllm import MockVllm
-from support.pdfs import write_pdf
-from tagwright.engines.link import HostLink
+from support.scripted_host import BASE, SETTINGS, current
 from tagwright.errors import Conflict
 from tagwright.retraining import dataset, scoring, versions
 from tagwright.retraining.training import train
 from tagwright.reviews.views.status import review_status
-from tagwright.store import models, reviews
-from tagwright.sync.read_files import read_files
-from tagwright.web.api.app import create_app
-from tagwright_core.engines.llm.prompt import PROMPT_VERSION
-from tagwright_core.files import file_hash
-from tagwright_core.paper import Paper
+from tagwright.store import reviews
 from tagwright_core.scheme import Scheme
 from tagwright_training import hardware
-from tagwright_training.adapters import WEIGHTS, Card, outline
-from tagwright_training.errors import HostAwayError, TrainingError
-from tagwright_training.host.messages import PROTOCOL, HostStatus, Job
+from tagwright_training.errors import TrainingError
 from tagwright_training.host.service import Host
 from tagwright_training.host.settings import HostSettings
 
-BASE = "Qwen/Qwen3-8B"
-SETTINGS = """
-[training]
-host = "{url}"
-min_papers = 3
-min_new_papers = 2
-validation_share = 0
-gate = {{ min_papers = 4, resamples = 200 }}
-"""
 _ANIMAL = {"kind": "single", "labels": [{"name": name} for name in tiny_model.ANIMALS]}
+
+
 TWO_FIELDS = Scheme.model_validate({"name": "Two", "fields": [{"name": n, **_ANIMAL} for n in ("animal", "fed")]})
-
-
-class ScriptedHost:
-    def __init__(self):
-        self.snapshots, self.reads = [], []
-        self.engines = {None: Guesser("base", lambda paper: "macaque")}
-        self.next_guess, self.card_changes = truth, {}
-        self.away = False
-        self.on_poll = lambda: None
-
-    def status(self):
-        if self.away:
-            raise HostAwayError("The host cannot be reached.")
-        return HostStatus(protocol=PROTOCOL, base_model=BASE, server="vllm", state="serving", adapters=[], jobs=[])
-
-    def submit(self, snapshot, recipe, teacher):
-        self.status()
-        self.snapshots.append(snapshot)
-        return Job(id=str(len(self.snapshots) - 1), state="queued", submitted=0, teacher="")
-
-    def job(self, job_id):
-        self.on_poll()
-        self.status()
-        return Job(id=job_id, state="finished", submitted=0, teacher="", version_id=job_id)
-
-    def cancel(self, job_id):
-        self.cancelled = job_id
-        return Job(id=job_id, state="cancelled", submitted=0, teacher="")
-
-    def fetch(self, job_id, store):
-        snapshot = self.snapshots[int(job_id)]
-        with store.staging() as staged:
-            for name in WEIGHTS:
-                (staged / name).write_text(job_id)
-            card = Card(
-                created=datetime.now(UTC),
-                base_model=BASE,
-                scheme_name=snapshot.scheme.name,
-                scheme_version=snapshot.scheme.version,
-                scheme_outline=outline(snapshot.scheme),
-                prompt_version=PROMPT_VERSION,
-                data_hash=snapshot.hash,
-                papers={"train": len(snapshot.entries("train"))},
-                shortened_papers=0,
-                teacher=None,
-                seen=tuple(mark for entry in snapshot.entries("train") for mark in entry.fingerprints),
-                checksums={name: file_hash(staged / name) for name in WEIGHTS},
-                **{name: {} for name in ("recipe", "traces", "training", "libraries")},
-            )
-            (staged / "card.json").write_text(card.model_copy(update=self.card_changes).model_dump_json())
-            version = store.add(staged)
-        self.engines[version.id] = Guesser(version.id, self.next_guess)
-        return version
-
-    def engine(self, scheme, version, settings):
-        return self.engines[version and version.id]
-
-    def read(self, path):
-        self.status()
-        self.reads.append(path)
-        return Paper(path.stem, "Read on the host", "An abstract.")
-
-
-@pytest.fixture
-def nowhere():
-    """A port of our own on which nothing listens."""
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{unused.getsockname()[1]}"
-
-
-@pytest.fixture
-def laptop(stand_in, home, request):
-    lab = AnimalLab(stand_in, home, getattr(request, "param", tiny_model.SCHEME))
-    yield lab
-    lab.close()
-
-
-@pytest.fixture
-def host(monkeypatch):
-    host = ScriptedHost()
-    monkeypatch.setattr(HostLink, "trainer", lambda self: host)
-    return host
-
-
-@pytest.fixture
-def lab(laptop, host, nowhere):
-    laptop.configure(SETTINGS.format(url=nowhere))
-    return laptop
-
-
-@pytest.fixture
-def ready(lab):
-    lab.checked_papers(3)
-    lab.checked_papers(6, held_out=True)
-    return lab
-
-
-def current(lab):
-    return models.promotions(lab.workspace.db, lab.review_id).current
 
 
 def taken(lab):
@@ -379,78 +262,3 @@ def test_a_change_of_labels_sets_the_adapter_aside_until_the_next_night(ready):
     assert ready.coding(*ready.new_papers()).model == "base"
     assert "other fields or labels" in review_status(ready.workspace, ready.review).problems[0]
     assert ready.night().state == "promoted" and current(ready) != first
-
-
-def test_rolling_back_promoting_and_freezing(ready, host):
-    (key,) = ready.new_papers()
-    version = ready.night().version_id
-    assert as_json("models", "rollback")["current"] is None
-    assert "nothing to roll back" in error_of("models", "rollback")
-    assert ready.night().state == "skipped" and ready.coding(key).model == "base"
-
-    tagwright("models", "freeze")
-    ready.checked_papers(2)
-    assert "frozen" in ready.night().message and "frozen" in error_of("models", "promote", version)
-    assert train(ready.workspace, ready.review, "request").state == "frozen" and current(ready) is None
-
-    tagwright("models", "unfreeze")
-    assert json.loads(tagwright("models", "--json", "promote", version[:6]).stdout)["current"] == version
-    assert f"* {version}" in tagwright("models").stdout and "Micro-F1" in tagwright("models", "show", version).stdout
-    assert "no version" in error_of("models", "promote", "../x")
-
-
-def test_old_candidates_go_and_promoted_versions_stay(ready):
-    ready.configure("kept_candidates = 1")
-    made = []
-    for _ in range(3):
-        ready.checked_papers(2)
-        made.append(ready.night().version_id)
-    assert [each["id"] for each in as_json("models")["versions"]] == [made[2], made[0]]
-
-
-def test_the_routes(ready):
-    client = create_app(ready.service, "right").test_client()
-
-    def call(method, path, body=None, status=200):
-        headers = {"Authorization": "Bearer right"}
-        response = client.open(f"/api/v1/reviews/{ready.review_id}/{path}", method=method, json=body, headers=headers)
-        assert response.status_code == status, response.text
-        return response.json
-
-    queued = call("POST", "train")["last_training"]
-    assert queued["state"] == "queued" and call("POST", "train")["last_training"] == queued
-    ready.service.train_all()
-    listed = call("GET", "models")
-    (version,) = listed["versions"]
-    assert (listed["current"], version["scores"]["verdict"]) == (version["id"], "promote")
-    assert call("POST", "models", {"action": "freeze"})["frozen"]
-    call("POST", "models", {"action": "roll_back"}, 409)
-    call("POST", "models", {"action": "promote"}, 400)
-    call("POST", "models", {"action": "promote", "version": "zz"}, 404)
-
-
-def test_files_are_read_on_the_host_once_and_here_while_it_is_away(lab, host, tmp_path):
-    paths = [tmp_path / "first.pdf", tmp_path / "second.pdf"]
-    for path in paths:
-        write_pdf(path, f"The {path.stem} study of mice", "We fed each mouse.", [("Methods", "Mice were fed.")])
-    for _ in range(2):
-        assert [paper.title for _, paper in read_files(lab.workspace, paths[:1])] == ["Read on the host"]
-    host.away = True
-    titles = [paper.title for _, paper in read_files(lab.workspace, paths)]
-    assert titles == ["Read on the host", "The second study of mice"] and host.reads == paths[:1]
-
-
-def test_code_with_a_review_uses_its_adapter(ready, host, tmp_path):
-    version = ready.night().version_id
-    host.engines[version].guess = lambda paper: "zebrafish"
-    (path := tmp_path / "paper.pdf").write_bytes(b"the scripted host reads anything")
-    assert as_json("code", path, "--review", "trials")["model"] == version
-
-
-def test_evaluate_works_with_the_real_quick_engine_alone(laptop):
-    assert "nothing to score" in tagwright("evaluate").stdout
-    laptop.checked_papers(3)
-    laptop.checked_papers(3, held_out=True)
-    result = as_json("evaluate")
-    assert (result["papers"], result["papers_needed"], list(result["scores"])) == (3, 12, ["quick"])
-    assert result["scores"]["quick"]["overall"]["fields"]["animal"]["metrics"]["accuracy"]["value"] == 1
