@@ -12,7 +12,8 @@ from waitress.server import create_server
 from tagwright.errors import Conflict, StorageError
 from tagwright.home import Home
 from tagwright.reviews.views import tallies
-from tagwright.web.api.app import LARGEST_REQUEST, create_app
+from tagwright.web.api.app import create_app
+from tagwright.web.api.files import LARGEST_UPLOAD
 from tagwright.web.dashboard.logins import Logins
 from tagwright.web.scheduler import Service
 from tagwright.workspace import Workspace
@@ -36,7 +37,7 @@ def serve(workspace: Workspace, port: int, ready: Callable[[str], object], login
             raise Conflict(f"Port {port} is taken or not allowed; choose another with --port.") from error
         service = Service(workspace)
         app = create_app(service, home.token(), logins)
-        server = create_server(app, sockets=[listener], max_request_body_size=4 * LARGEST_REQUEST, threads=8)
+        server = create_server(app, sockets=[listener], max_request_body_size=LARGEST_UPLOAD + 1, threads=8)
         stopping = threading.Event()
         counter = threading.Thread(target=_keep_tallies, args=(workspace, stopping), name="tallies", daemon=True)
         service.start()

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
-from flask import Response, request
+from flask import Response, request, send_file
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
+from werkzeug.exceptions import RequestEntityTooLarge
 
+from tagwright.web.api.files import LARGEST_UPLOAD, Download
 from tagwright.web.scheduler import Service
 from tagwright_core.errors import TagwrightError
 from tagwright_core.textfiles import explain
@@ -16,7 +18,9 @@ from tagwright_core.textfiles import explain
 PREFIX = "/api/v1"
 _PARAMETER = re.compile(r"\{(\w+)\}")
 _LARGEST_ID = 2**63 - 1
-Handler = TypeVar("Handler", bound=Callable[..., BaseModel])
+_UPLOAD_LIMIT = f"An uploaded file may have at most {LARGEST_UPLOAD // 2**20} MB."
+_BYTES: dict[str, Any] = {"content": {"application/octet-stream": {}}}
+Handler = TypeVar("Handler", bound=Callable[..., BaseModel | Download])
 
 
 class Problem(BaseModel):
@@ -25,11 +29,14 @@ class Problem(BaseModel):
 
 @dataclass(frozen=True)
 class Route:
-    """The handler takes the service, the path's parameters, and `query` and `body` if it names them."""
+    """The handler takes the service, the path's parameters, and `query`, `body` or `file` if it names them.
+
+    `file` is the request's body as a stream of bytes. The answer is a model, or a `Download`.
+    """
 
     method: str
     path: str
-    handler: Callable[..., BaseModel]
+    handler: Callable[..., BaseModel | Download]
     hints: dict[str, Any]
 
     @property
@@ -47,7 +54,15 @@ class Route:
                 arguments["body"] = self.hints["body"].model_validate_json(request.get_data() or b"{}")
         except ValidationError as error:
             raise TagwrightError(f"The request is not valid: {explain(error.errors()[0])}.") from error
-        return Response(self.handler(service, **arguments).model_dump_json(), mimetype="application/json")
+        if "file" in self.hints:
+            if (request.content_length or 0) > LARGEST_UPLOAD:
+                raise RequestEntityTooLarge(_UPLOAD_LIMIT)
+            request.max_content_length = LARGEST_UPLOAD
+            arguments["file"] = request.stream
+        answer = self.handler(service, **arguments)
+        if isinstance(answer, Download):
+            return send_file(answer.content, "application/octet-stream", as_attachment=True, download_name=answer.name)
+        return Response(answer.model_dump_json(), mimetype="application/json")
 
 
 class Router:
@@ -65,7 +80,7 @@ class Router:
 def describe(routes: list[Route]) -> dict[str, Any]:
     """The OpenAPI description."""
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(Problem, "serialization")]
-    models += [(route.hints["return"], "serialization") for route in routes]
+    models += [(route.hints["return"], "serialization") for route in routes if route.hints["return"] is not Download]
     models += [(route.hints["body"], "validation") for route in routes if "body" in route.hints]
     references, definitions = models_json_schema(models, ref_template="#/components/schemas/{model}")
 
@@ -74,17 +89,20 @@ def describe(routes: list[Route]) -> dict[str, Any]:
 
     paths: dict[str, dict[str, Any]] = {}
     for route in routes:
+        answer = _BYTES if route.hints["return"] is Download else content(route.hints["return"], "serialization")
         operation = paths.setdefault(PREFIX + route.path, {})[route.method.lower()] = {
             "operationId": route.handler.__name__,
             "summary": " ".join((route.handler.__doc__ or "").split()),
             "parameters": _parameters(route),
             "responses": {
-                "200": {"description": "Done.", **content(route.hints["return"], "serialization")},
+                "200": {"description": "Done.", **answer},
                 "default": {"description": "Refused; `error` says why.", **content(Problem, "serialization")},
             },
         }
         if "body" in route.hints:
             operation["requestBody"] = content(route.hints["body"], "validation")
+        if "file" in route.hints:
+            operation["requestBody"] = {"description": _UPLOAD_LIMIT, "required": True, **_BYTES}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Tagwright", "version": "1"},
@@ -107,5 +125,8 @@ def _parameters(route: Route) -> list[dict[str, Any]]:
         }
         for name in _PARAMETER.findall(route.path)
     ]
-    query = route.hints["query"].model_json_schema()["properties"] if "query" in route.hints else {}
-    return in_path + [{"name": name, "in": "query", "schema": schema} for name, schema in query.items()]
+    query = route.hints["query"].model_json_schema() if "query" in route.hints else {}
+    return in_path + [
+        {"name": name, "in": "query", "required": name in query.get("required", ()), "schema": schema}
+        for name, schema in query.get("properties", {}).items()
+    ]

@@ -7,24 +7,23 @@ export class Refusal extends Error {
   }
 }
 
-async function call(path, options) {
+// The response, unless the request was refused.
+export async function send(path, options = {}) {
+  const headers = { ...options.headers, "Tagwright-Proof": localStorage.getItem("proof") ?? "" };
   let response;
   try {
-    response = await fetch(`/api/v1${path}`, options);
+    response = await fetch(`/api/v1${path}`, { ...options, headers });
   } catch {
     throw new Refusal("Tagwright does not answer. Run “tagwright dashboard” to start it again.", 0);
   }
+  if (response.ok) return response;
   const answer = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Refusal(answer.error ?? `The request failed (${response.status}).`, response.status);
-  return answer;
+  throw new Refusal(answer.error ?? `The request failed (${response.status}).`, response.status);
 }
 
-export const get = (path) => call(path);
-
-export function post(path, body = {}) {
-  const headers = { "Content-Type": "application/json", "Tagwright-Proof": localStorage.getItem("proof") ?? "" };
-  return call(path, { method: "POST", headers, body: JSON.stringify(body) });
-}
+export const posting = (body) => ({ method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+export const get = async (path) => (await send(path)).json();
+export const post = async (path, body = {}) => (await send(path, posting(body))).json();
 
 export const DOUBLE_CLICK = 500; // milliseconds
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
