@@ -1,0 +1,1 @@
+"""Screening: which record to show next, and when it is safe to stop."""
