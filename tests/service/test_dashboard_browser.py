@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import httpx2
 import pytest
 
-from support.browser import MARKUP, expect
+from support.browser import MARKUP, expect, go_to
 from support.commands import as_json, error_of, tagwright
 from support.lab import CHECKED
 from support.taxonomy import EVALUATION, OVERLAP, QCET, TAXONOMY, levels
@@ -100,7 +100,7 @@ def test_a_criterion_is_picked_from_the_tree_and_its_names_are_brought_together(
     (row,) = lab.judgement(key, "measures").rows
     assert (row["criterion"], levels(row)) == ("Pace", ("own right", "goodness", "whole"))
 
-    page.get_by_role("link", name="Names").click()
+    go_to(page, "Results", "Names")
     expect(page.get_by_role("table", name="Standard criteria")).to_contain_text(MARKUP)
     page.get_by_role("button", name="Yes").click()
     expect(page.locator(".figures")).to_contain_text("2 normalised")
@@ -165,8 +165,8 @@ def test_markup_from_papers_and_models_stays_text(lab, visit):
     lab.coded_paper(title=MARKUP, abstract=MARKUP)
     page = visit("check")
     showing(page, MARKUP)
-    for link in ("Check", "Papers", "Labels"):
-        page.get_by_role("link", name=link, exact=True).click()
+    for stage, title in (("Code", "Check"), ("Code", "Papers"), ("Results", "Labels")):
+        go_to(page, stage, title)
         expect(page.locator("main")).to_contain_text(MARKUP)
         assert page.locator("main img, main b:text-is('bold')").count() == 0
 
@@ -187,7 +187,7 @@ def test_a_failure_is_retried_a_held_change_confirmed_and_a_conflict_resolved(la
     for name in ("Retry now", "Apply as unchecked"):
         with page.expect_navigation():
             page.get_by_role("button", name=name).click()
-    page.get_by_role("link", name="Coders").click()
+    go_to(page, "Code", "Coders")
     page.get_by_role("row", name="second").get_by_role("button").click()
     expect(page.locator("main")).to_contain_text("0 open, 1 with a consensus")
     lab.sync()

@@ -45,3 +45,11 @@ def visit(browser, lab):
     page.context.close()
     server.shutdown()
     assert errors == []
+
+
+def go_to(page, stage, title=None):
+    """Follows the menu to a stage, and then to one of its pages."""
+    for menu, name in (("Stages", stage), ("Pages", title)):
+        if name:
+            with page.expect_navigation():
+                page.get_by_role("navigation", name=menu).get_by_role("link", name=name, exact=True).click()

@@ -10,13 +10,14 @@ from tagwright.modules import modules_of
 from tagwright.web.api.guards import refuse_foreigners, require_token_or_visit
 from tagwright.web.api.router import PREFIX, describe
 from tagwright.web.dashboard.logins import Logins
-from tagwright.web.dashboard.pages import pages
+from tagwright.web.dashboard.site import site
 from tagwright.web.scheduler import Service
 from tagwright_connector.errors import ZoteroError
 from tagwright_core.errors import EngineError, TagwrightError
 
 LARGEST_REQUEST = 2 * 2**20
 ROUTES = [route for module in modules_of("tagwright.web.api.routes") for route in module.router.routes]
+modules_of("tagwright.web.dashboard.pages")  # each adds its pages to `site`
 _STATUSES = (
     (NotFound, 404),
     (Conflict, 409),
@@ -49,7 +50,7 @@ def create_app(service: Service, token: str, logins: Logins | None = None) -> Fl
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app.before_request(refuse_foreigners)
     app.before_request(partial(require_token_or_visit, token, logins))
-    app.register_blueprint(pages)
+    app.register_blueprint(site)
     for route in ROUTES:
         app.add_url_rule(
             route.flask_rule, route.handler.__name__, partial(route.answer, service), methods=[route.method]
