@@ -187,7 +187,7 @@ def test_killing_the_trainer_leaves_the_current_model_serving(trainer, tiny, ver
     job = submit(trainer, tiny)
     while not (record := folder / "runs" / job.id / "worker-0.pid").exists():
         assert not trainer.job(job.id).over
-    psutil.Process(json.loads(record.read_bytes())[0]).kill()
+    psutil.Process(json.loads(record.read_bytes())[0]).terminate()
     with pytest.raises(TrainingError, match="trainer was killed"):
         trainer.wait(job.id, store)
     assert ask(trainer, version)[0] == version.id and store.ids() == [version.id]

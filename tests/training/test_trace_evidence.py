@@ -71,7 +71,10 @@ def test_peoples_passages_come_first_and_rejected_ones_never(marked, quote):
 
 def test_the_teacher_is_shown_a_persons_passage_and_held_to_it():
     class Teacher:
-        name = "teacher"
+        name, count = "teacher", len
+
+        def prompt_budget(self):
+            return 99
 
         def explain(self, messages, max_tokens):
             assert f'"{COIN}" [design]' in messages[-1]["content"]

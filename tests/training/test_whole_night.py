@@ -75,7 +75,7 @@ def test_the_whole_night(lab, settings, host):
         while not (records := list(folder.glob("runs/*/worker-0.pid"))):
             assert not message.done(), message.result()
             time.sleep(0.05)
-        psutil.Process(json.loads(records[0].read_bytes())[0]).kill()
+        psutil.Process(json.loads(records[0].read_bytes())[0]).terminate()
         assert "The trainer was killed" in message.result()
     (newcomer,) = lab.new_papers()
     assert "? animal: macaque" in lab.zotero.tags(newcomer) and version["id"] in lab.coding(newcomer).model

@@ -11,6 +11,10 @@ class TrainingError(TagwrightError):
     """A run cannot start or did not finish. The model in use is untouched."""
 
 
+class TeacherStoppedError(TrainingError):
+    """The teacher is asked no more, and the training goes on without it."""
+
+
 class AdapterError(TagwrightError):
     """An adapter is damaged, or was made for something else."""
 
@@ -26,9 +30,22 @@ class HostAwayError(HostError):
 STAYS = " The current model stays."
 DISK_FULL = "The disk is full. Free some space and try again; the current model stays."
 OUT_OF_MEMORY = (
-    "Training ran out of memory. Use a smaller preset or base model, or lower max_prompt_tokens; "
-    "the current model stays."
+    "Training ran out of memory. Use a smaller preset or base model: "
+    "`tagwright host check` names one that fits. The current model stays."
 )
+# torch and vLLM have no error type that covers every case.
+_SHORT_OF_MEMORY = (
+    "out of memory",
+    "allocate memory",
+    "cublas_status_alloc_failed",
+    "no available memory",
+    "larger than the available kv cache",
+    "less than desired gpu memory utilization",
+)
+
+
+def short_of_memory(said: str) -> bool:
+    return any(sign in said.lower() for sign in _SHORT_OF_MEMORY)
 
 
 def explain(error: BaseException) -> str:
@@ -38,7 +55,7 @@ def explain(error: BaseException) -> str:
     cause: BaseException | None = error
     while cause is not None:
         text = str(cause).lower()
-        if isinstance(cause, MemoryError) or "out of memory" in text or "can't allocate memory" in text:
+        if isinstance(cause, MemoryError) or short_of_memory(text):
             return OUT_OF_MEMORY
         if isinstance(cause, OSError) and cause.errno in (errno.ENOSPC, errno.EDQUOT):
             return DISK_FULL

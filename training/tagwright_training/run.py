@@ -6,7 +6,7 @@ import json
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -16,23 +16,33 @@ from pydantic import BaseModel, TypeAdapter
 from tagwright_core.engines.llm.prompt import PROMPT_VERSION
 from tagwright_core.files import save_atomically
 from tagwright_core.scheme import Scheme
-from tagwright_training.errors import DISK_FULL, TrainingError
+from tagwright_training.errors import DISK_FULL, OUT_OF_MEMORY, TrainingError
 from tagwright_training.hardware import disk_is_full, gpu_count, require_training_libraries
 from tagwright_training.lessons import Lesson, make_lessons
 from tagwright_training.processes import Child, end_leftovers
 from tagwright_training.recipe import Recipe
+from tagwright_training.shrinking import shrink
 from tagwright_training.snapshot import Snapshot
-from tagwright_training.traces import Teacher
+from tagwright_training.traces import Taught, Teacher
 
 Stage = Literal["sft", "rl"]
 Log = list[dict[str, float]]
 _LESSONS = TypeAdapter(list[Lesson])
+_KILLED = -9  # the exit code of a process that the system ends for want of memory
+_MOST_REDUCTIONS = 6
 
 
 class Progress(BaseModel):
     stage: Literal["waiting", "traces", "sft", "rl"] = "waiting"
     done: int = 0
     total: int = 0
+
+
+class _Reduced(BaseModel):
+    """The recipe that a run goes on with after memory ran out, and how it came to that."""
+
+    recipe: Recipe
+    notes: list[str]
 
 
 class StoppedError(TrainingError):
@@ -56,9 +66,25 @@ class Run:
         save_atomically(folder / "recipe.json", recipe.model_dump_json().encode())
         return cls(folder)
 
-    @cached_property
+    @property
     def recipe(self) -> Recipe:
-        return Recipe.model_validate_json((self.folder / "recipe.json").read_bytes())
+        """As it was ordered, less what has been given up for want of memory."""
+        return self._reduced.recipe
+
+    @property
+    def memory_notes(self) -> list[str]:
+        return self._reduced.notes
+
+    @cached_property
+    def _reduced(self) -> _Reduced:
+        if (path := self.folder / "reduced.json").exists():
+            return _Reduced.model_validate_json(path.read_bytes())
+        return _Reduced(recipe=Recipe.model_validate_json((self.folder / "recipe.json").read_bytes()), notes=[])
+
+    @property
+    def trial(self) -> bool:
+        """Whether the run only measures the worst case: every answer has the full length, and every update is made."""
+        return (self.folder / "trial").exists()
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -98,20 +124,50 @@ class Run:
         save_atomically(self.folder / stage / "log.json", json.dumps(log).encode())
 
     def prepare(
-        self, teacher: Teacher | None = None, cache: Path | None = None, stop: threading.Event | None = None
+        self, teacher: Teacher | Taught | None = None, cache: Path | None = None, stop: threading.Event | None = None
     ) -> None:
+        if not self.prepared:
+            lessons = make_lessons(self.snapshot, self.recipe, teacher, cache, self.tracing(stop))
+            self.save_lessons(lessons)
+
+    def tracing(self, stop: threading.Event | None) -> Callable[[int, int], None]:
+        """Reports how many traces are written, and raises once the run is to stop."""
+
         def report(done: int, total: int) -> None:
             _heed(stop)
             self.report(Progress(stage="traces", done=done, total=total))
 
-        if not self.prepared:
-            lessons = make_lessons(self.snapshot, self.recipe, teacher, cache, report)
-            save_atomically(self.folder / "lessons.json", _LESSONS.dump_json(lessons))
+        return report
+
+    def save_lessons(self, lessons: list[Lesson]) -> None:
+        save_atomically(self.folder / "lessons.json", _LESSONS.dump_json(lessons))
 
     def train(self, stages: Sequence[Stage] = (), stop: threading.Event | None = None) -> None:
-        """Trains in child processes, whose crash harms nothing else and whose end frees the GPU."""
-        if not (left := [stage for stage in stages or self.stages if not self.finished(stage)]):
-            return
+        """Trains in child processes, whose crash harms nothing else and whose end frees the GPU.
+
+        When memory runs out, the stage goes on from its last checkpoint with a smaller group or shorter prompts.
+        """
+        while left := [stage for stage in stages or self.stages if not self.finished(stage)]:
+            killed = _KILLED in self._work(left, stop)
+            if (failed := next((stage for stage in left if not self.finished(stage)), None)) is None:
+                return
+            if (why := self._why_it_ended(killed)) != OUT_OF_MEMORY or not self._reduce(failed, killed):
+                raise TrainingError(why)
+
+    def _reduce(self, stage: Stage, killed: bool) -> bool:
+        if len(self.memory_notes) >= _MOST_REDUCTIONS:
+            return False
+        if not (smaller := shrink(self.snapshot, self.recipe, self.lessons(), in_rl=stage == "rl")):
+            return False
+        cause = "was killed, as happens when memory runs out" if killed else "ran out of memory"
+        note = f"{stage.upper()} {cause}, and went on with {smaller.change}."
+        self._reduced = _Reduced(recipe=smaller.recipe, notes=[*self.memory_notes, note])
+        self.save_lessons(smaller.lessons)
+        save_atomically(self.folder / "reduced.json", self._reduced.model_dump_json().encode())
+        return True
+
+    def _work(self, left: Sequence[Stage], stop: threading.Event | None) -> list[int | None]:
+        """The workers' exit codes at the moment when all had ended, or one had failed."""
         require_training_libraries()
         end_leftovers(self.folder)
         for name in ("error.txt", "rendezvous"):
@@ -128,16 +184,17 @@ class Run:
         finally:
             for worker in workers:
                 worker.end()
-        if not all(map(self.finished, left)):
-            raise TrainingError(self._why_it_ended())
+        return codes
 
-    def _why_it_ended(self) -> str:
+    def _why_it_ended(self, killed: bool = False) -> str:
+        if killed:  # what the other workers then say is only that it has gone
+            return OUT_OF_MEMORY
         if (said := self.folder / "error.txt").exists():
             return said.read_text(encoding="utf-8")
         if disk_is_full(self.folder):
             return DISK_FULL
         return (
-            "The trainer was killed, which most often means that memory ran out. The current model stays; "
+            "The trainer was killed, or crashed. The current model stays; "
             f"train again to go on from the last checkpoint, or see {self.folder / 'worker-0.log'}."
         )
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from pydantic import BaseModel
+
 from tagwright_core.engines.llm.backend import ReplyError
 from tagwright_core.engines.llm.completion import lines_about_others, render_answer
 from tagwright_core.engines.llm.prompt import (
@@ -18,11 +20,13 @@ from tagwright_core.engines.llm.prompt import (
     parse_completion,
     render_completion,
 )
+from tagwright_core.engines.llm.relevance import shorten
 from tagwright_core.files import save_atomically
 from tagwright_core.metrics import compare_answer
 from tagwright_core.paper import Paper
 from tagwright_core.quotes import find_quote
 from tagwright_core.scheme import Field, Scheme
+from tagwright_training.errors import TeacherStoppedError
 from tagwright_training.recipe import Traces
 from tagwright_training.snapshot import Entry, settled_fields
 from tagwright_training.trace_evidence import against_people, peoples_quotes, reasoning_from_evidence
@@ -46,19 +50,31 @@ class Teacher(Protocol):
         """A fresh sample. Raises ReplyError if this request failed, and TrainingError if every request would."""
         ...
 
+    def count(self, messages: Sequence[Message]) -> int: ...
+
+    def prompt_budget(self) -> int: ...
+
 
 @dataclass(frozen=True)
 class Trace:
     kind: TraceKind
     completion: str
     refusal: str = ""  # why the teacher's traces were not used, if it was asked
+    unasked: str = ""  # why the teacher was not asked, if it had stopped
+
+
+class Taught(BaseModel):
+    """Traces that were written beforehand, by paper. They are checked again before they are learnt from."""
+
+    teacher: str
+    traces: dict[str, Trace]
 
 
 def make_trace(
     entry: Entry,
     scheme: Scheme,
     settings: Traces,
-    teacher: Teacher | None = None,
+    teacher: Teacher | Taught | None = None,
     cache: Path | None = None,
     fits: Callable[[str], bool] = lambda completion: True,
 ) -> Trace:
@@ -69,23 +85,38 @@ def make_trace(
     def fault(completion: str) -> str:
         return flaw(completion, entry, fields) if fits(completion) else "the trace is longer than traces.max_tokens"
 
-    refusal = ""
+    def request(shown: Paper) -> list[Message]:
+        system, user = build_messages(shown, scheme, fields)
+        text = _REQUEST.format(answer=render_answer(answer, fields))
+        if own := [evidence_line(each.name, None, quote) for each in fields for quote in peoples_quotes(entry, each)]:
+            text += "\n".join([_MARKED, *own])
+        return [system, {**user, "content": f"{user['content']}\n\n{text}"}]
+
+    def within_context(asked: Teacher) -> list[Message]:
+        try:
+            return request(shorten(paper, scheme, fields, asked.prompt_budget(), lambda p: asked.count(request(p)))[0])
+        except ValueError:
+            raise TeacherStoppedError("The scheme leaves no room for a paper in its context.") from None
+
+    taught = refusal = unasked = ""
     if entry.accepted_reasoning:
         unsettled = {each.name for each in scheme.fields} - {each.name for each in fields}
         reused = render_completion(lines_about_others(entry.accepted_reasoning, unsettled), answer, fields)
         if not fault(reused):
             return Trace("accepted", reused)
-    if teacher and settings.attempts:
-        system, user = build_messages(paper, scheme, fields)
-        request = _REQUEST.format(answer=render_answer(answer, fields))
-        if own := [evidence_line(each.name, None, quote) for each in fields for quote in peoples_quotes(entry, each)]:
-            request += "\n".join([_MARKED, *own])
-        messages = [system, {**user, "content": f"{user['content']}\n\n{request}"}]
-        taught, refusal = _ask(teacher, messages, settings, fault, cache)
-        if taught:
-            return Trace("teacher", render_completion(parse_completion(taught, fields).reasoning, answer, fields))
+    if isinstance(teacher, Taught):
+        if given := teacher.traces.get(paper.id):
+            refusal = fault(given.completion) if given.kind == "teacher" else given.refusal
+            taught, unasked = given.completion if given.kind == "teacher" and not refusal else "", given.unasked
+    elif teacher and settings.attempts:
+        try:
+            taught, refusal = _ask(teacher, request(paper), within_context, settings, fault, cache)
+        except TeacherStoppedError as error:
+            unasked = str(error)
+    if taught:
+        return Trace("teacher", render_completion(parse_completion(taught, fields).reasoning, answer, fields))
     reasoning = reasoning_from_evidence(entry, fields, answer, settings.quote_words)
-    return Trace("evidence", render_completion(reasoning, answer, fields), refusal)
+    return Trace("evidence", render_completion(reasoning, answer, fields), refusal, unasked)
 
 
 def flaw(completion: str, entry: Entry, fields: Sequence[Field]) -> str:
@@ -115,7 +146,12 @@ def _occurs(paper: Paper, quote: str) -> bool:
 
 
 def _ask(
-    teacher: Teacher, messages: list[Message], settings: Traces, fault: Callable[[str], str], cache: Path | None
+    teacher: Teacher,
+    messages: list[Message],
+    within_context: Callable[[Teacher], list[Message]],
+    settings: Traces,
+    fault: Callable[[str], str],
+    cache: Path | None,
 ) -> tuple[str, str]:
     """A valid trace, or else the commonest fault. That is cached too, or every night would repeat the attempts."""
     key = json.dumps([teacher.name, messages, settings.attempts, settings.max_tokens])
@@ -125,10 +161,11 @@ def _ask(
     if path and path.with_suffix(".refused").exists():
         return "", path.with_suffix(".refused").read_text(encoding="utf-8")
     faults: Counter[str] = Counter()
-    failure = ""
+    failure, sent = "", None
     for _ in range(settings.attempts):
         try:
-            reply = _last_think_block(teacher.explain(messages, settings.max_tokens))
+            sent = sent or within_context(teacher)
+            reply = _last_think_block(teacher.explain(sent, settings.max_tokens))
         except ReplyError as error:
             failure = str(error).rstrip(".")
             continue

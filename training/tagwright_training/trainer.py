@@ -22,6 +22,7 @@ from tagwright_training.host.messages import PROTOCOL, HostStatus, Job, Order, T
 from tagwright_training.host.settings import HostSettings
 from tagwright_training.recipe import Recipe
 from tagwright_training.snapshot import Snapshot
+from tagwright_training.traces import Taught
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _POLL_SECONDS = 0.5
@@ -87,11 +88,18 @@ class Trainer:
             raise HostError("The host runs another release of Tagwright: install the same one on both machines.")
         return status
 
-    def submit(self, snapshot: Snapshot, recipe: Recipe, teacher: TeacherServer | None = None) -> Job:
+    def submit(self, snapshot: Snapshot, recipe: Recipe, teacher: TeacherServer | Taught | None = None) -> Job:
         """The same snapshot and recipe give the same job, which goes on from its last checkpoint if need be."""
         self.status()
         order = Order(scheme=snapshot.scheme, jsonl=snapshot.jsonl.decode(), recipe=recipe, teacher=teacher)
         return self._ask(Job, "POST", "/jobs", content=order.model_dump_json())
+
+    def shorten(self, snapshot: Snapshot, recipe: Recipe) -> Snapshot:
+        """The papers to learn from, as the base model will see them. Refuses whatever `submit` would."""
+        self.status()
+        order = Order(scheme=snapshot.scheme, jsonl=snapshot.jsonl.decode(), recipe=recipe)
+        with self._request("POST", "/shorten", content=order.model_dump_json(), timeout=1800) as reply:
+            return Snapshot(snapshot.scheme, reply.read())
 
     def job(self, job_id: str) -> Job:
         return self._ask(Job, "GET", f"/jobs/{quote(job_id, safe='')}")

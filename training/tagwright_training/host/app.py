@@ -19,6 +19,7 @@ from tagwright_training.host.access import refusal, require_token
 from tagwright_training.host.jobs import Jobs
 from tagwright_training.host.messages import PROTOCOL, HostStatus, Order
 from tagwright_training.host.serving import ModelServer
+from tagwright_training.lessons import fit_snapshot
 
 LARGEST_UPLOAD = 4 << 30
 _LARGEST_JSON = 512 << 20
@@ -48,6 +49,11 @@ def create_app(token: str, server: ModelServer, jobs: Jobs, adapters: AdapterSto
     @app.post("/jobs")
     def submit() -> Any:
         return jobs.submit(Order.model_validate_json(request.get_data())).model_dump()
+
+    @app.post("/shorten")
+    def shorten() -> Any:
+        order = Order.model_validate_json(request.get_data())
+        return Response(fit_snapshot(jobs.accept(order), order.recipe).jsonl, mimetype="application/jsonl")
 
     @app.get("/jobs/<job_id>")
     def job(job_id: str) -> Any:

@@ -7,7 +7,7 @@ import threading
 import time
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from tagwright_core.engines.llm import LlmEngine
 from tagwright_core.errors import TagwrightError
@@ -15,17 +15,20 @@ from tagwright_core.files import save_atomically
 from tagwright_core.reading import Reader
 from tagwright_training.adapters import AdapterStore
 from tagwright_training.cards import publish
-from tagwright_training.errors import TrainingError, explain
+from tagwright_training.errors import OUT_OF_MEMORY, TrainingError, explain
 from tagwright_training.hardware import require_training_libraries, unusable_gpu
 from tagwright_training.host.messages import Job, Order, TeacherServer
 from tagwright_training.host.serving import ModelServer
-from tagwright_training.lessons import require_data, teacher_warning
+from tagwright_training.lessons import fit_snapshot, require_data, teacher_warning
+from tagwright_training.paid_teaching import teach
 from tagwright_training.recipe import PRESETS
 from tagwright_training.run import Run, run_id
 from tagwright_training.snapshot import Snapshot
 from tagwright_training.teachers import EngineTeacher
+from tagwright_training.traces import Taught
 
 _log = logging.getLogger(__name__)
+_TEACHER: TypeAdapter[TeacherServer | Taught] = TypeAdapter(TeacherServer | Taught)
 
 
 class Jobs:
@@ -45,8 +48,8 @@ class Jobs:
         self._thread = threading.Thread(target=self._work, name="training", daemon=True)
         self._thread.start()
 
-    def submit(self, order: Order) -> Job:
-        """Safe to repeat. A job that failed or was cancelled goes on from its last checkpoint."""
+    def accept(self, order: Order) -> Snapshot:
+        """The order's training set. Raises TrainingError if this host cannot train on it."""
         snapshot, recipe, settings = Snapshot(order.scheme, order.jsonl.encode()), order.recipe, self._server.settings
         if recipe.base_model != settings.base_model:
             raise TrainingError(
@@ -64,11 +67,21 @@ class Jobs:
             require_data(snapshot, recipe)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise TrainingError("The training set is not a snapshot that this release of Tagwright wrote.") from None
-        teacher = order.teacher.llm.model if order.teacher else recipe.base_model
-        job_id = run_id(snapshot, recipe, teacher)
+        return snapshot
+
+    def submit(self, order: Order) -> Job:
+        """Safe to repeat. A job that failed or was cancelled goes on from its last checkpoint."""
+        snapshot, recipe = self.accept(order), order.recipe
+        if isinstance(order.teacher, Taught):
+            teacher, written = order.teacher.teacher, "".join(each.completion for each in order.teacher.traces.values())
+        else:
+            teacher, written = order.teacher.llm.model if order.teacher else recipe.base_model, ""
+        job_id = run_id(snapshot, recipe, teacher + written)
         with self._changed:
             known = self._jobs.get(job_id)
             if not known or (known.over and known.version_id not in self._adapters):
+                if known and known.message == OUT_OF_MEMORY:  # or it would go on with the shortest prompts
+                    shutil.rmtree(self._run(job_id).folder, ignore_errors=True)
                 run = Run.create(self._run(job_id).folder, snapshot, recipe)
                 if order.teacher:
                     save_atomically(run.folder / "teacher.json", order.teacher.model_dump_json().encode())
@@ -136,22 +149,30 @@ class Jobs:
 
     def _train(self, job: Job) -> str:
         run = self._run(job.id)
-        if (path := run.folder / "teacher.json").exists():
-            configured = TeacherServer.model_validate_json(path.read_bytes())
-            engine = LlmEngine(configured.llm, configured.api_key)
-            try:
-                teacher = EngineTeacher(job.teacher, lambda: contextlib.nullcontext(engine))
-                run.prepare(teacher, self._folder / "traces", self._stop)
-            finally:
-                engine.release()
-        else:
-            run.prepare(EngineTeacher(job.teacher, self._server.base_engine), self._folder / "traces", self._stop)
+        if not run.prepared:
+            run.prepare(self._teacher(job, run), self._folder / "traces", self._stop)
         if warning := teacher_warning(run.lessons()):
             _log.warning("%s", warning)  # now, since the training may take hours
         with self._server.lent():
             self._reader.close()  # docling's models hold GPU memory too
             run.train(stop=self._stop)
         return publish(run, self._adapters, job.teacher).id
+
+    def _teacher(self, job: Job, run: Run) -> EngineTeacher | Taught | None:
+        """The base model, or else the traces of another: sent with the order, or fetched from its server now."""
+        if not (path := run.folder / "teacher.json").exists():
+            return EngineTeacher(job.teacher, self._server.base_engine)
+        if isinstance(given := _TEACHER.validate_json(path.read_bytes()), Taught):
+            return given
+        if "sft" not in run.stages:
+            return None
+        engine = LlmEngine(given.llm, given.api_key)
+        try:
+            teacher = EngineTeacher(job.teacher, lambda: contextlib.nullcontext(engine))
+            fitted = fit_snapshot(run.snapshot, run.recipe)
+            return teach(fitted, run.recipe.traces, teacher, self._folder / "traces", run.tracing(self._stop))
+        finally:
+            engine.release()
 
     def _update(self, job_id: str, **changes: str) -> None:
         job = self._jobs[job_id] = self._jobs[job_id].model_copy(update=changes)

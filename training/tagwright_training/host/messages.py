@@ -8,8 +8,9 @@ from tagwright_core.engines.llm import LlmSettings
 from tagwright_core.scheme import Scheme
 from tagwright_training.recipe import Recipe
 from tagwright_training.run import Progress
+from tagwright_training.traces import Taught
 
-PROTOCOL = 1
+PROTOCOL = 2
 
 
 class TeacherServer(BaseModel):
@@ -27,7 +28,7 @@ class Order(BaseModel):
     scheme: Scheme
     jsonl: str
     recipe: Recipe
-    teacher: TeacherServer | None = None
+    teacher: TeacherServer | Taught | None = None
 
 
 class Job(BaseModel):

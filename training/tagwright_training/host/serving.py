@@ -15,14 +15,13 @@ import httpx2
 
 from tagwright_core.engines.llm import LlmEngine, LlmSettings
 from tagwright_training.adapters import AdapterStore
-from tagwright_training.errors import AdapterError, HostAwayError, HostError
+from tagwright_training.errors import AdapterError, HostAwayError, HostError, short_of_memory
 from tagwright_training.hardware import has_vllm, require_training_libraries
 from tagwright_training.host.settings import HostSettings
 from tagwright_training.hub import context_length
 from tagwright_training.processes import Child, end_leftovers
 
 State = Literal["idle", "starting", "serving", "training"]
-_SHORT_OF_MEMORY = ("out of memory", "allocate memory", "no available memory", "larger than the available kv cache")
 _REPLY_SECONDS = 1800
 _RETRY_SECONDS = 30  # without the pause every waiting request would repeat a failed start
 
@@ -196,8 +195,7 @@ class ModelServer:
         ]
 
     def _why_not_started(self) -> str:
-        said = self._log.read_text(encoding="utf-8", errors="replace").lower()
-        if any(sign in said for sign in _SHORT_OF_MEMORY):
+        if short_of_memory(self._log.read_text(encoding="utf-8", errors="replace")):
             return "The model server ran out of memory: lower context_size under [host], or use a smaller base model."
         return f"The model server did not start; see {self._log} on the host."
 
