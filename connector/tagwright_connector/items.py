@@ -1,7 +1,7 @@
 """What the connector reads from Zotero."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -60,6 +60,9 @@ class Item:
     # Why a write of its tags would damage it (Zotero would rewrite Extra or its type); empty if safe.
     unsafe_to_write: str = ""
     url: str = ""
+    surnames: tuple[str, ...] = field(default=(), compare=False)  # at least of its first three authors
+    year: str = ""
+    journal: str = ""
 
 
 @dataclass(frozen=True)

@@ -64,21 +64,24 @@ class ItemBuilder:
         return {data["key"]: self._item(data, by_parent.get(data["key"], [])) for data in papers}
 
     def _item(self, data: Json, children: list[Json]) -> Item:
-        title = _title(data)
+        work = to_work(data)
         replaced = (data.get("relations") or {}).get("dc:replaces", [])
         return Item(
             key=data["key"],
-            title=title,
+            title=work.title,
             abstract=data.get("abstractNote", ""),
-            doi=_doi(data),
+            doi=work.doi,
             tags=tag_names(data),
-            attachments=main_text_first(title, filter(None, map(self._attachment, children))),
+            attachments=main_text_first(work.title, filter(None, map(self._attachment, children))),
             notes=tuple(to_note(child["data"]) for child in children if child["data"]["itemType"] == "note"),
             replaces=frozenset(
                 uri.rpartition("/")[2] for uri in ([replaced] if isinstance(replaced, str) else replaced)
             ),
             unsafe_to_write=self._guard.objection(data),
             url=data.get("url", ""),
+            surnames=work.surnames,
+            year=work.year,
+            journal=data.get("publicationTitle") or data.get("proceedingsTitle") or data.get("bookTitle") or "",
         )
 
     def _attachment(self, record: Json) -> Attachment | None:

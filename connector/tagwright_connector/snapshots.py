@@ -179,7 +179,7 @@ class SnapshotReader:
 
 def _slim(record: Json) -> Json:
     """The record without the parts that would only fill the memory."""
-    record["data"].pop("creators", None)
+    del record["data"].get("creators", [])[3:]
     enclosure = record.get("links", {}).get("enclosure", {})
     return {
         "key": record["key"],

@@ -11,6 +11,7 @@ from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES, Field, Scheme
 
 LONGEST_TAG = 255  # Zotero stores longer ones, then refuses to sync them
+NO_REASON = "no reason given"
 Status = Literal["waiting", "checked", "attention"]
 
 
@@ -65,6 +66,7 @@ class TagConvention:
         self.marks = marks or Marks()
         self.note_tag = f"Tagwright note: {review_name}"
         self.highlight_tag = f"Tagwright evidence: {review_name}"
+        self._exclusion = f"excluded from {review_name}"
         self._prefix = f"{prefix}/" if prefix else ""
         self._status_tags: dict[Status, str] = {
             "waiting": f"{self.marks.waiting} {review_name}",
@@ -99,8 +101,16 @@ class TagConvention:
             name = label.name
         return LabelTag(field, NONE_APPLIES if fold(name) == NONE_APPLIES else name, suggested)
 
+    def exclusion_tag(self, reason: str) -> str:
+        return f"{self._exclusion}: {reason}"
+
+    def exclusion(self, tag: str) -> str | None:
+        """The reason that the tag gives, if it is one that takes a paper out of the review."""
+        *head, reason = (tidy(tag) + ":").split(":", self._exclusion.count(":") + 1)
+        return reason[:-1].strip() or NO_REASON if fold(":".join(head)) == fold(self._exclusion) else None
+
     def owns(self, tag: str) -> bool:
-        return self.status(tag) is not None or self.label(tag) is not None
+        return self.status(tag) is not None or self.label(tag) is not None or self.exclusion(tag) is not None
 
     def own(self, tags: Iterable[str]) -> frozenset[str]:
         return frozenset(filter(self.owns, tags))

@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Self
 
 from tagwright.config import Config, ConfigFile, load_config
-from tagwright.domain.review import FolderSource, Review
+from tagwright.domain.review import FolderSource, RecordsSource, Review
 from tagwright.engines.choice import Engines
 from tagwright.home import Home
 from tagwright.sources.base import PaperSource
 from tagwright.sources.folder import PdfFolder
+from tagwright.sources.screened import ImportedRecords, IncludedItems, IncludedRecords
 from tagwright.sources.zotero import ZoteroCollection, pairing_file
 from tagwright.store import papers, states
 from tagwright.store.database import Database
@@ -80,11 +81,16 @@ class Workspace:
         return self.home.secret("token") if pairing_file(self.home).exists() else None
 
     def source(self, review: Review) -> PaperSource:
-        if isinstance(review.source, FolderSource):
-            return PdfFolder(
-                review.source.path, lambda path: self.reader.read(path), lambda: papers.known(self.db, review.id)
-            )
-        return ZoteroCollection(self.client(review), review.source, self.home.cache)
+        source = review.source
+        if isinstance(source, RecordsSource):
+            return ImportedRecords(self.db, review.id)
+        if isinstance(source, FolderSource):
+            if source.screened_by:
+                return IncludedRecords(self.db, source.screened_by, source.path)
+            return PdfFolder(source.path, lambda path: self.reader.read(path), lambda: papers.known(self.db, review.id))
+        if source.screened_by:
+            return IncludedItems(self.client(review), source, self.home.cache, self.db, source.screened_by)
+        return ZoteroCollection(self.client(review), source, self.home.cache)
 
     @contextmanager
     def trial(self) -> Iterator["Workspace"]:

@@ -8,9 +8,10 @@ from tagwright.domain.ledger import Ledger
 from tagwright.domain.paper import Check
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.values import WholeValue
-from tagwright.domain.verdicts import WHOLE_FIELD
+from tagwright.domain.verdicts import EXCLUSION, WHOLE_FIELD
 from tagwright_connector.tags import Value
 from tagwright_core.engines.base import Row
+from tagwright_core.names import fold
 from tagwright_core.scheme import NONE_APPLIES, Field, Scheme
 
 
@@ -187,6 +188,17 @@ def uncheck(ledger: Ledger) -> None:
     for field_id in sorted(event.confirmed & ledger.fields.keys()):
         reopen(ledger, ledger.fields[field_id])
     ledger.tags.check_removed = True
+
+
+def exclude_paper(ledger: Ledger, reason: str) -> None:
+    """Takes the whole paper out of the review. What was decided on it is kept, in case it comes back."""
+    if fold(reason) != fold(ledger.exclusion):
+        ledger.record(EXCLUSION, reason, "confirmed")
+
+
+def readmit_paper(ledger: Ledger) -> None:
+    if ledger.exclusion:
+        ledger.record(EXCLUSION, "", "reopened")
 
 
 def in_order_of_conditions(scheme: Scheme) -> list[Field]:

@@ -18,15 +18,18 @@ class Edit:
     removed: list[LabelTag]
     checked: bool
     unchecked: bool
+    exclusion: str | None = None  # the reason for which the paper is now excluded; empty if it is let back in
 
     def __bool__(self) -> bool:
-        return bool(self.added or self.removed or self.checked or self.unchecked)
+        return bool(self.added or self.removed or self.checked or self.unchecked) or self.exclusion is not None
 
     def changes(self, convention: TagConvention) -> list[str]:
         """Each in words, the same for the same change on another paper."""
         tick = convention.status_tag("checked")
         added = [convention.label_tag(tag.field, tag.name, tag.suggested) for tag in self.added]
         removed = [convention.label_tag(tag.field, tag.name, tag.suggested) for tag in self.removed]
+        if self.exclusion is not None:
+            (added if self.exclusion else removed).append(convention.exclusion_tag(self.exclusion or "…"))
         return [f"“{tag}” added" for tag in added + [tick] * self.checked] + [
             f"“{tag}” removed" for tag in removed + [tick] * self.unchecked
         ]
@@ -40,7 +43,15 @@ def find_edit(convention: TagConvention, before: frozenset[str], after: frozense
         removed=[tag for key, tag in old.items() if key not in new],
         checked=is_checked and not was_checked,
         unchecked=was_checked and not is_checked,
+        exclusion=_new_exclusion(convention, before, after),
     )
+
+
+def _new_exclusion(convention: TagConvention, before: frozenset[str], after: frozenset[str]) -> str | None:
+    if before == after:
+        return None
+    old, new = (set(filter(None, map(convention.exclusion, tags))) for tags in (before, after))
+    return None if old == new else min(new - old or new, default="")
 
 
 def has_check(convention: TagConvention, tags: frozenset[str]) -> bool:
@@ -89,6 +100,10 @@ def harvest(ledger: Ledger, tags: frozenset[str], recent_since: float, merged: b
     if edit.checked:
         recent = {field_id for field_id, at in ledger.tags.changed_at.items() if at > recent_since}
         decisions.check(ledger, in_view=True, leave_open=recent, labels_only=merged)
+    if edit.exclusion:
+        decisions.exclude_paper(ledger, edit.exclusion)
+    elif edit.exclusion is not None:
+        decisions.readmit_paper(ledger)
     if edit:
         ledger.tags.touched_at = ledger.now
 

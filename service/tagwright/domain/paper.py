@@ -40,6 +40,7 @@ class TagState(BaseModel):
     inherited_check: bool = False  # a ✅ that came with the paper, and so recorded nothing
     merged: frozenset[str] = frozenset()  # keys of the duplicates known to be merged into it
     touched_at: float | None = None  # the last edit by a person
+    up_next: bool = False  # in a screening review, it is among the likeliest records
 
 
 class TagWrite(BaseModel, frozen=True):
@@ -61,7 +62,9 @@ class PaperRecord(BaseModel):
     doi: str
     url: str
     held_out: bool
-    present: bool
+    present: bool  # it is listed, and no person has excluded it
+    listed: bool = True  # its collection or folder has it
+    exclusion: str = ""  # the reason, as last saved
     merged_into: int | None
     item_digest: str
     input_digest: str

@@ -8,7 +8,16 @@ from tagwright.domain.opinions import Opinion
 from tagwright.domain.paper import PaperRecord, PendingTag
 from tagwright.domain.quotes import OwnQuote, with_own
 from tagwright.domain.review import Review
-from tagwright.domain.verdicts import WHOLE_FIELD, Decision, LabelEvidence, Verdict, judge, label_name, latest_verdicts
+from tagwright.domain.verdicts import (
+    EXCLUSION,
+    WHOLE_FIELD,
+    Decision,
+    LabelEvidence,
+    Verdict,
+    judge,
+    label_name,
+    latest_verdicts,
+)
 from tagwright.domain.vocabulary import Vocabulary
 from tagwright_connector.tags import LabelTag, Value, value_of
 from tagwright_core.engines.base import FieldResult, Judgement, LabelScore
@@ -44,6 +53,11 @@ class PaperState:
     @property
     def begun(self) -> bool:
         return bool(self.latest or self.paper.quotes) or self.tags.touched_at is not None or self.tags.inherited_check
+
+    @property
+    def exclusion(self) -> str:
+        """Why a person has taken the paper out of the review; empty if it is in."""
+        return self.latest[EXCLUSION].label if self.decision(EXCLUSION) == "confirmed" else ""
 
     def decision(self, value: Value) -> Decision | None:
         return self.latest[value].decision if value in self.latest else None
@@ -90,8 +104,8 @@ class PaperState:
         return False if suggested or self.has_whole_value(other) else None
 
     def takes_suggestions(self, field: Field) -> bool:
-        """Whether the field applies as far as anything on the paper shows."""
-        return self.applies(field, by_suggestions=True) is True
+        """Whether the field applies as far as anything on the paper shows, and the paper is not excluded."""
+        return not self.exclusion and self.applies(field, by_suggestions=True) is True
 
     def quotes_on(self, field: Field, value: Value | None = None) -> list[OwnQuote]:
         """People's rulings on passages for the field, or those that bear on one of its labels."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tagwright.domain.field_state import field_states
+from tagwright.domain.field_state import FieldState, field_states
 from tagwright.domain.paper_state import PaperState
 from tagwright_connector.tags import Status
 from tagwright_core.scheme import Field
@@ -24,6 +24,8 @@ def progress(paper: PaperState) -> Progress:
     if any(map(paper.doubts, paper.fields.values())):
         return Progress("attention")
     fields = [each for each in field_states(paper) if each.applicable]
+    if paper.review.screening:
+        return _screening_progress(paper, fields[0])
     if paper.tags.check:
         finished = any(each.judgement.settled for each in fields) and not open_after_check(paper)
     else:
@@ -33,7 +35,16 @@ def progress(paper: PaperState) -> Progress:
         return Progress("checked", checked, checked and all(each.learnt.settled for each in fields))
     if paper.failures():
         return Progress("attention")
-    return Progress("waiting" if paper.paper.coding_id or paper.tags.check else None)
+    return Progress("waiting" if (paper.paper.coding_id or paper.tags.check) and not paper.exclusion else None)
+
+
+def _screening_progress(paper: PaperState, decision: FieldState) -> Progress:
+    """A record needs only its decision, since a reason is optional. Only the likeliest few are marked as waiting."""
+    if decision.judgement.settled:
+        return Progress("checked", decision.settled, decision.learnt.settled)
+    if paper.failures():
+        return Progress("attention")
+    return Progress("waiting" if paper.tags.up_next and not paper.exclusion else None)
 
 
 def open_after_check(paper: PaperState) -> list[Field]:

@@ -21,14 +21,24 @@ class CollectionSource(BaseModel, frozen=True):
     collection_key: str
     path: str
     subcollections: bool = True
+    screened_by: int | None = None  # a screening review; only the items that it has included count
 
 
 class FolderSource(BaseModel, frozen=True):
     kind: Literal["folder"] = "folder"
     path: Path
+    screened_by: int | None = None  # a screening review of imported records; the folder has their full texts
 
 
-Location = CollectionSource | FolderSource
+class RecordsSource(BaseModel, frozen=True):
+    """Files of search results, whose records are kept in the store."""
+
+    kind: Literal["records"] = "records"
+    path: str = "imported records"
+    screened_by: None = None
+
+
+Location = CollectionSource | FolderSource | RecordsSource
 # Shared between passes, since a convention remembers the tags that it has parsed.
 _convention = lru_cache(maxsize=64)(RememberingConvention)
 _NO_OWNER = Owner(0, 0)
@@ -52,6 +62,7 @@ class Review:
     engine_problem: str = ""
     owner: Owner = _NO_OWNER
     taking_over: bool = False
+    screening: bool = False  # its papers are records to be screened: no file is read, and no engine codes them
 
     @cached_property
     def convention(self) -> RememberingConvention:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from tagwright.domain.paper import TagWrite
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.progress import progress
+from tagwright_core.names import fold
 
 
 def plan_tags(paper: PaperState) -> TagWrite:
     """The next write.
 
-    Only pending tags, old spellings and the status tag are ever touched, so no model can reach a person's label.
+    Only pending tags, old spellings, the status tag and the tag of an exclusion are ever touched, so no model can reach
+    a person's label.
     """
     tags, convention = paper.tags, paper.convention
     add: set[str] = set()
@@ -27,7 +29,13 @@ def plan_tags(paper: PaperState) -> TagWrite:
     for old, new in _respellings(paper, set(remove)):
         remove.add(old)
         add |= new
+    reasons = {tag: fold(reason) for tag in tags.seen if (reason := convention.exclusion(tag))}
+    if fold(paper.exclusion) not in reasons.values():
+        remove |= reasons.keys()
+        add |= {convention.exclusion_tag(paper.exclusion)} if paper.exclusion else set()
     wanted = "checked" if tags.inherited_check else progress(paper).status
+    if paper.review.screening and wanted == "checked" and not (tags.check or tags.inherited_check):
+        wanted = None  # the decision's own tag says as much
     present = {tag: status for tag in tags.seen if (status := convention.status(tag))}
     remove |= {tag for tag, status in present.items() if status != wanted}
     if wanted and wanted not in present.values():

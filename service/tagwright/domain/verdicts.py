@@ -14,6 +14,8 @@ from tagwright_core.trees import with_levels
 
 Decision = Literal["yes", "no", "none", "withdrawn", "confirmed", "reopened"]
 WHOLE_FIELD = ""  # the label id of `confirmed` and `reopened`
+# What the verdicts that exclude a whole paper are about. Their label is the reason; no field's name has a colon.
+EXCLUSION = Value(":exclusion", WHOLE_FIELD)
 IMPORT = "import"
 UNREAD = "unread"  # the route of an acceptance that is reopened because the file could not be read at the time
 ADOPTION = "adoption"  # the route of tags that were on the paper before any suggestion

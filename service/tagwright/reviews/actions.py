@@ -7,7 +7,7 @@ from typing import Literal
 import pydantic
 from pydantic import BaseModel
 
-from tagwright.domain import decisions
+from tagwright.domain import decisions, screening
 from tagwright.domain.ledger import Ledger
 from tagwright.domain.paper import Check, PendingTag
 from tagwright.domain.quotes import OwnQuote, same_passage
@@ -19,7 +19,7 @@ from tagwright.errors import Conflict, NotFound
 from tagwright.store import actions, changes, codings, holds, papers, reviews
 from tagwright.store.database import Database
 from tagwright.store.states import editing
-from tagwright_connector.tags import Value, value_of
+from tagwright_connector.tags import LONGEST_TAG, Value, value_of
 from tagwright_core.engines.base import Row
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, tidy
@@ -41,6 +41,9 @@ ActionKind = Literal[
     "attach",
     "reject_quote",
     "detach",
+    "exclude",
+    "readmit",
+    "screen",
 ]
 _REJECTED = {"accept": False, "attach": False, "reject_quote": True, "detach": None}  # for the kinds that take a quote
 
@@ -54,6 +57,7 @@ class Action(BaseModel, extra="forbid"):
     )
     field: str = pydantic.Field("", description="The field's name; not needed by `check` and `uncheck`.")
     label: str = ""
+    reason: str = pydantic.Field("", max_length=1000, description="Why the paper, or the record, is excluded.")
     rows: list[Row] = pydantic.Field([], max_length=500, description="All the rows of a records field.")
     quote: str = pydantic.Field("", max_length=5000, description="A passage, as evidence for the label or the field.")
     page: int | None = pydantic.Field(None, ge=1, le=10**6, description="Where the quote is, counted from 1.")
@@ -171,6 +175,12 @@ def _apply(ledger: Ledger, action: Action) -> None:
         return decisions.check(ledger, in_view=False)
     if action.kind == "uncheck":
         return decisions.uncheck(ledger)
+    if action.kind == "exclude":
+        return decisions.exclude_paper(ledger, _reason(ledger, action))
+    if action.kind == "readmit":
+        return decisions.readmit_paper(ledger)
+    if action.kind == "screen":
+        return screening.decide(ledger, action.label, action.reason)
     field = _field(ledger, action)
     if field.type.has_rows:
         return _apply_to_records(ledger, field, action)
@@ -193,6 +203,14 @@ def _apply(ledger: Ledger, action: Action) -> None:
         return decisions.remove(ledger, field, value, name)
     require_fit(ledger.review, field, [name])
     return decisions.replace(ledger, field, value, name)
+
+
+def _reason(ledger: Ledger, action: Action) -> str:
+    if not (reason := tidy(action.reason)):
+        raise TagwrightError("Give the reason for excluding the paper; the flow diagram counts papers by it.")
+    if len(ledger.convention.exclusion_tag(reason)) > LONGEST_TAG:
+        raise TagwrightError(f"That reason is too long: a tag holds {LONGEST_TAG} characters.")
+    return reason
 
 
 def _field(ledger: Ledger, action: Action) -> Field:

@@ -20,6 +20,8 @@ def change_scheme(
     workspace: Workspace, review: Review, scheme: Scheme, keep: Collection[str] = (), preview: bool = False
 ) -> Outcome:
     """Applies the scheme; the next exchange writes the tags. A preview is the same migration, rolled back."""
+    if review.screening:
+        raise Conflict(f"'{review.name}' is a screening review; `tagwright screen criteria` changes its criteria.")
     db = workspace.db
     with workspace.exchange_lock:
         if not review.paused:

@@ -34,14 +34,16 @@ class Preview:
     kept_by_another: int  # have a note of another Tagwright that writes the same tags
 
 
-def draft_review(workspace: Workspace, name: str, source: Location, scheme: Scheme, prefix: str = "") -> Review:
+def draft_review(
+    workspace: Workspace, name: str, source: Location, scheme: Scheme, prefix: str = "", screening: bool = False
+) -> Review:
     """A review that is not stored yet. Raises if it cannot live beside the others."""
     name, prefix = tidy(name), tidy(prefix)
     if not name or len(name) > _LONGEST_NAME:
         raise TagwrightError(f"A review's name needs 1 to {_LONGEST_NAME} characters; choose one with --name.")
     if ":" in prefix:
         raise TagwrightError("A prefix cannot hold a colon.")
-    draft = Review(0, name, source, scheme, prefix, workspace.config.marks)
+    draft = Review(0, name, source, scheme, prefix, workspace.config.marks, screening=screening)
     draft.convention.check_lengths()
     for other in reviews.every(workspace.db):
         if fold(other.name).replace(" ", "") == fold(name).replace(" ", ""):
@@ -121,15 +123,21 @@ def papers_found_in(workspace: Workspace, review: Review, folder: Path) -> int:
     """How many of a folder review's papers are in another folder."""
     if review.library is not None:
         raise TagwrightError(f"'{review.name}' is a review of a Zotero collection, which is found wherever it moves.")
+    if review.screening:
+        raise TagwrightError(f"'{review.name}' keeps its records itself, and has no folder.")
     if not folder.is_dir():
         raise TagwrightError(f"The folder {folder} is not there.")
-    source, db = workspace.source(replace(review, source=FolderSource(path=folder))), workspace.db
+    source, db = workspace.source(replace(review, source=_moved(review, folder))), workspace.db
     known = papers.known(db, review.id)
     found = source.identify(source.snapshot(), known, partial(codings.text, db)).papers.values()
-    return len({paper.id for paper in known if paper.present}.intersection(found))
+    return len({paper.id for paper in known if paper.listed}.intersection(found))
 
 
 def relocate(workspace: Workspace, review: Review, folder: Path) -> None:
     """Points a folder review at the folder's new place. Its papers are recognised there by their content."""
     with workspace.exchange_lock:
-        reviews.update(workspace.db, review.id, source=FolderSource(path=folder).model_dump_json())
+        reviews.update(workspace.db, review.id, source=_moved(review, folder).model_dump_json())
+
+
+def _moved(review: Review, folder: Path) -> FolderSource:
+    return FolderSource(path=folder, screened_by=review.source.screened_by)

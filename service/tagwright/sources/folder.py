@@ -112,7 +112,7 @@ class PdfFolder:
         missing = [paper for paper in known if paper.id not in taken and paper.merged_into is None]
         at_key = {paper.key: paper for paper in missing}
         unknown = [key for key in snapshot.items if key not in found.papers]
-        with_work = [paper for paper in missing if paper.has_work and paper.present]
+        with_work = [paper for paper in missing if paper.has_work and paper.listed]
         for key in unknown:
             namesake = at_key.get(key)
             candidates = [namesake] if namesake and namesake.has_work else []
@@ -167,7 +167,7 @@ def _match_bytes(snapshot: Snapshot, known: Sequence[KnownPaper], found: Identit
             papers_with[content].append(paper)
     for digest, keys in keys_with.items():
         ranked = sorted(
-            papers_with[digest], key=lambda each: (not each.has_work, each.key not in keys, not each.present)
+            papers_with[digest], key=lambda each: (not each.has_work, each.key not in keys, not each.listed)
         )
         chosen = ranked[: len(keys)]
         staying = {paper.key: paper.id for paper in chosen if paper.key in keys}

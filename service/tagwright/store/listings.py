@@ -15,8 +15,10 @@ def totals(db: Database, review_id: int) -> dict[str, int]:
         f"""SELECT count(*) AS papers, total(status = 'waiting') AS waiting, total(checked) AS checked,
                    total(complete) AS complete, total(status = 'checked' AND NOT checked) AS in_bulk,
                    total(status = 'attention') AS attention, total(held_out) AS held_out, total(adoptable) AS adoptable,
-                   (SELECT count(*) FROM papers WHERE review_id = ?1 AND NOT present AND merged_into IS NULL AND begun)
-                   AS departed
+                   (SELECT count(*) FROM papers WHERE review_id = ?1 AND NOT listed AND merged_into IS NULL AND begun)
+                   AS departed,
+                   (SELECT count(*) FROM papers WHERE review_id = ?1 AND exclusion != '' AND merged_into IS NULL)
+                   AS excluded
             {_PRESENT.replace("?", "?1")}""",
         review_id,
     ).fetchone()

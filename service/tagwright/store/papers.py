@@ -22,7 +22,7 @@ class KnownPaper(NamedTuple):
 
     id: int
     key: str
-    present: bool
+    listed: bool
     merged_into: int | None
     item_digest: str
     input_digest: str
@@ -59,6 +59,16 @@ def add(db: Database, review_id: int, key: str, title: str, doi: str, tags: TagS
 
 def update(db: Database, paper_id: int, **columns: Any) -> None:
     db.update("papers", paper_id, **columns)
+
+
+def set_listed(db: Database, paper_id: int, listed: bool) -> None:
+    """Notes that its source has the paper, or no longer has."""
+    db.execute("UPDATE papers SET listed = ?1, present = ?1 AND exclusion = '' WHERE id = ?2", listed, paper_id)
+
+
+def excluded(db: Database, review_id: int) -> list[PaperRecord]:
+    """The papers that a person has taken out of the review, whether or not its source still has them."""
+    return _select(db, "review_id = ? AND exclusion != '' AND merged_into IS NULL", review_id)
 
 
 def get(db: Database, paper_id: int) -> PaperRecord:
@@ -117,7 +127,7 @@ def mark_all_changed(db: Database, review_id: int) -> None:
 
 def needing_write(db: Database, review_id: int) -> list[int]:
     rows = db.execute(
-        """SELECT id FROM papers WHERE review_id = ? AND present AND needs_write AND write_not_before <= ?
+        """SELECT id FROM papers WHERE review_id = ? AND listed AND needs_write AND write_not_before <= ?
            AND id NOT IN (SELECT paper_id FROM held_papers) ORDER BY id""",
         review_id,
         db.now(),

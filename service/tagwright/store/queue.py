@@ -20,9 +20,14 @@ class Job:
 
 
 def put(db: Database, paper_id: int, reason: Reason) -> None:
-    """Queues the paper. A refresh gives way to a job that is there; any other reason starts afresh."""
+    """Queues the paper. A refresh gives way to a job that is there; any other reason starts afresh.
+
+    A record that is being screened is never coded.
+    """
     conflict = "IGNORE" if reason == "refresh" else "REPLACE"
-    db.execute(f"INSERT OR {conflict} INTO jobs (paper_id, reason) VALUES (?, ?)", paper_id, reason)
+    sql = f"""INSERT OR {conflict} INTO jobs (paper_id, reason)
+              SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM standings WHERE paper_id = ?1)"""
+    db.execute(sql, paper_id, reason)
 
 
 def put_first(db: Database, paper_id: int) -> None:

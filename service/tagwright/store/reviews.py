@@ -15,7 +15,7 @@ from tagwright_core.names import fold
 from tagwright_core.scheme import Scheme
 
 _SOURCE: TypeAdapter[Location] = TypeAdapter(Location)
-_SELECT = """SELECT reviews.*, schemes.body FROM reviews
+_SELECT = """SELECT reviews.*, schemes.body, id IN (SELECT review_id FROM screenings) AS screening FROM reviews
              JOIN schemes ON schemes.review_id = reviews.id AND schemes.version = reviews.scheme_version"""
 
 
@@ -32,6 +32,8 @@ def add(db: Database, draft: Review, now: float) -> Review:
             refreshed_at=now,
         )
         set_scheme(db, review_id, draft.scheme, now)
+        if draft.screening:
+            db.insert("screenings", review_id=review_id)
     return get(db, review_id)
 
 
@@ -76,8 +78,10 @@ def select(db: Database, name: str | None) -> list[Review]:
     raise NotFound(f"There is no review named '{name}'; there are: {', '.join(each.name for each in reviews)}.")
 
 
-def select_one(db: Database, name: str | None) -> Review:
-    first, *others = select(db, name)
+def select_one(db: Database, name: str | None, screening: bool = False) -> Review:
+    """Without a name, a review of the other kind is chosen only if there is none of the kind wanted."""
+    found = select(db, name)
+    first, *others = [review for review in found if review.screening == screening] or found
     if others:
         raise NotFound(f"Say which review with --review: {', '.join(each.name for each in (first, *others))}.")
     return first
@@ -105,4 +109,5 @@ def _review(row: sqlite3.Row) -> Review:
         engine_problem=row["engine_problem"],
         owner=Owner(round(row["created_at"] * 1e6), row["generation"]),
         taking_over=bool(row["taking_over"]),
+        screening=bool(row["screening"]),
     )

@@ -10,8 +10,9 @@ from tagwright.domain.paper import TagWrite
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.progress import progress
 from tagwright.domain.review import Review
+from tagwright.domain.screening import standing
 from tagwright.domain.suggest import follow_conditions
-from tagwright.store import blind, codings, journal, opinions, papers, reviews, synonyms, verdicts
+from tagwright.store import blind, codings, journal, opinions, papers, reviews, standings, synonyms, verdicts
 from tagwright.store.database import Database
 
 
@@ -73,6 +74,11 @@ def editing(db: Database, review: Review, paper_id: int) -> Iterator[Ledger]:
             coding_id=ledger.paper.coding_id,
             needs_write=0 if review.library is None else ledger.paper.needs_write + 1,
         )
+        if ledger.exclusion != ledger.paper.exclusion:
+            papers.update(db, paper_id, exclusion=ledger.exclusion)
+            papers.set_listed(db, paper_id, ledger.paper.listed)
+        if review.screening:
+            standings.save(db, review.id, paper_id, standing(ledger))
 
 
 def refresh_status(db: Database, review: Review, paper_id: int) -> None:

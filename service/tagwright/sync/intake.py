@@ -10,7 +10,7 @@ from tagwright.domain.harvest import Edit, disregard, find_edit, harvest, recove
 from tagwright.domain.ledger import Ledger
 from tagwright.domain.merging import merge_decisions
 from tagwright.domain.paper import PaperRecord, TagWrite
-from tagwright.domain.review import Review
+from tagwright.domain.review import RecordsSource, Review
 from tagwright.domain.verdicts import Origin
 from tagwright.sources.base import PaperSource
 from tagwright.store import codings, holds, journal, papers, reviews
@@ -45,6 +45,8 @@ def take_in(db: Database, settings: ReviewSettings, review: Review, source: Pape
 
     The caller holds the exchange lock from before the snapshot, so that it is not older than our own writes.
     """
+    if isinstance(review.source, RecordsSource):  # the store is their only home
+        return Intake()
     # This may read files, which no transaction should wait for.
     identities = source.identify(snapshot, papers.known(db, review.id), partial(codings.text, db))
     with db.transaction():

@@ -14,11 +14,12 @@ def examples(db: Database, review: Review, held_out: bool = False) -> list[Examp
     """The papers to learn from or, with `held_out`, those to score on. `Example.paper.id` is the paper's id.
 
     A paper that has left the review still counts: people move finished papers to other collections.
+    One that was excluded does not.
     """
     found = []
     for state in states.of_review(db, review, decided_only=True):
         paper = state.paper
-        if paper.held_out != held_out or paper.merged_into is not None:
+        if paper.held_out != held_out or paper.merged_into is not None or state.exclusion:
             continue
         fields = field_states(state)
         judged = {each.field.name: each.learnt for each in fields if each.learnt != Judgement()}

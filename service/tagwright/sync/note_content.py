@@ -63,6 +63,8 @@ def about(record: CodingRecord) -> list[tuple[str, str]]:
 
 def _summary(state: PaperState) -> list[str | list[str]]:
     tick = state.convention.status_tag("checked")
+    if state.exclusion:
+        return [f"Excluded. Removing “{state.convention.exclusion_tag(state.exclusion)}” brings it back."]
     if state.tags.inherited_check:
         return [
             f"This paper entered the review with “{tick}” on it, so nothing is suggested or recorded. "

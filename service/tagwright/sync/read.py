@@ -51,7 +51,7 @@ def read(workspace: Workspace, review: Review, jobs: Sequence[Job], backlog: Bac
         paper = papers.get(workspace.db, job.paper_id)
         try:
             item = source.item(paper.key)
-            attachment = main_attachment(item, paper.chosen_attachment) if item else None
+            attachment = main_attachment(item, paper.chosen_attachment) if item and not review.screening else None
             path = source.file(item, attachment) if item and attachment else None
             wanted = path and review.scheme.appendices
             supplements = source.supplements(item, attachment) if item and attachment and wanted else []

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from tagwright.domain.review import Review
+from tagwright.domain.review import RecordsSource, Review
 from tagwright.store import queue, reviews
 from tagwright.sync.code import code_batch
 from tagwright.sync.intake import Intake, take_in
@@ -61,7 +61,7 @@ def exchange(
     """Harvests what people changed, then writes what is pending."""
     with workspace.exchange_lock, _recording(workspace, review_id, "problem"):
         review = reviews.get(workspace.db, review_id)
-        if review.paused:
+        if review.paused or isinstance(review.source, RecordsSource):
             return
         # The second look learns the library's version after our writes, by which a restored backup is noticed.
         for _ in range(3):

@@ -37,6 +37,8 @@ def our_notes(db: Database, state: PaperState, item: Item) -> tuple[list[Note], 
 
 
 def plan_note(db: Database, state: PaperState, item: Item) -> NotePlan:
+    if state.review.screening:  # its tags say all that there is to say
+        return NotePlan(None, False, None, "", [])
     unedited, edited = our_notes(db, state, item)
     topic = digest(state.coding.text_version if state.coding else "", state.problems())
     if edited:

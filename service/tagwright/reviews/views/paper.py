@@ -89,6 +89,7 @@ class PaperView(BaseModel):
     blind: bool  # nothing from an engine is shown until a person has coded it
     queued: bool
     held_change: int | None
+    exclusion: str  # why a person has taken it out of the review; empty if it is in
     coding_id: int | None
     reading: Reading | None
     about: dict[str, str]
@@ -112,6 +113,7 @@ def paper_view(db: Database, paper_id: int) -> PaperView:
         checked=reached.checked,
         blind=state.paper.withheld,
         queued=queue.get(db, paper.id) is not None,
+        exclusion=state.exclusion,
         held_change=holds.holding(db, paper.id),
         coding_id=paper.coding_id,
         reading=record.reading if record else None,

@@ -33,6 +33,7 @@ class ReviewStatus(BaseModel):
     id: int
     name: str
     source: Location
+    screening: bool
     scheme: str
     scheme_version: str
     paused: bool
@@ -44,6 +45,7 @@ class ReviewStatus(BaseModel):
     complete: int  # checked, with an undisputed value in every field
     in_bulk: int  # with ✅, but accepted without checking
     departed: int  # left the review with decisions on them, which are kept
+    excluded: int  # taken out by a person, and in none of the other counts
     attention: int
     queued: int
     held_out: int
@@ -66,6 +68,7 @@ def review_status(workspace: Workspace, review: Review) -> ReviewStatus:
         id=review.id,
         name=review.name,
         source=review.source,
+        screening=review.screening,
         scheme=review.scheme.name,
         scheme_version=review.scheme.version,
         paused=review.paused,

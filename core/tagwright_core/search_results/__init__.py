@@ -1,0 +1,1 @@
+"""What a search of a bibliographic database gives: its records, the files that hold them, and their duplicates."""
