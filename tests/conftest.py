@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["support.browser", "support.slow", "support.zotero_fixtures"]
+pytest_plugins = ["support.api", "support.browser", "support.slow", "support.zotero_fixtures"]
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 # No test sees the user's keyring or keys.

@@ -96,7 +96,7 @@ def check(file: str, taxonomy: str | None, as_json: bool) -> None:
 @click.option("--from", "source", metavar="NAME_OR_FILE", help="Start from this scheme instead of an example.")
 @taxonomy_option
 def template(out: Path, source: str | None, taxonomy: str | None) -> None:
-    """Write a codebook to fill in, as OUT (.xlsx, .csv or .tsv)."""
+    """Write a codebook to fill in, as OUT (.xlsx, .csv, .tsv or .toml)."""
     from tagwright.imports.drafting import example_scheme
     from tagwright_core.scheme_files import load_scheme
 
@@ -154,11 +154,11 @@ def _tags_in(collection: str | None, library: str | None) -> list[frozenset[str]
 
 
 def _write_codebook(out: Path, scheme: "Scheme") -> None:
-    from tagwright_core.sheets.codebooks import write_codebook
+    from tagwright.reviews.codebooks import write_scheme
 
     if out.exists():
         raise SchemeError(f"{out} exists already; choose another name, or move it away.")
-    write_codebook(out, scheme)
+    write_scheme(out, scheme)
 
 
 COMMANDS = [scheme]

@@ -7,7 +7,6 @@ import click
 
 from tagwright.cli.common import go_ahead, json_option, open_workspace, print_json, review_option, say, warn, yes_option
 from tagwright.cli.scheme import scheme, taxonomy_option
-from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
@@ -47,12 +46,15 @@ def apply(
 ) -> None:
     """Move a review to the changed scheme in FILE, after a preview."""
     from tagwright.domain.renames import annotated, parse_rename
+    from tagwright.reviews.codebooks import outdated_file_warnings
     from tagwright.store import reviews
     from tagwright_core.scheme_files import load_scheme
 
     changed = load_scheme(file, taxonomy, warn)
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
+    for warning in outdated_file_warnings(workspace.db, review, changed):
+        warn(warning)
     changed = annotated(changed, review.scheme, [parse_rename(*each) for each in renames])
     _change(workspace, review, changed, keep, dry_run, yes, as_json)
 
@@ -83,7 +85,7 @@ def _change(
     yes: bool,
     as_json: bool,
 ) -> None:
-    from tagwright.reviews.change_scheme import change_scheme
+    from tagwright.reviews.change_scheme import change_scheme, outcome_fingerprint
     from tagwright.sync import run
 
     outcome = change_scheme(workspace, review, changed, keep, preview=True)
@@ -91,7 +93,7 @@ def _change(
     applying = bool(outcome.steps) and not dry_run
     if applying:
         go_ahead("Apply this?", yes)
-        outcome = change_scheme(workspace, review, changed, keep)
+        outcome = change_scheme(workspace, review, changed, keep, seen=None if yes else outcome_fingerprint(outcome))
         try:
             run.exchange(workspace, review.id, run.Report(review.name))
         except TagwrightError as error:
@@ -105,17 +107,14 @@ def _change(
 
 
 def _preview(outcome: "Outcome") -> list[str]:
+    from tagwright.reviews.change_scheme import effects
+
     if not outcome.steps:
         return [f"'{outcome.review}' already uses this scheme."]
-    effects = {
-        "Tags change on {}.": outcome.retagged,
-        "A field that was settled is open again on {}; the labels stay until you check it.": outcome.reopened,
-        "{} will be coded again; where you have begun, suggestions are only added.": outcome.queued,
-    }
     return [
         f"Changes to the scheme of '{outcome.review}':",
         *(f"  {step}" for step in outcome.steps),
-        *(text.format(counted(count, "paper")) for text, count in effects.items() if count),
+        *effects(outcome),
         *(["If a field's meaning is unchanged, --keep FIELD leaves it settled."] if outcome.reopened else []),
         *outcome.hints,
     ]
