@@ -29,8 +29,8 @@ _STATUSES = (
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
-    # The browser then refuses to parse any string as markup or script.
-    "require-trusted-types-for 'script'; trusted-types 'none'"
+    # The browser then refuses to parse any string as markup or script, but for the address of pdf.js's worker.
+    "require-trusted-types-for 'script'; trusted-types pdf-worker"
 )
 _HEADERS = {
     "Cache-Control": "no-store",

@@ -4,6 +4,7 @@ from flask import current_app, request, url_for
 from pydantic import BaseModel, Field
 
 from tagwright.errors import NotFound
+from tagwright.reviews.views.files import paper_files
 from tagwright.reviews.views.paper import PaperView, paper_view
 from tagwright.store import codings, holds, papers, queue, reviews
 from tagwright.web.api.router import Router
@@ -27,6 +28,18 @@ class TextPart(BaseModel):
 
 class PaperText(BaseModel):
     parts: list[TextPart]
+    version: str = Field(description="The `text_version` of quotes from this text.")
+
+
+class FileView(BaseModel):
+    name: str
+    pdf: bool
+    as_read: bool = Field(description="The places of the paper's quotes are places in this file.")
+
+
+class PaperFiles(BaseModel):
+    files: list[FileView]
+    problem: str = Field("", description="Why there are none.")
 
 
 @router.route("POST", "/reviews/{review_id}/dashboard")
@@ -47,7 +60,19 @@ def get_paper_text(service: Service, paper_id: int) -> PaperText:
     """The text that the paper's quotes come from. It is empty until the paper has been read."""
     text = codings.text(service.workspace.db, papers.get(service.workspace.db, paper_id).id)
     parts = text.parts(appendices=True) if text else []
-    return PaperText(parts=[TextPart(heading=part.heading, text=part.text) for part in parts])
+    version = text.text_version if text else ""
+    return PaperText(parts=[TextPart(heading=part.heading, text=part.text) for part in parts], version=version)
+
+
+@router.route("GET", "/papers/{paper_id}/files")
+def get_paper_files(service: Service, paper_id: int) -> PaperFiles:
+    """The paper's own file, then its supplements."""
+    paper = papers.get(service.workspace.db, paper_id)
+    try:
+        files = paper_files(service.workspace, paper.id)
+    except NotFound as error:
+        return PaperFiles(files=[], problem=str(error))
+    return PaperFiles(files=[FileView(name=each.name, pdf=each.is_pdf, as_read=each.as_read) for each in files])
 
 
 @router.route("POST", "/papers/{paper_id}/refresh")

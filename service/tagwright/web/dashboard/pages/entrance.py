@@ -12,7 +12,7 @@ from tagwright.web.dashboard.logins import ENTRANCE
 from tagwright.web.dashboard.site import site
 
 # Windows takes these from its registry, where a script may be listed as plain text.
-_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+TYPES = {".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript", ".svg": "image/svg+xml"}
 
 
 @site.get(f"{ENTRANCE}<code>")
@@ -27,4 +27,4 @@ def enter(code: str) -> ResponseReturnValue:
 @site.get("/static/<name>")
 def asset(name: str) -> ResponseReturnValue:
     folder = Path(__file__).parents[1] / "static"
-    return send_from_directory(folder, name, request.environ, mimetype=_TYPES.get(Path(name).suffix))
+    return send_from_directory(folder, name, request.environ, mimetype=TYPES.get(Path(name).suffix))

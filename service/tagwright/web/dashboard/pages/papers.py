@@ -11,9 +11,16 @@ from tagwright.reviews.views import counts
 from tagwright.reviews.views.table import Filter, paper_ids, paper_table
 from tagwright.store import papers
 from tagwright.web.dashboard.menu import Stage
+from tagwright.web.dashboard.pages.pdfs import PDFJS
 from tagwright.web.dashboard.site import page, papers_behind, render, workspace
 from tagwright_core.errors import TagwrightError
+from tagwright_core.kinds import KINDS
 from tagwright_core.textfiles import explain
+
+_KINDS = {
+    name: {trait: getattr(kind, trait) for trait in ("shape", "closed", "extracted", "numeric")}
+    for name, kind in KINDS.items()
+}
 
 
 @page("/check", Stage.CODE, "Check", order=10)
@@ -25,7 +32,7 @@ def check() -> str:
     if paper_id and not (paper and paper.review_id == g.review.id):
         raise NotFound(f"The review '{g.review.name}' has no such paper.")
     listed = None if (wanted := _filter()) == Filter() else paper_ids(db, g.review, wanted)
-    return render("check.html", paper=paper, listed=listed)
+    return render("check.html", paper=paper, listed=listed, kinds=_KINDS, has_viewer=PDFJS.is_dir())
 
 
 @page("/papers", Stage.CODE, "Papers", order=20)

@@ -3,8 +3,9 @@ import "./clicks.js";
 import { Refusal, button, byId, element, get, pause, post, showError } from "./common.js";
 import { draftsOf } from "./drafts.js";
 import { fieldCard, hasUnseen, outcome, shownName } from "./fields.js";
+import { READING_KEYS, closePaper, showPaper } from "./reading.js";
 import { moveEdge, search, selectionBar } from "./selection.js";
-import { markQuote, selected, showText } from "./text.js";
+import { markQuote, selected } from "./text.js";
 import { nextPaper, prepareNext, refreshed } from "./upcoming.js";
 
 const root = byId("check");
@@ -199,7 +200,7 @@ async function show(shown) {
   if (shown && isRecoded) {
     const [text, present] = await Promise.all([get(`/papers/${shown.id}/text`), get(`/reviews/${reviewId}/scheme`)]);
     scheme = present;
-    showText(text.parts);
+    showPaper(shown, text);
     search("");
   }
   paper = shown;
@@ -213,6 +214,7 @@ async function show(shown) {
   if (isOther) history.replaceState(null, "", addressOf(paper));
   byId("panes").hidden = !paper;
   byId("done").hidden = Boolean(paper);
+  if (!paper) closePaper();
   if (!paper) return showEnd();
   redraw();
   if (isRecoded) {
@@ -315,6 +317,7 @@ function step(by) {
 const MOVES = { j: 1, arrowdown: 1, k: -1, arrowup: -1 };
 const FIELD_KEYS = {
   a: () => cursor.keys.accept(),
+  r: () => cursor.keys.reject?.(),
   x: () => cursor.keys.reject?.(),
   0: () => cursor.keys.none(),
   f: () => cursor.keys.complete(),
@@ -337,13 +340,15 @@ document.addEventListener("keydown", (event) => {
   const [key, { target }] = [event.key.toLowerCase(), event];
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.defaultPrevented) return;
   if (!root.contains(target) && target !== document.body) return;
-  if (target.matches("input, select, textarea")) {
+  const isLetterInList = target.matches("#reading select") && /^\S$/.test(key); // it would pick an entry, unseen
+  if (target.matches("input, select, textarea") && !isLetterInList) {
     if (key !== "escape") return;
     event.preventDefault(); // or a search box would be emptied
     return (paper ? cursor : byId("title")).focus({ preventScroll: true });
   }
   if (key === "enter" && target.matches("button, a, summary")) return;
-  if (key in MOVES && paper && !(target === byId("text") && key.startsWith("arrow"))) step(MOVES[key]);
+  if (key in MOVES && paper && !(byId("sheets").contains(target) && key.startsWith("arrow"))) step(MOVES[key]);
+  else if (key in READING_KEYS && paper) READING_KEYS[key]();
   else if (key in EDGES && paper && !target.matches(".scrolls")) moveEdge(event.shiftKey ? "end" : "start", EDGES[key]);
   else if (key in FIELD_KEYS && paper) event.repeat || FIELD_KEYS[key]();
   else if (key in PAGE_KEYS) event.repeat || PAGE_KEYS[key]();

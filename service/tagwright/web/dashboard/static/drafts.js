@@ -1,9 +1,10 @@
 // What has been typed on a paper and not saved: a text or rows for each field.
 // It is in the browser's storage, so it outlasts other decisions, other papers, a reload and a closed tab.
 import { button, element } from "./common.js";
+import { typeOf } from "./kinds.js";
 
 export function draftsOf(paper) {
-  const key = (field) => JSON.stringify(["draft", paper.review_id, paper.key, field.name, field.kind === "records"]);
+  const key = (field) => JSON.stringify(["draft", paper.review_id, paper.key, field.name, typeOf(field).hasRows]);
   return {
     get: (field) => JSON.parse(localStorage.getItem(key(field))),
     set: (field, draft) => localStorage.setItem(key(field), JSON.stringify(draft)),

@@ -1,18 +1,20 @@
 // Drawing a paper's fields. Each `.stop` is a place for the cursor, and knows what the keys do there.
 import { button, counted, element, placed } from "./common.js";
+import { typeOf } from "./kinds.js";
 import { quotes, rejectedQuotes } from "./quotes.js";
 import { rowsEditor, saveRows } from "./rows.js";
 import { chooseFromTree } from "./tree.js";
-import { isExtracted, takeWords, typingBox } from "./typing.js";
+import { takeWords, typingBox } from "./typing.js";
 
 const NONE = "(none)";
 const STANDINGS = { accepted: "Accepted", inherited: "From before", suggested: "Suggested", rejected: "Rejected", other: "" };
 const DERIVED = "This is not in the quote: the model worked it out, or worded it itself.";
 
+const isExtracted = (field) => typeOf(field).extracted;
 const having = (field, ...standings) => field.labels.filter((label) => standings.includes(label.standing));
 const present = (field) => having(field, "accepted", "inherited", "suggested");
 const noneName = (field) => (field.none_name === NONE ? "None applies" : field.none_name);
-const attaching = (field, label, { act }) => (quote, saved) => act({ kind: "attach", field: field.name, label, quote }, { saved });
+const attaching = (field, label, { act }) => (quoting, saved) => act({ kind: "attach", field: field.name, label, ...quoting }, { saved });
 const detail = (...children) => element("div", { className: "detail" }, ...children);
 
 export const shownName = (field, name) => (name === NONE ? noneName(field) : [name, field.unit].filter(Boolean).join(" "));
@@ -90,7 +92,7 @@ function labelStops(field, fieldKeys, page) {
     stops.push(stop([field.name, "more"], { ariaLabel: more.textContent }, keys, more));
   }
   const isEdited = page.editing.has(field.name) || page.drafts.has(field) || !present(field).length;
-  if (field.kind === "open" || (isExtracted(field) && isEdited)) stops.push(typingStop(field, fieldKeys, page));
+  if (typeOf(field).isTyped && (isEdited || !isExtracted(field))) stops.push(typingStop(field, fieldKeys, page));
   return stops;
 }
 
@@ -119,7 +121,7 @@ function rowsStop(field, fieldKeys, page) {
     const [, row, column] = JSON.parse(cell.dataset.place);
     page.cells.set(field.name, cell.dataset.place);
     keys.target = `${field.name}: ${column}, row ${row + 1}`;
-    keys.take = (words, quote, then) => {
+    keys.take = (words, quoting, then) => {
       cell.value = words;
       cell.oninput();
       then();
@@ -161,8 +163,7 @@ export function fieldCard(field, page) {
   const state = element("span", { className: field.settled && field.applies !== false ? "settled" : "muted" }, stateOf(field));
   const canFold = field.applies === false && !page.drafts.has(field);
   if (canFold && !page.unfolded.has(field.name)) return foldedCard(field, state, page);
-  const isRecords = field.kind === "records";
-  const isList = ["multi", "open"].includes(field.kind);
+  const { hasRows: isRecords, isList, isTyped } = typeOf(field);
   const none = () => page.act({ kind: "none", field: field.name });
   const complete = () => (isRecords ? saveRows(field, page) : page.act({ kind: "confirm", field: field.name }));
   const reopen = () => page.act({ kind: "reopen", field: field.name });
@@ -173,7 +174,7 @@ export function fieldCard(field, page) {
     !field.settled && isList && placed([field.name, "whole"], button("Complete", complete)),
     canFold && placed([field.name, "fold"], button("Hide", fold, { ariaExpanded: "true", ariaLabel: `Hide ${field.name}` })),
   ];
-  const take = (isExtracted(field) || field.kind === "open") && takeWords(field, page);
+  const take = isTyped && takeWords(field, page);
   const keys = { none, complete, take, attach: attaching(field, "", page), target: field.name };
   const condition = field.applies !== true && `Applies when ${field.applies_when}.`;
   return card(
@@ -189,7 +190,7 @@ export function fieldCard(field, page) {
 // What "Checked" would record, so that the page can say so beforehand.
 export function outcome(paper) {
   const fields = paper.fields.filter((field) => field.applies !== false);
-  const brief = (field, name) => ({ number: `${field.name} ${shownName(field, name)}`, text: `the ${field.name}` })[field.kind] ?? name;
+  const brief = (field, name) => (typeOf(field).numeric ? `${field.name} ${shownName(field, name)}` : isExtracted(field) ? `the ${field.name}` : name);
   const suggested = fields.flatMap((field) => having(field, "suggested").map(({ name }) => brief(field, name)));
   const open = fields.filter((field) => !field.settled && !present(field).length);
   const listed = suggested.length > 6 ? `the ${suggested.length} suggestions left` : suggested.join("; ");

@@ -1,6 +1,7 @@
 // The editor for the rows of a records field.
 import { button, element, placed } from "./common.js";
 import { draftNote, saveDraft } from "./drafts.js";
+import { typeOf } from "./kinds.js";
 import { markNumber, markWords } from "./text.js";
 import { chooseFromTree } from "./tree.js";
 
@@ -14,7 +15,7 @@ function treeEditor(column, branches, row, place, changed) {
     // The levels of the label that goes were never the person's own choice.
     for (const level of Object.keys(branches.find(isChosen(row, column))?.levels ?? {})) delete row[level];
     const toggled = chosen.includes(branch?.name) ? chosen.filter((name) => name !== branch.name) : [...chosen, branch?.name];
-    row[column.name] = !branch ? null : column.kind === "multi" ? toggled : branch.name;
+    row[column.name] = !branch ? null : typeOf(column).isList ? toggled : branch.name;
     Object.assign(row, branch?.levels);
     changed(place);
   };
@@ -34,8 +35,8 @@ function cellEditors(field, columns, row, index, changed) {
     const editor = cellEditor(column, row, place, changed);
     const control = editor.lastElementChild;
     control.disabled = chosen.some(({ levels }) => Object.hasOwn(levels, column.name));
-    if (column.kind === "number") control.markInPaper = () => markNumber(control.value, field.passages);
-    else if (column.verbatim || column.kind === "text") control.markInPaper = () => markWords(control.value, section());
+    if (typeOf(column).numeric) control.markInPaper = () => markNumber(control.value, field.passages);
+    else if (column.verbatim || typeOf(column).isProse) control.markInPaper = () => markWords(control.value, section());
     return editor;
   });
 }
@@ -47,7 +48,8 @@ function cellEditor(column, row, place, changed) {
   };
   const chosen = asList(row[column.name]);
   const names = column.labels.map((label) => label.name);
-  if (column.kind === "multi") {
+  const { closed, isList, isProse, numeric } = typeOf(column);
+  if (closed && isList) {
     const boxes = names.map((name) =>
       placed([...place, name], element("input", { type: "checkbox", value: name, checked: chosen.includes(name) })),
     );
@@ -56,13 +58,13 @@ function cellEditor(column, row, place, changed) {
     return element("fieldset", { onchange }, element("legend", {}, column.name), labels);
   }
   const isLong = column.holds === "definition";
-  const typed = { value: chosen.join("; "), dir: "auto", className: "cell", placeholder: column.kind === "number" ? "not reported" : "" };
+  const typed = { value: chosen.join("; "), dir: "auto", className: "cell", placeholder: numeric ? "not reported" : "" };
   const control =
-    column.kind === "single"
+    closed
       ? element("select", {}, ["", ...names].map((name) => new Option(name, name, false, chosen.includes(name))))
-      : element(isLong || column.kind === "text" ? "textarea" : "input", typed);
+      : element(isLong || isProse ? "textarea" : "input", typed);
   control.oninput = () => set(control.value);
-  const properties = { className: isLong ? "wide" : `${column.kind}-cell`, title: column.question };
+  const properties = { className: isLong ? "wide" : numeric ? "numeric" : isProse ? "prose-cell" : "", title: column.question };
   return element("label", properties, column.unit ? `${column.name} (${column.unit})` : column.name, placed(place, control));
 }
 
@@ -91,7 +93,7 @@ export function rowsEditor(field, columns, page) {
   const add = () => {
     rows.push({});
     const [first] = columns;
-    const box = first.kind === "multi" && !first.tree.length ? [first.labels[0].name] : [];
+    const box = typeOf(first).closed && typeOf(first).isList && !first.tree.length ? [first.labels[0].name] : [];
     changed([field.name, rows.length - 1, first.name, ...box]);
   };
   const controls = [

@@ -1,9 +1,11 @@
 // The paper's text, with one quote marked in it and one stretch selected. A stretch is `{ part, start, end }`.
 import { byId, element } from "./common.js";
 import { isTable, layOut, markRuns, overlapping } from "./layout.js";
+import { findIn } from "./matching.js";
 
 const pane = byId("text");
-let parts = [];
+export const changes = new EventTarget(); // "marked", "selected" and "scroll", which the PDF follows
+export let parts = [];
 let markedRuns = [];
 export let marked = null;
 export let selected = null; // kept apart from the browser's selection, which a click on a field would lose
@@ -17,17 +19,7 @@ export function showText(paperParts) {
   select(null);
 }
 
-function pattern(words, whole) {
-  const escaped = words.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
-  return new RegExp(whole ? `(?<![\\p{L}\\p{N}]|\\d[.,])${escaped}(?![\\p{L}\\p{N}]|[.,]\\d)` : escaped, "giu");
-}
-
-// Every stretch with these words, whatever the spacing and case.
-export function findWords(words, whole = false) {
-  if (!words.trim()) return [];
-  const sought = pattern(words, whole);
-  return parts.flatMap((part) => [...part.text.matchAll(sought)].map(({ 0: found, index }) => ({ part, start: index, end: index + found.length })));
-}
+export const findWords = (words, whole) => findIn(parts, words, whole);
 
 function findQuote({ quote, section }) {
   const holding = parts.filter((part) => part.text.includes(quote));
@@ -56,16 +48,21 @@ export function markNumber(number, evidence) {
   mark(findWords(number, true).find(isQuoted) ?? quotes[0]);
 }
 
-export const markQuote = (evidence) => mark(evidence && findQuote(evidence));
+// A quote that the text lacks is a part of its own, since the PDF may have it.
+export function markQuote(evidence) {
+  const alone = evidence && { part: { text: evidence.quote, runs: [] }, start: 0, end: evidence.quote.length };
+  mark(evidence && { ...(findQuote(evidence) ?? alone), evidence });
+}
 
 // The browser's selection would shift when the text under it is drawn again.
-export const releaseSelection = () => pane.contains(getSelection().anchorNode) && getSelection().removeAllRanges();
+export const releaseSelection = () => byId("sheets").contains(getSelection().anchorNode) && getSelection().removeAllRanges();
 
 function mark(stretch) {
   releaseSelection();
   markedRuns.forEach(({ node, words }) => node.replaceChildren(words));
   marked = stretch;
   markedRuns = stretch ? markRuns(stretch.part.runs, stretch.start, stretch.end) : [];
+  changes.dispatchEvent(new Event("marked"));
   if (selected) paint();
   else if (stretch) scrollTo(stretch);
 }
@@ -84,10 +81,13 @@ function rangeOf({ part, start, end }) {
   return range;
 }
 
-export function scrollTo(stretch) {
+export function scrollTo(stretch, toTop = false) {
+  changes.dispatchEvent(new CustomEvent("scroll", { detail: { stretch, toTop } }));
   const box = rangeOf(stretch).getBoundingClientRect();
   const top = box.top - pane.getBoundingClientRect().top;
-  if (box.height && (top < 40 || top + box.height > pane.clientHeight - 120)) pane.scrollTop += top - pane.clientHeight / 3;
+  if (!box.height) return;
+  if (toTop) pane.scrollTop += top - 60;
+  else if (top < 40 || top + box.height > pane.clientHeight - 120) pane.scrollTop += top - pane.clientHeight / 3;
 }
 
 const paint = () => CSS.highlights?.set("selected", new Highlight(...(selected ? [rangeOf(selected)] : [])));
@@ -95,7 +95,7 @@ const paint = () => CSS.highlights?.set("selected", new Highlight(...(selected ?
 export function select(stretch) {
   selected = stretch;
   paint();
-  pane.dispatchEvent(new Event("selected"));
+  changes.dispatchEvent(new Event("selected"));
 }
 
 // What a range covers of the first section that it touches, without the space around it.

@@ -1,8 +1,7 @@
 // The box in which a new label, a number or a text is typed.
 import { element, placed } from "./common.js";
 import { draftNote, saveDraft } from "./drafts.js";
-
-export const isExtracted = (field) => ["number", "text"].includes(field.kind);
+import { typeOf } from "./kinds.js";
 
 // The box of an open field is free for the next label at once, and gets a refused one back.
 function addLabel(field, action, { act, drafts }, then) {
@@ -15,24 +14,24 @@ function addLabel(field, action, { act, drafts }, then) {
 
 // Makes selected words the field's value. If they are refused they go into the box, unless something is typed there.
 export function takeWords(field, page) {
-  return (label, quote, then) => {
+  return (label, quoting, then) => {
     const { drafts, quoted } = page;
     const refused = () => {
       if (drafts.has(field)) return false;
       drafts.set(field, label);
-      quoted.set(field.name, quote);
+      quoted.set(field.name, quoting);
       then();
       return true;
     };
-    page.act({ kind: "accept", field: field.name, label, quote }, { saved: then, refused });
+    page.act({ kind: "accept", field: field.name, label, ...quoting }, { saved: then, refused });
   };
 }
 
 export function typingBox(field, page) {
-  const isValue = isExtracted(field);
-  const input = element(field.kind === "text" ? "textarea" : "input", {
+  const { extracted: isValue, numeric, isProse } = typeOf(field);
+  const input = element(isProse ? "textarea" : "input", {
     ariaLabel: isValue ? `The value of ${field.name}` : `A new label for ${field.name}`,
-    placeholder: { open: "Another label", number: "A number", text: "Type it, or select it in the paper" }[field.kind],
+    placeholder: numeric ? "A number" : isValue ? "Type it, or select it in the paper" : "Another label",
     value: page.drafts.get(field) ?? page.editing.get(field.name) ?? "",
     dir: "auto",
   });
@@ -51,7 +50,7 @@ export function typingBox(field, page) {
   const onsubmit = (event) => {
     event.preventDefault();
     if (!input.value.trim() || page.isTurning()) return;
-    const action = { kind: "accept", field: field.name, label: input.value, quote: page.quoted.get(field.name) ?? "" };
+    const action = { kind: "accept", field: field.name, label: input.value, ...page.quoted.get(field.name) };
     const then = () => page.quoted.delete(field.name);
     if (isValue) {
       page.drafts.set(field, input.value);
@@ -64,7 +63,7 @@ export function typingBox(field, page) {
   };
   const form = element(
     "form",
-    { className: `buttons typing ${field.kind}-box`, onsubmit },
+    { className: numeric ? "buttons typing numeric" : "buttons typing", onsubmit },
     placed([field.name, "input"], input),
     field.unit && element("span", {}, field.unit),
     element("button", {}, isValue ? "Save" : "Add"),
