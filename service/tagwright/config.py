@@ -68,6 +68,7 @@ class TrainingSettings(_Table):
     preset: str = "paper"
     recipe: dict[str, Any] = {}  # changes to the preset
     teacher: LlmSettings | None = None
+    teacher_consent: str = ""  # the connected model that the user has allowed to teach, and its address
     gate: GateRule = GateRule()
     min_papers: int = Field(default=20, ge=1)
     min_new_papers: int = Field(default=5, ge=1)

@@ -132,7 +132,9 @@ def test_a_blind_paper_shows_nothing_until_it_is_coded(stand_in, make_lab, tmp_p
     assert not lab.examples() and learn.examples(lab.workspace.db, lab.review, held_out=True)
     # Coming round to the suggestions afterwards does not flatter the model.
     lab.edit(key, add=["outcome: pain", "outcome: sleep"], remove=["outcome: mood"])
-    (setting, found), *others = gather(lab.workspace.db, lab.review).accuracy.items()
+    (setting, found), *others = gather(
+        lab.workspace.db, lab.review, lab.workspace.engines.language.log
+    ).accuracy.items()
     assert (setting, others, [each.exact for each in found.fields]) == ("blind", [], [1, 0])
 
 
@@ -189,7 +191,7 @@ def test_the_report_states_what_the_log_shows(lab):
     lab.edit(wrong, add=["design: cohort"])
     act(lab.workspace.db, lab.paper(bulk).id, Action(kind="check", unchecked=True))
     opine(lab, imported, "", "design", "RCT")
-    facts = gather(lab.workspace.db, lab.review)
+    facts = gather(lab.workspace.db, lab.review, lab.workspace.engines.language.log)
     assert (facts.values_decided, facts.values_in_bulk, list(facts.accuracy)) == (4, 2, ["in_view"])
     text = methods_text(facts)
     for statement in (

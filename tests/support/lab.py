@@ -211,7 +211,7 @@ class Lab:
         return review_status(self.workspace, self.review)
 
     def facts(self):
-        return gather(self.workspace.db, self.review)
+        return gather(self.workspace.db, self.review, self.workspace.engines.language.log)
 
     def restore(self, backup):
         self.close()

@@ -10,6 +10,7 @@ from tagwright_core.paper import Paper
 from tagwright_training.adapters import WEIGHTS, Card, outline
 from tagwright_training.errors import HostAwayError
 from tagwright_training.host.messages import PROTOCOL, HostStatus, Job
+from tagwright_training.snapshot import Snapshot
 
 BASE = "Qwen/Qwen3-8B"
 SETTINGS = """
@@ -24,7 +25,7 @@ gate = {{ min_papers = 4, resamples = 200 }}
 
 class ScriptedHost:
     def __init__(self):
-        self.snapshots, self.reads = [], []
+        self.snapshots, self.reads, self.teachers = [], [], []
         self.engines = {None: Guesser("base", lambda paper: "macaque")}
         self.next_guess, self.card_changes = truth, {}
         self.away = False
@@ -35,9 +36,14 @@ class ScriptedHost:
             raise HostAwayError("The host cannot be reached.")
         return HostStatus(protocol=PROTOCOL, base_model=BASE, server="vllm", state="serving", adapters=[], jobs=[])
 
+    def shorten(self, snapshot, recipe):
+        self.status()
+        return Snapshot.build(snapshot.scheme, snapshot.entries("train", "validation"))
+
     def submit(self, snapshot, recipe, teacher):
         self.status()
         self.snapshots.append(snapshot)
+        self.teachers.append(teacher)
         return Job(id=str(len(self.snapshots) - 1), state="queued", submitted=0, teacher="")
 
     def job(self, job_id):

@@ -30,6 +30,7 @@ from tagwright_training.host.messages import TeacherServer
 from tagwright_training.host.service import Host
 from tagwright_training.host.settings import HostSettings
 from tagwright_training.run import Run, StoppedError
+from tagwright_training.traces import Taught, Trace
 from tagwright_training.trainer import Trainer
 
 STAND_IN = (sys.executable, str(Path(__file__).with_name("vllm_stand_in.py")))
@@ -207,6 +208,18 @@ def test_the_base_model_teaches_unless_a_teacher_is_named(trainer, training, tin
     trainer.close()
     files = [path for path in [*folder.rglob("*"), *store.folder.rglob("*")] if path.is_file()]
     assert not [path for path in files if b"teacher-secret" in path.read_bytes()]
+
+
+def test_traces_that_come_with_the_order_are_learnt_from(trainer, training, tiny, store):
+    training.may_end.set()
+    recipe = tiny_model.recipe(tiny, mode="sft")
+    (entry,) = trainer.shorten(tiny_model.snapshot(1, held_out=2), recipe).entries()
+    trace = Trace("teacher", '<think>[animal: mouse] "We fed each mouse"</think><answer>{"animal": "mouse"}</answer>')
+    stopped = Trace("evidence", "", unasked="The cap is reached.")
+    taught = Taught(teacher="paid", traces={entry.example.paper.id: trace, "paper-001": stopped})
+    card = trainer.wait(submit(trainer, tiny, 2, taught).id, store).card
+    assert (card.teacher, list(card.traces.values())) == ("paid", ["teacher", "evidence"])
+    assert "stopped with 1 of the papers left" in card.teacher_warning and "cap is reached" in card.teacher_warning
 
 
 def test_jobs_outlive_the_host_and_can_be_cancelled(folder, settings, training, tiny, store):

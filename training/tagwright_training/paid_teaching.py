@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tagwright_core.engines.llm.backend import ReplyError
 from tagwright_core.engines.llm.prompt import Message
 from tagwright_core.files import save_atomically
 from tagwright_training.errors import TeacherStoppedError
@@ -18,11 +19,16 @@ from tagwright_training.traces import Taught, Teacher, Trace, make_trace
 
 REFUSED_IN_A_ROW = 8  # papers
 _AT_ONCE = 4  # few, since those under way when the teacher is given up are paid for too
-_BYTES_PER_TOKEN = 4  # the host counts exactly, with the base model's tokenizer
+BYTES_PER_TOKEN = 4  # the host counts exactly, with the base model's tokenizer
 
 
 def teach(
-    fitted: Snapshot, settings: Traces, teacher: Teacher, cache: Path, report: Callable[[int, int], None]
+    fitted: Snapshot,
+    settings: Traces,
+    teacher: Teacher,
+    cache: Path,
+    report: Callable[[int, int], None],
+    on_sent: Callable[[], None] = lambda: None,
 ) -> Taught:
     """The teacher's trace for each paper of a snapshot from `lessons.fit_snapshot`, or why there is none."""
     scheme = fitted.scheme
@@ -30,17 +36,20 @@ def teach(
     streak = _Streak(cache / f"{hashlib.sha256(key.encode()).hexdigest()}.streak")
 
     def fits(completion: str) -> bool:
-        return len(completion.encode(errors="replace")) <= _BYTES_PER_TOKEN * settings.max_tokens
+        return len(completion.encode(errors="replace")) <= BYTES_PER_TOKEN * settings.max_tokens
 
     def trace(entry: Entry) -> Trace:
-        watched = _Watched(teacher, streak)
+        watched = _Watched(teacher, streak, on_sent)
         made = make_trace(entry, scheme, settings, watched, cache, fits)
         if watched.asked and not made.unasked:
             streak.note(made.refusal, lasting=watched.replied)
         return made
 
     entries = [each for each in fitted.entries() if settled_fields(scheme, each.example)]
-    traces = zip(entries, side_by_side(trace, entries, _AT_ONCE, report), strict=True)
+    try:
+        traces = zip(entries, side_by_side(trace, entries, _AT_ONCE, report), strict=True)
+    finally:
+        streak.over = True  # after a cancellation, the papers under way get no further attempt
     return Taught(teacher=teacher.name, traces={entry.example.paper.id: made for entry, made in traces})
 
 
@@ -55,6 +64,7 @@ class _Streak:
 
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.Lock()
+        self.over = False
         self._refusals = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
         self._failures: list[str] = []  # a request that failed was not paid for, and may work tomorrow
 
@@ -67,6 +77,8 @@ class _Streak:
             save_atomically(self._path, "\n".join(self._refusals).encode())
 
     def check(self) -> None:
+        if self.over:
+            raise TeacherStoppedError("The training was stopped.")
         for reasons, what in ((self._refusals, "its traces were refused"), (self._failures, "its requests failed")):
             if len(reasons) >= REFUSED_IN_A_ROW:
                 ((commonest, _),) = Counter(reasons[:REFUSED_IN_A_ROW]).most_common(1)
@@ -81,6 +93,7 @@ class _Watched:
 
     teacher: Teacher
     streak: _Streak
+    on_sent: Callable[[], None]
     asked: bool = False
     replied: bool = False
 
@@ -98,6 +111,11 @@ class _Watched:
     def explain(self, messages: Sequence[Message], max_tokens: int) -> str:
         self.streak.check()
         self.asked = True
-        reply = self.teacher.explain(messages, max_tokens)
+        try:
+            reply = self.teacher.explain(messages, max_tokens)
+        except ReplyError:  # any other error is raised before the paper goes, as at the spending cap
+            self.on_sent()
+            raise
+        self.on_sent()
         self.replied = True
         return reply

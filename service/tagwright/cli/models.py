@@ -6,7 +6,7 @@ import click
 
 from tagwright.cli.common import json_option, open_workspace, print_json, review_option, say
 from tagwright.cli.scores import comparison_lines
-from tagwright.cli.training import account
+from tagwright.cli.teacher import TEACHER_HINT
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
@@ -114,13 +114,15 @@ def _show(overview: "Models") -> None:
     say(f"{overview.review}: {in_use} is promoted{', and the model is frozen' if overview.frozen else ''}.")
     for engine in ("llm", "quick"):
         if fields := [field for field, chosen in overview.routes.items() if chosen == engine]:
-            say(f"The {engine} engine answers: {', '.join(fields)}.")
+            model = f" ({overview.llm})" if engine == "llm" else ""
+            say(f"The {engine} engine{model} answers: {', '.join(fields)}.")
     for version in overview.versions:
         say(_line(version))
-    if overview.last_training:
-        say(f"Last training: {account(overview.last_training)}")
-    if overview.cannot_train:
-        say(overview.cannot_train)
+    if overview.account:
+        say(f"Last training: {overview.account}")
+    say(overview.cannot_train or overview.teacher.summary)
+    if overview.teacher.could_teach and not overview.cannot_train:
+        say(TEACHER_HINT.format(overview.teacher.could_teach))
 
 
 def _line(version: "ModelVersion") -> str:

@@ -14,7 +14,7 @@ def report(review_name: str | None, as_json: bool) -> None:
     from tagwright.store import reviews
 
     workspace = open_workspace()
-    facts = gather(workspace.db, reviews.select_one(workspace.db, review_name))
+    facts = gather(workspace.db, reviews.select_one(workspace.db, review_name), workspace.engines.language.log)
     if as_json:
         print_json({"text": methods_text(facts), **dict(facts)})
     else:

@@ -44,5 +44,4 @@ def score_lines(cards: Mapping[_Name, tuple["Scorecard", ...]]) -> Iterator[str]
 
 
 def _row(what: str, engine: str, scores: "Scores") -> tuple[str, ...]:
-    figures = (f"{each.value:.2f} ({each.low:.2f}-{each.high:.2f})" for each in scores.metrics.values())
-    return what, engine, str(scores.papers), *figures
+    return what, engine, str(scores.papers), *map(str, scores.metrics.values())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tagwright.cli.common import json_option, open_workspace, print_json, review_option, say
-from tagwright.cli.training import account
+from tagwright.retraining.account import account
 from tagwright.wording import counted
 
 if TYPE_CHECKING:

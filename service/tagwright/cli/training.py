@@ -9,6 +9,8 @@ import click
 
 from tagwright.cli.common import json_option, open_workspace, print_json, progress_bar, review_option, say
 from tagwright.cli.scores import comparison_lines, score_lines
+from tagwright.cli.teacher import TEACHER_HINT
+from tagwright.retraining.account import STAGES, account
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
@@ -18,13 +20,6 @@ if TYPE_CHECKING:
     from tagwright.workspace import Workspace
 
 _PATIENCE = 600  # seconds without the host, once it has the job
-STAGES = {
-    "waiting": "Waiting for the GPU",
-    "traces": "Writing reasoning traces",
-    "sft": "Fine-tuning",
-    "rl": "Reinforcement learning",
-    "gate": "Scoring on held-out papers",
-}
 
 
 @click.command()
@@ -50,7 +45,7 @@ def train(
         raise TagwrightError("--preset goes with --plan; to train with a preset, set it under [training].")
     if plan:
         return _plan(preset, as_json)
-    from tagwright.retraining import training
+    from tagwright.retraining import teaching, training
     from tagwright.store import reviews, trainings
 
     workspace = open_workspace()
@@ -62,6 +57,8 @@ def train(
         return print_json(result) if as_json else say(account(result))
     if obstacle := workspace.engines.language.host.obstacle:
         raise TagwrightError(obstacle)
+    if model := teaching.teaching(workspace.config).could_teach:
+        say(TEACHER_HINT.format(model), err=True)
     with _progress() as report:
         result = training.train(workspace, review, "request", report, patience=_PATIENCE)
     judged = result.state in ("promoted", "refused", "not_enough_evidence", "frozen")
@@ -112,17 +109,6 @@ def evaluate(review_name: str | None, version_id: str | None, as_json: bool) -> 
             say(f"Answering now: {', '.join(f'{field} by {engine}' for field, engine in result.routes.items())}.")
     if result.problem:
         raise TagwrightError(f"The llm was not scored. {result.problem}")
-
-
-def account(training: "Training") -> str:
-    if training.state == "queued":
-        return "Queued; the running service starts it."
-    if training.state == "running":
-        steps = f", {training.done} of {training.total}" if training.total else ""
-        return f"{STAGES.get(training.stage, 'Starting')}{steps}."
-    lead = {"waiting": "Waiting for the host", "not_enough_evidence": "Not promoted", "frozen": "Not promoted"}
-    recoded = f" {counted(training.recoded, 'untouched paper')} queued for recoding." if training.recoded else ""
-    return f"{lead.get(training.state, training.state.capitalize())}. {training.message}{recoded}"
 
 
 def _plan(preset: str | None, as_json: bool) -> None:

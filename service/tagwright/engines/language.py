@@ -18,6 +18,8 @@ from tagwright_core.paper import Paper
 from tagwright_training.adapters import AdapterStore, Version
 from tagwright_training.errors import AdapterError
 
+_PROBE_SECONDS = 10
+
 
 @dataclass(frozen=True)
 class LanguageModel:
@@ -52,6 +54,16 @@ class LanguageModels:
         if self._connected is None and (settings := self._config.llm_server):
             self._connected = LlmEngine(settings, lambda: llm_key(self._home, settings.url), log=self.log)
         return self._connected
+
+    def reach_connected(self) -> None:
+        """Raises EngineError at once unless the connected server lists its model. It costs nothing."""
+        if (settings := self._config.llm_server) and settings.backend != "transformers":
+            impatient = settings.model_copy(update={"retries": 0, "timeout": _PROBE_SECONDS})
+            engine = LlmEngine(impatient, llm_key(self._home, settings.url))
+            try:
+                engine.prompt_budget()
+            finally:
+                engine.release()
 
     def hosted(self, version: Version | None) -> LanguageModel:
         name = version.id if version else self._config.training.resolved.base_model

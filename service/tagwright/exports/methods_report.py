@@ -13,8 +13,10 @@ from tagwright.domain.field_state import field_states
 from tagwright.domain.opinions import LEAD
 from tagwright.domain.review import Review
 from tagwright.domain.scoring import Comparison, Setting, comparisons, reopened_since
+from tagwright.exports.recipients import Recipient, recipients
 from tagwright.store import changes, codings, listings, states, synonyms
 from tagwright.store.database import Database
+from tagwright.store.llm_log import LlmLog
 from tagwright.wording import counted
 from tagwright_core.kinds import KINDS
 
@@ -48,6 +50,7 @@ class Facts(BaseModel):
     coded: int  # by a model
     abstract_only: int
     models: list[ModelUse]
+    sent_to: list[Recipient]
     decided_from: date | None
     decided_until: date | None
     papers_checked: int  # as `status` counts them
@@ -64,7 +67,7 @@ class Facts(BaseModel):
     agreement: ReviewAgreement
 
 
-def gather(db: Database, review: Review) -> Facts:
+def gather(db: Database, review: Review, log: LlmLog) -> Facts:
     present = [state for state in states.of_review(db, review) if state.paper.present]
     fields, totals = review.scheme.fields, listings.totals(db, review.id)
     tally: Counter[str] = Counter()
@@ -100,6 +103,7 @@ def gather(db: Database, review: Review) -> Facts:
             ModelUse(model=model, papers=count, first=_day(first), last=_day(last))
             for model, count, first, last in codings.models_used(db, review.id)
         ],
+        sent_to=recipients(db, log, review),
         decided_from=_day(min(times)) if times else None,
         decided_until=_day(max(times)) if times else None,
         papers_checked=totals["checked"],
@@ -118,7 +122,7 @@ def gather(db: Database, review: Review) -> Facts:
 
 
 def methods_text(facts: Facts) -> str:
-    parts = (_tool(facts), _checking(facts), _coders(facts.agreement), _accuracy(facts))
+    parts = ([*_tool(facts), *map(_sent, facts.sent_to)], _checking(facts), _coders(facts.agreement), _accuracy(facts))
     return "\n\n".join(" ".join(sentences) for sentences in parts)
 
 
@@ -143,6 +147,13 @@ def _tool(facts: Facts) -> Iterable[str]:
     yield f"A model proposed labels for {counted(facts.coded, 'paper')} {when}: {names}."
     if facts.abstract_only:
         yield f"For {facts.abstract_only} of them it read only the title and abstract."
+
+
+def _sent(to: Recipient) -> str:
+    sent = f"sent to {to.model}, a language model {to.where}, {_span(to.first, to.last)}"
+    if to.papers is None:
+        return f"Checked papers and their labels were {sent}; it was asked for the reasoning used in fine-tuning."
+    return f"The text of {counted(to.papers, 'paper')} was {sent}, with the scheme and any examples of checked papers."
 
 
 def _checking(facts: Facts) -> Iterable[str]:

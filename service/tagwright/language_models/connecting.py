@@ -38,6 +38,7 @@ _OF_THE_MODEL = ("model", "base_model", "context_size", "input_price", "output_p
 _OF_THE_SERVER = ("provider", "backend", "url", "concurrency", "spending_cap", *_OF_THE_MODEL)
 _NOT_FOR_TEXT = re.compile("embed|tts|whisper|audio|image|dall-e|moderation|realtime|transcribe|sora|veo|-live")
 _TYPICAL_PAPER = Usage(12_000, 1_500)
+_SENT = "The text of your papers, your scheme and excerpts of checked papers"
 _HOST_IS_FREE = "The GPU host's replies are not paid for, so it takes no price and no spending cap."
 
 
@@ -111,9 +112,11 @@ def look_up(home: Home, config: Config, wanted: Wanted) -> Destination:
     return Destination(leaves_machine=leaves, statement=statement, models=offered)
 
 
-def destination(settings: LlmSettings, on_host: bool = False, passed_to: str = "") -> tuple[bool, str]:
+def destination(
+    settings: LlmSettings, on_host: bool = False, passed_to: str = "", what: str = _SENT
+) -> tuple[bool, str]:
     """Whether papers leave this machine, and a sentence or two that say where they go."""
-    what, service = "The text of your papers, your scheme and excerpts of checked papers", settings.service
+    service = settings.service
     if settings.backend == "transformers":
         return False, "No text leaves this machine: the model runs inside Tagwright."
     if on_host:
@@ -186,6 +189,7 @@ def disconnect(workspace: Workspace, replace_suggestions: bool = False) -> int:
         save_values(home.config, "training", {"host": None})
         home.save_secret("host_token", "")
     save_llm_key(home, "", None)
+    save_values(home.config, "training", {"teacher_consent": None})
     save_values(home.config, "llm", dict.fromkeys(LlmSettings.model_fields))
     for review in reviews.every(workspace.db) if replace_suggestions else ():
         freshness.make_stale(workspace.db, review.id, "connected")

@@ -9,6 +9,7 @@ from tagwright.store.database import Database
 from tagwright.store.llm_log import LlmLog
 from tagwright.wording import counted
 from tagwright_core.engines.llm import LlmSettings
+from tagwright_core.engines.llm.providers import passed_on_to
 from tagwright_core.engines.llm.spending import dollars
 
 
@@ -50,9 +51,7 @@ def llm_status(db: Database, config: Config, log: LlmLog) -> LlmStatus:
         on_host = config.llm_server is None
         settings = config.llm_server or LlmSettings(url=config.training.host, model=config.training.resolved.base_model)
         provider = "host" if on_host else settings.served_by or ("vllm" if settings.backend == "vllm" else "other")
-        # Only a server's own list says for certain that it passes a model on; Ollama also marks such a model's name.
-        passed_to = "ollama.com" if settings.model.endswith(("-cloud", ":cloud")) else ""
-        status.leaves_machine, statement = destination(settings, on_host, passed_to)
+        status.leaves_machine, statement = destination(settings, on_host, passed_on_to(settings.model))
         status.provider, status.model, status.url = provider, settings.model, settings.url
         status.spending_cap, status.priced = settings.spending_cap, not on_host and is_priced(settings, log)
         through = f", through {settings.service.title}" if settings.service else ""

@@ -22,6 +22,7 @@ from tagwright_training.snapshot import Entry, Part, Snapshot, settled_fields
 class Dataset:
     snapshot: Snapshot
     taught: list[Example]  # the training and validation papers
+    examples: list[Example]  # those of them that an engine has coded, and so can be given as examples
     blind: frozenset[str]  # held-out papers whose every settled value was given with no suggestion in view
 
     def held_out(self, *contenders: Version | None) -> list[Example]:
@@ -34,7 +35,7 @@ def take(workspace: Workspace, review: Review) -> Dataset:
     """Draws each new paper's part. That holds for life, unless the paper proves a copy of a better protected one."""
     db = workspace.db
     # In this order, so that a paper which becomes held out meanwhile is taken as held out.
-    examples = {e.paper.id: e for held_out in (False, True) for e in learn.examples(workspace.db, review, held_out)}
+    examples = {e.paper.id: e for held_out in (False, True) for e in learn.examples(db, review, held_out, not held_out)}
     records = {paper.id: paper for paper in papers.of_review(db, review.id)}
     histories, vocabulary = verdicts.of_review(db, review.id), synonyms.vocabulary(db, review)
     merged = defaultdict(list)
@@ -65,9 +66,11 @@ def take(workspace: Workspace, review: Review) -> Dataset:
             if part != parts[int(paper_id)]:
                 models.set_part(db, int(paper_id), part)
     held_out = {paper_id for paper_id, part in placed.items() if part == "held_out"}
+    taught = [examples[paper_id] for paper_id in placed if paper_id not in held_out]
     return Dataset(
         snapshot,
-        [examples[paper_id] for paper_id in placed if paper_id not in held_out],
+        taught,
+        [each for each in taught if records[int(each.paper.id)].coding_id is not None],
         frozenset(
             key for key in held_out if _given_blind(review, vocabulary, examples[key], histories.get(int(key), ()))
         ),

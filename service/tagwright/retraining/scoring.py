@@ -9,7 +9,9 @@ from tagwright.domain.review import Review
 from tagwright.engines.language import LanguageModel
 from tagwright.retraining import dataset, versions
 from tagwright.retraining.dataset import Dataset
-from tagwright.store import models
+from tagwright.store import models, trainings
+from tagwright.sync import learn
+from tagwright.sync.watch import digest
 from tagwright.workspace import Workspace
 from tagwright_core import gate
 from tagwright_core.engines.base import Engine, Example
@@ -19,6 +21,7 @@ from tagwright_core.metrics import answers_of
 from tagwright_training.adapters import Version
 
 Progress = Callable[[int, int], object]
+_DAY = 86_400
 
 
 class EngineScores(BaseModel):
@@ -52,7 +55,7 @@ class _Exam:
     def answers(self, engine: Engine) -> Answers:
         results, texts = [], [each.paper for each in self.papers]
         self.progress(self.done, self.contenders * len(texts))
-        for result in engine.code(texts, self.review.scheme, None, self.data.taught) if texts else ():
+        for result in engine.code(texts, self.review.scheme, None, self.data.examples) if texts else ():
             results.append(result)
             self.done += 1
             self.progress(self.done, self.contenders * len(texts))
@@ -90,7 +93,19 @@ def judge(workspace: Workspace, review: Review, version: Version, progress: Prog
     exam.route(candidate, new, quick)
     if not models.promotions(workspace.db, review.id).frozen:
         exam.route(current, old, quick)
-    return gate.decide(review.scheme, exam.papers, new, old, quick, data.blind, workspace.config.training.gate), current
+    rule, log, key = (
+        workspace.config.training.gate,
+        engines.language.log,
+        trainings.lasting_key(workspace.db, review.id),
+    )
+    question = digest(
+        candidate.engine.identity, current.engine.identity, learn.examples_digest(exam.papers), rule.metric
+    )
+    refused = log.refusals(key, workspace.now() - gate.MONTH_DAYS * _DAY, other_than=question)
+    decision = gate.decide(review.scheme, exam.papers, new, old, quick, data.blind, rule, refused)
+    if decision.verdict == "refuse":
+        log.add_refusal(key, question, workspace.now())
+    return decision, current
 
 
 def evaluate(

@@ -12,7 +12,7 @@ from filelock import Timeout
 
 from tagwright.domain.review import Review
 from tagwright.errors import Conflict
-from tagwright.retraining import dataset, scoring, versions
+from tagwright.retraining import dataset, scoring, teaching, versions
 from tagwright.retraining.dataset import Dataset
 from tagwright.store import models, reviews, trainings
 from tagwright.store.trainings import Cause, Outcome, Training
@@ -24,7 +24,6 @@ from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 from tagwright_training.adapters import Version, outline
 from tagwright_training.errors import HostAwayError, TrainingError, explain
-from tagwright_training.host.messages import TeacherServer
 from tagwright_training.lessons import require_data
 
 logger = logging.getLogger(__name__)
@@ -182,7 +181,10 @@ class _Run:
         if nightly and models.promotions(workspace.db, review.id).frozen:
             return self.finish("skipped", "The model is frozen; `tagwright models unfreeze` lets it learn again.")
         data = dataset.take(workspace, review)
-        basis = digest(outline(review.scheme), settings.resolved.plan(), settings.teacher and settings.teacher.model)
+        taught_by = teaching.teaching(workspace.config)
+        connected = taught_by.source == "connected"
+        other_teacher = taught_by.model if connected else settings.teacher and settings.teacher.model
+        basis = digest(outline(review.scheme), settings.resolved.plan(), other_teacher)
         learnt = {each.paper.id: digest(basis, learn.examples_digest([each])) for each in data.taught}
         last, before = trainings.last_candidate(workspace.db, review.id)
         new = sum(learnt.get(paper_id) != before.get(paper_id) for paper_id in learnt.keys() | before.keys())
@@ -190,16 +192,26 @@ class _Run:
             checked = counted(len(learnt), "checked paper")
             return self.finish("skipped", f"{checked} to learn from; training begins at {settings.min_papers}.")
         too_little = new < (settings.min_new_papers if nightly else 1)
-        if too_little and (version := self._usable(last)) and (not nightly or self._awaits_gate(version, data)):
-            return self.note(version_id=last)
+        if too_little and (version := self._usable(last)):
+            # The cap may have been raised since. If no trace is new, the host gives the same version back.
+            may_teach_more = connected and version.card.teacher_warning
+            if self._awaits_gate(version, data) if nightly else not may_teach_more:
+                return self.note(version_id=last)
         if nightly and too_little:
             changed = f"{counted(new, 'paper')} new or changed since the last training"
             return self.finish("skipped", f"{changed}; it runs again at {settings.min_new_papers}.")
         require_data(data.snapshot, settings.resolved)
-        key = workspace.home.secret("teacher_key")
-        teacher = TeacherServer(llm=settings.teacher, api_key=key) if settings.teacher else None
+        teacher = teaching.for_training(workspace, review, data.snapshot, self._progress("traces"))
+        self.heed()
         job = workspace.engines.language.host.trainer().submit(data.snapshot, settings.resolved, teacher)
         return self.note(job_id=job.id, learnt=json.dumps(learnt))
+
+    def _progress(self, stage: str) -> scoring.Progress:
+        def progress(done: int, total: int) -> None:
+            self.heed()
+            self.note(stage=stage, done=done, total=total)
+
+        return progress
 
     def _usable(self, version_id: str) -> Version | None:
         try:
@@ -239,12 +251,7 @@ class _Run:
         before = models.promotions(db, review.id).current
         if version.id == before:
             return self.finish("skipped", f"Nothing has changed since version {version.id}, which is in use.")
-
-        def progress(done: int, total: int) -> None:
-            self.heed()
-            self.note(stage="gate", done=done, total=total)
-
-        decision, rival = scoring.judge(workspace, review, version, progress)
+        decision, rival = scoring.judge(workspace, review, version, self._progress("gate"))
         version.record_scores(decision)
         papers = counted(sum(version.card.papers.get(part, 0) for part in ("train", "validation")), "paper")
         account = f"Version {version.id} learnt from {papers} and was set against {rival.name}. {decision.reason}"

@@ -6,10 +6,13 @@ from pydantic import BaseModel, Field
 
 from tagwright.domain.review import Review
 from tagwright.errors import Conflict, NotFound
+from tagwright.retraining.account import account
+from tagwright.retraining.teaching import Teaching, teaching
 from tagwright.store import models, trainings
 from tagwright.store.trainings import Training
 from tagwright.sync.refresh import queue_refresh
 from tagwright.workspace import Workspace
+from tagwright_core.errors import TagwrightError
 from tagwright_core.gate import Decision
 from tagwright_training.adapters import Card, Version
 from tagwright_training.errors import AdapterError
@@ -32,8 +35,11 @@ class Models(BaseModel):
     current: str | None = Field(description="The promoted version; null while there is none.")
     frozen: bool
     routes: dict[str, EngineName] = Field(description="The engine that answers each field.")
+    llm: str = Field(description="The language model in use, in words; empty if there is none.")
     versions: list[ModelVersion] = Field(description="Newest first.")
     last_training: Training | None
+    account: str = Field(description="The last training, or how far it is, in words.")
+    teacher: Teaching
     cannot_train: str = Field(description="Why training is not possible here; empty if it is.")
 
 
@@ -53,16 +59,33 @@ def overview(workspace: Workspace, review: Review) -> Models:
         return ModelVersion(id=version_id, current=current, card=card, scores=scores, problem=problem)
 
     versions = map(described, sorted({*store.ids(), *promotions.line[-1:]}))
+    llm, last = workspace.engines.language.of_review(review), trainings.latest(workspace.db, review.id)
     return Models(
         review=review.name,
         base_model=base_model,
         current=promotions.current,
         frozen=promotions.frozen,
         routes=routes(workspace, review),
+        llm="" if not llm else f"{base_model} with version {llm.name[:8]}" if llm.version else llm.name,
         versions=sorted(versions, key=lambda each: -each.card.created.timestamp() if each.card else 0),
-        last_training=trainings.latest(workspace.db, review.id),
+        last_training=last,
+        account=account(last) if last else "",
+        teacher=teaching(workspace.config),
         cannot_train=workspace.engines.language.host.obstacle,
     )
+
+
+def outage(workspace: Workspace, review: Review) -> str:
+    """Why the review's language model cannot answer now, as far as its server says without being sent a paper."""
+    language = workspace.engines.language
+    try:
+        if (llm := language.of_review(review)) and not llm.on_host:
+            language.reach_connected()
+        elif llm and workspace.config.training.host:  # one on this machine is started when it is needed
+            language.host.require_free()
+    except TagwrightError as error:
+        return str(error)
+    return ""
 
 
 def routes(workspace: Workspace, review: Review) -> dict[str, EngineName]:

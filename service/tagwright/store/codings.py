@@ -25,10 +25,7 @@ _CODING = TypeAdapter(Coding)
 def add(
     db: Database, review: Review, coding: Coding, text: Paper, reading: Reading, reason: Reason, basis: str, now: float
 ) -> int:
-    # The text is kept so that a checked paper still teaches after its file has gone.
-    sections = [[section.heading, section.text, section.appendix] for section in text.sections]
-    body = zlib.compress(json.dumps([text.title, text.abstract, sections, text.source]).encode())
-    db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", text.text_version, body)
+    _keep_text(db, text)
     paper_id = int(coding.paper_id)
     return db.insert(
         "codings",
@@ -44,6 +41,19 @@ def add(
         body=json.dumps(_CODING.dump_python(coding, mode="json")),
         created_at=now,
     )
+
+
+def keep_uncoded(db: Database, text: Paper) -> None:
+    """Keeps the text of a paper that could not be coded, since a person may label it all the same."""
+    _keep_text(db, text)
+    db.execute("INSERT OR REPLACE INTO uncoded_texts VALUES (?, ?)", int(text.id), text.text_version)
+
+
+def _keep_text(db: Database, text: Paper) -> None:
+    """So that a checked paper still teaches after its file has gone."""
+    sections = [[section.heading, section.text, section.appendix] for section in text.sections]
+    body = zlib.compress(json.dumps([text.title, text.abstract, sections, text.source]).encode())
+    db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", text.text_version, body)
 
 
 def get(db: Database, review: Review, coding_id: int) -> CodingRecord:
@@ -84,10 +94,12 @@ def scheme_version(db: Database, coding_id: int) -> str:
 
 
 def text(db: Database, paper_id: int) -> Paper | None:
-    """The text of the paper's present coding, without word boxes."""
+    """The text of the paper's present coding, or else of the last one that failed. It has no word boxes."""
     row = db.execute(
-        """SELECT texts.body FROM papers JOIN codings ON codings.id = papers.coding_id
-           JOIN texts ON texts.version = codings.text_version WHERE papers.id = ?""",
+        """SELECT texts.body FROM papers LEFT JOIN codings ON codings.id = papers.coding_id
+           LEFT JOIN uncoded_texts ON uncoded_texts.paper_id = papers.id
+           JOIN texts ON texts.version = coalesce(codings.text_version, uncoded_texts.text_version)
+           WHERE papers.id = ?""",
         paper_id,
     ).fetchone()
     if row is None:
@@ -125,6 +137,17 @@ def models_used(db: Database, review_id: int) -> list[tuple[str, int, float, flo
            GROUP BY model ORDER BY min(codings.id)""",
         review_id,
     ).fetchall()
+
+
+def papers_by_text(db: Database, review_id: int) -> dict[str, int]:
+    """Every text that the review's present papers have had, with its paper's id."""
+    rows = db.execute(
+        """SELECT text_version, paper_id FROM papers JOIN (
+               SELECT text_version, paper_id FROM codings UNION SELECT text_version, paper_id FROM uncoded_texts
+           ) ON papers.id = paper_id WHERE review_id = ? AND present""",
+        review_id,
+    )
+    return {row["text_version"]: row["paper_id"] for row in rows}
 
 
 def count_abstract_only(db: Database, review_id: int) -> int:

@@ -1,13 +1,13 @@
-"""What language models answered, and what that cost.
+"""What language models answered, what that cost, and how often the gate has refused one.
 
-It is a database of its own, because neither a restore nor a dry run may forget what was paid for.
+It is a database of its own, because neither a restore nor a dry run may forget what was paid for, sent or tried.
 """
 
 import json
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,13 +20,15 @@ from tagwright_core.engines.llm.memory import KeptAnswer
 from tagwright_core.engines.llm.spending import Usage
 from tagwright_core.errors import EngineError
 
-_FORMAT = 1
+_FORMAT = 2
 _LONGEST_CHECK = 100  # tokens; asking whether a model answers takes fewer, and any paper more
 # Rows have random ids, so that two copies of the log can be merged.
 _TABLES = {
     "answers": "id TEXT PRIMARY KEY, at REAL, model TEXT, text_version TEXT, failed INTEGER, body TEXT",
     "usage": "id TEXT PRIMARY KEY, at REAL, model TEXT, input_tokens INTEGER, output_tokens INTEGER, cost REAL",
     "dismissed": "text_version TEXT, field_id TEXT, label TEXT, PRIMARY KEY (text_version, field_id, label)",
+    "refusals": "id TEXT PRIMARY KEY, at REAL, review TEXT, question TEXT",
+    "teachers": "id TEXT PRIMARY KEY, at REAL, review TEXT, model TEXT",
 }
 _ANSWER = TypeAdapter(KeptAnswer)
 
@@ -75,6 +77,28 @@ class LlmLog:
     def dismissed(self) -> set[tuple[str, str, str]]:
         return set(self._read("SELECT * FROM dismissed"))
 
+    def add_refusal(self, review: str, question: str, now: float) -> None:
+        self._add("refusals", review, question, at=now)
+
+    def refusals(self, review: str, since: float, other_than: str = "") -> int:
+        """A question that the gate was asked twice has the same answer, and counts once."""
+        sql = "SELECT count(DISTINCT question) FROM refusals WHERE review = ? AND at > ? AND question != ?"
+        return sum(count for (count,) in self._read(sql, review, since, other_than))
+
+    def add_teacher(self, review: str, model: str) -> None:
+        """Notes that checked papers were sent to the model, for it to write their traces."""
+        self._add("teachers", review, model)
+
+    def teachers(self, review: str) -> list[tuple[str, float]]:
+        """Each model, and each time that it taught."""
+        return self._read("SELECT model, at FROM teachers WHERE review = ? ORDER BY at", review)
+
+    def readers(self, text_versions: Collection[str]) -> list[tuple[str, str, float]]:
+        """The model, the text and the time of each answer to one of these texts."""
+        sql = """SELECT model, text_version, at FROM answers WHERE text_version IN (SELECT value FROM json_each(?))
+                 ORDER BY at"""
+        return self._read(sql, json.dumps(list(text_versions)))
+
     def merge(self, other: "LlmLog") -> None:
         """Adds the rows of the other log that this one lacks."""
         if other.path.exists():
@@ -83,8 +107,8 @@ class LlmLog:
                 for table in _TABLES:
                     db.execute(f"INSERT OR IGNORE INTO {table} SELECT * FROM other.{table}")
 
-    def _add(self, table: str, *values: object) -> None:
-        row = (uuid.uuid4().hex, time.time(), *values)
+    def _add(self, table: str, *values: object, at: float | None = None) -> None:
+        row = (uuid.uuid4().hex, time.time() if at is None else at, *values)
         with self._open() as db:
             db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
@@ -101,7 +125,7 @@ class LlmLog:
             with closing(sqlite3.connect(self.path, timeout=60)) as db, db:
                 if (found := db.execute("PRAGMA user_version").fetchone()[0]) > _FORMAT:
                     raise EngineError(f"{self.path} was written by a newer Tagwright; upgrade to open it.")
-                if not found:
+                if found < _FORMAT:
                     for table, columns in _TABLES.items():
                         db.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
                     db.execute("CREATE INDEX IF NOT EXISTS answers_by_text ON answers (text_version)")

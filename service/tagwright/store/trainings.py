@@ -50,6 +50,11 @@ def last_night(db: Database, review_id: int) -> float:
     return float(db.execute(sql, review_id).fetchone()[0])
 
 
+def lasting_key(db: Database, review_id: int) -> str:
+    """Names the review outside this database. After a restore, its id alone may be another review's."""
+    return f"{review_id} {db.execute('SELECT created_at FROM reviews WHERE id = ?', review_id).fetchone()[0]!r}"
+
+
 def end_night(db: Database, review_id: int) -> None:
     db.execute("INSERT OR REPLACE INTO nights VALUES (?, ?)", review_id, db.now())
 

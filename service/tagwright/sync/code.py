@@ -135,9 +135,10 @@ class _Coder:
     def _fail(self, failure: Failure) -> None:
         with self._db.transaction():
             queue.postpone(self._db, self._jobs[failure.paper_id], failure.message, self._workspace.now())
+            if (text := self._texts.pop(failure.paper_id, None)) and text.paper.parts():
+                codings.keep_uncoded(self._db, text.paper)
             refresh_status(self._db, self._review, int(failure.paper_id))
         self.batch.failed += 1
-        self._texts.pop(failure.paper_id, None)
 
 
 def _prepare(workspace: Workspace, review: Review, text: Text) -> None:

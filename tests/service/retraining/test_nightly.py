@@ -100,6 +100,36 @@ def test_a_better_candidate_is_promoted_and_a_sabotaged_one_refused(ready, host)
     assert "Refused." in tagwright("status").stdout
 
 
+def test_refusals_raise_the_bar_for_a_month_whatever_is_repeated_or_restored(ready, host, tmp_path):
+    def bar():
+        return as_json("models")["versions"][0]["scores"]["allowed_chance"]
+
+    tagwright("backup", backup := tmp_path / "before.zip")
+    host.next_guess = lambda paper: "zebrafish"
+    assert ready.night().state == "refused" and (first := bar()) == pytest.approx(0.2 / 3)
+    assert train(ready.workspace, ready.review, "request").state == "refused" and bar() == first
+
+    ready.workspace.close()
+    tagwright("restore", backup, "--yes")
+    ready.restart()
+    host.next_guess = truth
+    refused = ready.night()
+    assert refused.state == "refused" and "allows 0.37% after 1 refusal in 30 days" in refused.message
+    ready.time += 31 * DAY
+    assert train(ready.workspace, ready.review, "request").state == "promoted"
+
+
+def test_a_paper_that_no_engine_could_code_is_trained_on_once_a_person_labels_it(laptop):
+    laptop.checked_papers(1)
+    laptop.quick.guess = lambda paper: 1 / 0
+    (key,) = laptop.new_papers()
+    laptop.edit(key, add=["animal: zebrafish"])
+    assert laptop.paper(key).coding_id is None
+    entry = entries(laptop)[laptop.paper(key).id]
+    assert entry.example.fields["animal"].yes == {"zebrafish"} and "zebrafish" in entry.example.paper.abstract
+    assert key not in laptop.examples() and len(taken(laptop).examples) == 1
+
+
 def test_a_candidate_is_judged_again_once_there_are_enough_papers(lab, host):
     lab.checked_papers(2)
     assert "training begins at 3" in lab.night().message
@@ -148,6 +178,7 @@ def test_each_field_goes_to_the_engine_that_scores_higher(lab, host):
 
 def test_the_account_says_when_the_quick_engine_still_beats_a_promoted_version(ready, host):
     ready.quick.guess = truth
+    ready.checked_papers(3, held_out=True)
     host.next_guess = lambda paper: truth(paper) if "Study 3 " not in paper.abstract else "macaque"
     training = ready.night()
     assert training.state == "promoted" and "quick engine scores higher on animal" in training.message

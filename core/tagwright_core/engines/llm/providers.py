@@ -80,6 +80,11 @@ def provider_at(url: str) -> ProviderName | None:
     return next((name for name, each in PROVIDERS.items() if each.hosted and re.fullmatch(each.hosts, host)), None)
 
 
+def passed_on_to(model: str) -> str:
+    """Only a server's own list says for certain that it passes a model on; Ollama also marks such a model's name."""
+    return "ollama.com" if model.endswith(("-cloud", ":cloud")) else ""
+
+
 def on_this_machine(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
