@@ -31,7 +31,7 @@ def preview(page):
 def apply(page):
     with page.expect_navigation():
         page.get_by_role("button", name="Apply the change").dblclick()
-    expect(page.locator("#applied")).to_contain_text("The codebook is changed.")
+    expect(page.locator("#done")).to_contain_text("The codebook is changed.")
     expect(page.locator("#unsaved")).to_be_hidden()
 
 

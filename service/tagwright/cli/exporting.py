@@ -36,7 +36,7 @@ def export(
 
     Without FILE it writes a workbook named after the review.
     """
-    from tagwright.exports.exporting import export_results, export_review
+    from tagwright.exports import layouts
     from tagwright.store import reviews
     from tagwright_core.sheets.writing import file_part
 
@@ -47,15 +47,12 @@ def export(
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     path = (file or out or Path(f"{file_part(review.name)}.xlsx")).expanduser()
-    if layout == "results":
-        exported = export_results(workspace.db, review, workspace.source(review), path, suggestions, replace=force)
-    else:
-        exported = export_review(workspace.db, review, path, layout, replace=force)
+    exported = layouts.export(workspace, review, path, layout, suggestions, replace=force)
     if as_json:
         print_json(exported)
         return
     say(f"Wrote {counted(exported.papers, 'paper')} to {', '.join(map(str, exported.files))}.")
-    if unchecked := exported.values.get("suggested", 0) + exported.values.get("unchecked", 0):
+    if unchecked := layouts.unchecked_values(exported):
         fate = "left out (--suggestions adds them)" if layout == "results" and not suggestions else "marked as such"
         say(f"Values that no person has checked, {fate}: {unchecked}.")
     for warning in exported.warnings:

@@ -61,17 +61,14 @@ def import_coding(
     from tagwright.imports import importing
     from tagwright.imports.mapping import load_mapping
     from tagwright.store import reviews
-    from tagwright.sync import run
     from tagwright_core.names import tidy
 
     if bool(files) == from_tags:
         raise TagwrightError("Give either a spreadsheet or --tags.")
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
-    if review.paused:
-        raise TagwrightError(f"The review '{review.name}' is paused; `tagwright resume` starts it again.")
     mapping = load_mapping(mapping_file, review.scheme) if mapping_file else None
-    run.exchange(workspace, review.id, run.Report(review.name), write=False)
+    importing.look_first(workspace, review)
     if from_tags:
         plan = importing.plan_tags(workspace, review, mapping, tidy(coder))
     else:
@@ -86,7 +83,7 @@ def import_coding(
         if not dry_run and report.recorded:
             go_ahead(f"Record {counted(report.recorded, 'value')} as people's verdicts?", yes)
             # Tags may have been edited while the question stood.
-            run.exchange(workspace, review.id, run.Report(review.name), write=False)
+            importing.look_first(workspace, review)
     if not dry_run:
         with progress_bar(review.name) as progress:
             report = importing.carry_out(workspace, plan, progress)

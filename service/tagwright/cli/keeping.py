@@ -1,12 +1,10 @@
 """`backup`, `restore` and `autostart`."""
 
-import time
 from pathlib import Path
 
 import click
 
 from tagwright.cli.common import go_ahead, json_option, print_json, say, yes_option
-from tagwright.wording import counted
 
 
 @click.command()
@@ -15,18 +13,16 @@ from tagwright.wording import counted
 def backup(target: Path, as_json: bool) -> None:
     """Save verdicts, schemes, settings and adapters to TARGET: a new zip file, or a folder to make one in."""
     from tagwright.home import Home
-    from tagwright.upkeep.backups import back_up
+    from tagwright.upkeep.backups import back_up, backup_name
 
     target = target.expanduser()
     if target.is_dir() or not target.suffix:
-        target /= time.strftime("tagwright-%Y-%m-%d-%H%M%S.zip")
+        target /= backup_name()
     contents = back_up(Home.find(), target)
     if as_json:
         print_json({"file": target, **vars(contents)})
     else:
-        say(
-            f"Saved {counted(len(contents.reviews), 'review')} and {counted(contents.verdicts, 'verdict')} to {target}."
-        )
+        say(f"Saved {contents} to {target}.")
 
 
 @click.command()
@@ -45,7 +41,7 @@ def restore(source: Path, yes: bool, as_json: bool) -> None:
     if as_json:
         print_json(restored)
         return
-    say(f"Restored {counted(len(restored.reviews), 'review')} and {counted(restored.verdicts, 'verdict')}.")
+    say(f"Restored {restored}.")
     if restored.earlier_state:
         say(f"The earlier state is in {restored.earlier_state}.")
     if restored.unused_config:

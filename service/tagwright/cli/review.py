@@ -1,4 +1,4 @@
-"""Commands on a whole review: `confirm`, `adopt`, `retry`, `undo`, `resume`, `takeover` and `relocate`."""
+"""Commands on a whole review: `confirm`, `adopt`, `retry`, `undo`, `pause`, `resume`, `takeover` and `relocate`."""
 
 import sys
 from pathlib import Path
@@ -120,6 +120,19 @@ def undo(review_name: str | None, yes: bool, as_json: bool) -> None:
 
 @click.command()
 @review_option
+def pause(review_name: str | None) -> None:
+    """Stop watching, coding and writing for a review. What has been written stays."""
+    from tagwright.reviews import manage
+    from tagwright.store import reviews
+
+    workspace = open_workspace()
+    review = reviews.select_one(workspace.db, review_name)
+    manage.pause(workspace, review)
+    say(f"'{review.name}' is paused; `tagwright resume` starts it again.", err=True)
+
+
+@click.command()
+@review_option
 def resume(review_name: str | None) -> None:
     """Start a paused review again."""
     from tagwright.reviews import undo as undoing
@@ -192,4 +205,4 @@ def relocate(folder: Path, review_name: str | None, yes: bool, as_json: bool) ->
         say(f"'{review.name}' now reads {folder}, which holds {found} of its {counted(papers, 'paper')}.")
 
 
-COMMANDS = [adopt, confirm, relocate, resume, retry, takeover, undo]
+COMMANDS = [adopt, confirm, pause, relocate, resume, retry, takeover, undo]

@@ -30,7 +30,7 @@ _INSTRUCTIONS = (
 def hand_out(db: Database, review: Review, coder: str, path: Path, size: int | None = None) -> int:
     """Writes the workbook, and returns the number of papers in it."""
     if not (coder := tidy(coder)):
-        raise TagwrightError("Give the second coder's name with --coder.")
+        raise TagwrightError("The second coder needs a name.")
     if path.suffix.lower() != ".xlsx":
         raise TagwrightError(f"The workbook's name must end in .xlsx, and {path.name} does not.")
     if path.exists():
@@ -47,7 +47,7 @@ def _choose(db: Database, review: Review, coder: str, size: int | None) -> list[
     """The papers for the workbook: those handed to this coder before, then blind ones, then others at random."""
     present = [paper for paper in papers.of_review(db, review.id) if paper.present]
     if not present:
-        raise TagwrightError(f"The review '{review.name}' has no papers yet; `tagwright sync` takes them in.")
+        raise TagwrightError(f"The review '{review.name}' has no papers yet; its first pass takes them in.")
     before, sample = opinions.assigned_to(db, coder), blind.sample(db, review.id)
     random.shuffle(present)
     present.sort(key=lambda paper: (paper.id not in before, paper.id not in sample))

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
+from typing import Literal
 
 from tagwright.domain.paper import PaperRecord
 from tagwright.domain.review import Review
+from tagwright.errors import Conflict
 from tagwright.imports import report
 from tagwright.imports.consensus import is_consensus, without_overruled
 from tagwright.imports.identities import Identity
@@ -24,7 +26,7 @@ from tagwright.imports.statements import Statement, gather
 from tagwright.imports.turning import upright
 from tagwright.sources.base import main_attachment
 from tagwright.store import mappings, papers
-from tagwright.sync.run import Progress
+from tagwright.sync.run import Progress, Report, exchange
 from tagwright.wording import counted
 from tagwright.workspace import Workspace
 from tagwright_connector.errors import ZoteroError
@@ -46,8 +48,27 @@ class Plan:
     review: Review
     statements: list[Statement]
     report: ImportReport  # without the outcomes
-    mapping: Mapping | None  # to be remembered
+    mapping: Mapping  # remembered, if it was given
     headers: set[str]
+
+
+@dataclass(frozen=True)
+class Sheets:
+    """The files as they are understood, before their rows are read."""
+
+    layouts: list[Layout]
+    names: list[str]  # of all their sheets, chosen or not
+    headers: set[str]
+    mapping: Mapping
+    mapping_is: Literal["given", "remembered"] | None
+    matcher: Matcher
+
+
+def look_first(workspace: Workspace, review: Review) -> None:
+    """Takes in new papers and people's edits, so that an import is judged against the review as it is now."""
+    if review.paused:
+        raise Conflict(f"The review '{review.name}' is paused; `tagwright resume` starts it again.")
+    exchange(workspace, review.id, Report(review.name), write=False)
 
 
 def plan_files(
@@ -59,6 +80,17 @@ def plan_files(
     coder: str = "",
     encoding: str | None = None,
 ) -> Plan:
+    return plan_sheets(review, read_files(workspace, review, files, mapping, sheet, encoding), coder)
+
+
+def read_files(
+    workspace: Workspace,
+    review: Review,
+    files: Sequence[Path],
+    mapping: Mapping | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Sheets:
     """Without a mapping, the one last given for a file with these headers is used."""
     remembered = mappings.of_review(workspace.db, review.id)
     mapped = mapping.headers if mapping else [name for _, body in remembered for name in _parsed(body).headers]
@@ -72,21 +104,27 @@ def plan_files(
     used = mapping or earlier or Mapping()
     tables = {path: select(found, sheet or used.sheet, path) for path, found in tables.items()}
     _require_headers(used, [table for found in tables.values() for table in found])
-    mentions = Mentions(review, used, coder)
-    result = ImportReport(review.name, mapping="given" if mapping else "remembered" if earlier else None)
     layouts = [find_layout(table, review.scheme, used, path.stem) for path, found in tables.items() for table in found]
     matcher = _matcher(workspace, review)
     for layout in layouts:
         if layout.holds_coding and not (layout.exported or used.columns.keys() & IDENTIFIERS):
             _find_papers(layout, matcher, used)
+    names = list(dict.fromkeys(table.name for table in every if table.name))
+    return Sheets(layouts, names, headers, used, "given" if mapping else "remembered" if earlier else None, matcher)
+
+
+def plan_sheets(review: Review, sheets: Sheets, coder: str = "") -> Plan:
+    mentions, result = Mentions(review, sheets.mapping, coder), ImportReport(review.name, sheets.mapping_is)
+    for layout in sheets.layouts:
         usable = layout.names_papers and layout.holds_coding
         result.sheets.append(report.sheet_use(layout, usable))
         if usable:
             mentions.read_table(layout)
             report.add_sheet_doubts(result, layout)
     if not any(each.columns for each in result.sheets):
-        raise _nothing_to_import(layouts, review)
-    return Plan(review, _statements(matcher, mentions, used, result), result, mapping, headers)
+        raise _nothing_to_import(sheets.layouts, review)
+    statements = _statements(sheets.matcher, mentions, sheets.mapping, result)
+    return Plan(review, statements, result, sheets.mapping, sheets.headers)
 
 
 def plan_tags(workspace: Workspace, review: Review, mapping: Mapping | None = None, coder: str = "") -> Plan:
@@ -100,7 +138,7 @@ def plan_tags(workspace: Workspace, review: Review, mapping: Mapping | None = No
         source = Source(Identity(item.key), coder, "Zotero", 0)
         mentions.read_tags(source, f"The tags of '{item.title}'", sorted(item.tags - review.convention.own(item.tags)))
     result = ImportReport(review.name, mapping="given" if mapping else "remembered" if earlier else None)
-    return Plan(review, _statements(_matcher(workspace, review), mentions, used, result), result, mapping, {_TAGS})
+    return Plan(review, _statements(_matcher(workspace, review), mentions, used, result), result, used, {_TAGS})
 
 
 def preview(workspace: Workspace, plan: Plan, progress: Progress = lambda done, total: None) -> ImportReport:
@@ -134,7 +172,7 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress = lambda done
         progress(done, result.papers)
     if counts["awaiting"]:
         result.warnings = [*result.warnings, _AWAITING.format(counted(counts["awaiting"], "value"))]
-    if plan.mapping:
+    if plan.report.mapping == "given":
         mappings.remember(workspace.db, plan.review.id, plan.headers, plan.mapping.model_dump_json())
     result.recorded = counts["recorded"] + counts["replaced"] + counts["beside"]
     result.unchanged = counts["unchanged"]

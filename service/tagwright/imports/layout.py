@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import get_args
 
 from tagwright.domain.statuses import MEANINGS
-from tagwright.imports.mapping import Mapping, Role, all_names, named
+from tagwright.imports.mapping import Mapping, Role, all_names, header_keys, named
 from tagwright.imports.tags import rayyan_column, rayyan_labels
 from tagwright.wording import TO_CHECK
 from tagwright_core.names import fold
@@ -102,6 +102,10 @@ class Layout:
         column = self.table.column(TO_CHECK)
         return set() if column is None else set(map(header_key, _LISTED_FIELD.findall(row[column])))
 
+    def field_named(self, row: list[str]) -> str:
+        """In a long table, what the row says that it is about."""
+        return " ".join(row[self.roles[role]] for role in ("field", "column") if role in self.roles)
+
     def tags(self, row: list[str]) -> list[tuple[int, list[str]]]:
         """The tags in a row, by column."""
         found = [(self.roles["tags"], row[self.roles["tags"]].split(";"))] if "tags" in self.roles else []
@@ -181,6 +185,20 @@ def find_layout(table: Table, scheme: Scheme, mapping: Mapping, file_stem: str) 
     layout.values = [entry for entry in layout.values if entry[1]]
     layout.ticks = [entry for entry in layout.ticks if entry[1]]
     return layout
+
+
+def targets_by_name(scheme: Scheme, mapping: Mapping) -> dict[str, list[Target]]:
+    """For a long table, where the mapping's headers are the texts in the field column."""
+    fields = scheme.fields
+    targets = [Target(field, column) for field in fields for column in (None, *field.fields)]
+    by_name = {key: [each] for each in targets for key in header_keys(each.field, each.column)}
+    given: dict[str, list[Target]] = {}
+    for name, entry in mapping.fields.items():
+        if field := named(fields, name):
+            for column, texts in entry.items() if isinstance(entry, dict) else [("", entry)]:
+                for text in texts:
+                    given.setdefault(header_key(text), []).append(Target(field, named(field.fields, column)))
+    return by_name | given
 
 
 def _given(table: Table, field: Field, column: Field, entry: dict[str, list[str]]) -> list[int]:

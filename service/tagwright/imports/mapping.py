@@ -42,6 +42,8 @@ class Mapping(BaseModel, extra="forbid", frozen=True):
     @classmethod
     def _flatten(cls, data: Any) -> Any:
         """TOML reads `[values.measures.type]` as a table inside a table."""
+        if not isinstance(data, dict):
+            return data
         data = {fold(key): value for key, value in data.items()}
         if isinstance(data.get("columns"), dict):
             data["columns"] = {fold(key): value for key, value in data["columns"].items()}

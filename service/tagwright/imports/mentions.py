@@ -10,8 +10,8 @@ from tagwright.domain.statuses import MEANINGS, NOT_IMPORTED, ValueStatus
 from tagwright.imports.cells import DAY_AND_MONTH, MONTH_AND_YEAR, CellReader, Parsed
 from tagwright.imports.consensus import is_consensus
 from tagwright.imports.identities import Identity
-from tagwright.imports.layout import Layout, Target
-from tagwright.imports.mapping import Mapping, header_keys, named
+from tagwright.imports.layout import Layout, Target, targets_by_name
+from tagwright.imports.mapping import Mapping, named
 from tagwright.imports.marks import Marks, ticked
 from tagwright.imports.rows import entries
 from tagwright.imports.tags import TagMeanings
@@ -60,7 +60,7 @@ class Mentions:
         self._tag_meanings = TagMeanings(review, mapping)
 
     def read_table(self, layout: Layout) -> None:
-        table, targets = layout.table, self._targets_by_name()
+        table, targets = layout.table, targets_by_name(self._review.scheme, self._mapping)
         marks = [self._marks(layout, field, columns) for field, columns in layout.ticks]
         strangers: dict[str, str] = {}
         held = 0
@@ -72,7 +72,7 @@ class Mentions:
             if status is None or status in NOT_IMPORTED:
                 continue
             if layout.long:
-                name = " ".join(row[layout.roles[role]] for role in ("field", "column") if role in layout.roles)
+                name = layout.field_named(row)
                 for target in targets.get(header_key(name), ()):
                     record = row[layout.roles["row"]] if "row" in layout.roles else ""
                     self._cell(layout, source, target, layout.roles["value"], status, record)
@@ -232,16 +232,3 @@ class Mentions:
         if marks and whole:
             said = {"consensus" if status == "consensus" else "settled": yes or (NONE_APPLIES,)}
         self.found += [Mention(source, place, Target(field), Parsed(each), how) for how, each in said.items() if each]
-
-    def _targets_by_name(self) -> dict[str, list[Target]]:
-        """For a long table, where the mapping's headers are the texts in the field column."""
-        fields = self._review.scheme.fields
-        targets = [Target(field, column) for field in fields for column in (None, *field.fields)]
-        by_name = {key: [each] for each in targets for key in header_keys(each.field, each.column)}
-        given: dict[str, list[Target]] = {}
-        for name, entry in self._mapping.fields.items():
-            if field := named(fields, name):
-                for column, texts in entry.items() if isinstance(entry, dict) else [("", entry)]:
-                    for text in texts:
-                        given.setdefault(header_key(text), []).append(Target(field, named(field.fields, column)))
-        return by_name | given

@@ -91,6 +91,7 @@ class ImportReport:
     doubtful: list[Unmatched] = field(default_factory=list)
     unmatched: list[Unmatched] = field(default_factory=list)
     unknown_values: list[UnknownValue] = field(default_factory=list)
+    unreadable_values: list[UnknownValue] = field(default_factory=list)  # numbers and texts; `problems` says why
     conflicts: list[Conflict] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -138,17 +139,17 @@ def add_matches(report: ImportReport, matches: Mapping[Identity, Match], places:
 def add_values(report: ImportReport, mentions: Iterable[Mention], tags: Counter[tuple[str, str]]) -> None:
     found: dict[tuple[str, str], list[tuple[Mention, str]]] = {}
     for mention in mentions:
-        for text in () if mention.parsed.why else mention.parsed.unknown:
+        for text in mention.parsed.unknown:
             found.setdefault((mention.target.name, fold(text)), []).append((mention, text))
     for (name, _), cells in sorted(found.items(), key=lambda entry: -len(entry[1])):
         first, text = cells[0]
         closest = nearest(text[:200], (label.name for label in first.target.leaf.labels), cutoff=0.6)
-        report.unknown_values.append(UnknownValue(first.place, name, text, len(cells), closest))
+        listed = report.unreadable_values if first.parsed.why else report.unknown_values
+        listed.append(UnknownValue(first.place, name, text, len(cells), closest))
     report.tags = [TagUse(tag, meaning, count) for (tag, meaning), count in tags.most_common()]
 
 
 def conflict(statement: Statement, outcome: Outcome) -> Conflict:
     paper = statement.paper
-    value = f"not {statement.text}" if statement.status in ("rejected", "unchecked rejection") else statement.text
     where = (statement.place, paper.key, paper.title, statement.field.name)
-    return Conflict(*where, statement.source.coder, value, outcome.differs_from, outcome.kind)
+    return Conflict(*where, statement.source.coder, statement.text, outcome.differs_from, outcome.kind)

@@ -29,7 +29,8 @@ class Statement:
 
     @property
     def text(self) -> str:
-        return describe(self.labels, self.rows)
+        says_no = self.status in ("rejected", "unchecked rejection")
+        return "not " * says_no + describe(self.labels, self.rows)
 
 
 class _Unusable(Exception):

@@ -100,6 +100,12 @@ def adopt(db: Database, review: Review) -> int:
     return len(found)
 
 
+def pause(workspace: Workspace, review: Review) -> None:
+    """Returns once the pass that is under way has ended, so that nothing is written afterwards."""
+    with workspace.exchange_lock:
+        reviews.update(workspace.db, review.id, paused=True)
+
+
 def retry(workspace: Workspace, review: Review) -> int:
     """Tries at once whatever failed: codings, writes, and files that could not be read."""
     db, count = workspace.db, 0

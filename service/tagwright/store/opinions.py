@@ -4,11 +4,19 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tagwright.domain.changes import Change, present_opinion
 from tagwright.domain.opinions import Opinion
 from tagwright.store import changes
 from tagwright.store.database import Database
+
+
+class Workbook(NamedTuple):
+    coder: str
+    handed_out_at: float
+    papers: int
+    returned: int  # papers on which that coder has given a value
 
 
 def append(db: Database, paper_id: int, opinion: Opinion) -> None:
@@ -18,8 +26,13 @@ def append(db: Database, paper_id: int, opinion: Opinion) -> None:
 
 def of_paper(db: Database, paper_id: int) -> list[Opinion]:
     """The paper's opinions in the present scheme's terms, oldest first, without those on reopened fields."""
-    rows = db.execute("SELECT * FROM opinions WHERE paper_id = ? ORDER BY id", paper_id).fetchall()
+    rows = _rows(db, paper_id)
     return _present(rows, changes.of_paper(db, paper_id)) if rows else []
+
+
+def as_given(db: Database, paper_id: int) -> list[Opinion]:
+    """All the paper's opinions, oldest first, each in the terms of its own day's scheme."""
+    return list(map(_opinion, _rows(db, paper_id)))
 
 
 def of_review(db: Database, review_id: int) -> dict[int, list[Opinion]]:
@@ -58,6 +71,22 @@ def second_coders(db: Database, paper_id: int) -> list[str]:
 def assigned_to(db: Database, coder: str) -> set[int]:
     rows = db.execute("SELECT paper_id FROM assignments WHERE coder = ? COLLATE NOCASE", coder)
     return {row["paper_id"] for row in rows}
+
+
+def workbooks(db: Database, review_id: int) -> list[Workbook]:
+    rows = db.execute(
+        """SELECT coder, min(at), count(DISTINCT paper_id), count(DISTINCT CASE WHEN EXISTS (
+               SELECT 1 FROM opinions WHERE opinions.paper_id = papers.id
+               AND opinions.coder = assignments.coder COLLATE NOCASE) THEN paper_id END)
+           FROM assignments JOIN papers ON papers.id = paper_id WHERE review_id = ? AND present
+           GROUP BY coder COLLATE NOCASE ORDER BY 2""",
+        review_id,
+    )
+    return [Workbook(*row) for row in rows]
+
+
+def _rows(db: Database, paper_id: int) -> list[sqlite3.Row]:
+    return db.execute("SELECT * FROM opinions WHERE paper_id = ? ORDER BY id", paper_id).fetchall()
 
 
 def _present(rows: Sequence[sqlite3.Row], since: Sequence[Change]) -> list[Opinion]:

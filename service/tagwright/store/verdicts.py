@@ -26,8 +26,13 @@ def count(db: Database, review_id: int) -> int:
 
 def of_paper(db: Database, paper_id: int) -> list[Verdict]:
     """The paper's verdicts, oldest first, in the terms of the present scheme."""
-    rows = db.execute("SELECT * FROM verdicts WHERE paper_id = ? ORDER BY id", paper_id).fetchall()
-    return present_verdicts(list(map(_verdict, rows)), changes.of_paper(db, paper_id)) if rows else []
+    stored = _stored(db, paper_id)
+    return present_verdicts(stored, changes.of_paper(db, paper_id)) if stored else []
+
+
+def as_given(db: Database, paper_id: int) -> list[Verdict]:
+    """The paper's verdicts, oldest first, each in the terms of its own day's scheme."""
+    return [verdict for _, verdict in _stored(db, paper_id)]
 
 
 def of_review(db: Database, review_id: int) -> dict[int, list[Verdict]]:
@@ -36,6 +41,10 @@ def of_review(db: Database, review_id: int) -> dict[int, list[Verdict]]:
         by_paper[row["paper_id"]].append(_verdict(row))
     since = changes.of_review(db, review_id)
     return {paper_id: present_verdicts(sorted(stored), since) for paper_id, stored in by_paper.items()}
+
+
+def _stored(db: Database, paper_id: int) -> list[tuple[int, Verdict]]:
+    return list(map(_verdict, db.execute("SELECT * FROM verdicts WHERE paper_id = ? ORDER BY id", paper_id)))
 
 
 def _verdict(row: sqlite3.Row) -> tuple[int, Verdict]:

@@ -20,6 +20,7 @@ from tagwright.store import reviews, verdicts
 from tagwright.store.database import Database
 from tagwright.store.llm_log import LlmLog
 from tagwright.sync.ownership import take_over
+from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
 
@@ -28,11 +29,18 @@ class Contents:
     reviews: list[str]
     verdicts: int
 
+    def __str__(self) -> str:
+        return f"{counted(len(self.reviews), 'review')} and {counted(self.verdicts, 'verdict')}"
+
 
 @dataclass(frozen=True)
 class Restored(Contents):
     earlier_state: Path | None
     unused_config: Path | None
+
+
+def backup_name() -> str:
+    return time.strftime("tagwright-%Y-%m-%d-%H%M%S.zip")
 
 
 def back_up(home: Home, target: Path) -> Contents:

@@ -9,7 +9,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +41,7 @@ class Download:
 
     name: str
     content: IO[bytes]
+    notes: Sequence[str] = ()  # for the person who asked for it
 
 
 def keep_upload(home: Home, name: str, stream: IO[bytes]) -> Upload:
@@ -83,18 +84,21 @@ def by_name(home: Home, message: str) -> str:
 
 
 def download(name: str, write: Callable[[Path], object]) -> Download:
-    """What `write` saves at the path that it is given; as a zip file, if it puts more files beside that one."""
+    """What `write` saves at the path that it is given; as a zip file, if it puts more files beside that one.
+
+    If it returns a list, those are the notes.
+    """
     content = tempfile.TemporaryFile()  # noqa: SIM115 (closed once it has been sent)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "files" / file_part(name)
         path.parent.mkdir()
-        write(path)
+        notes = write(path)
         if list(path.parent.iterdir()) != [path]:
             path = Path(shutil.make_archive(str(Path(scratch) / path.stem), "zip", path.parent))
         with path.open("rb") as file:
             shutil.copyfileobj(file, content)
     content.seek(0)
-    return Download(path.name, content)
+    return Download(path.name, content, notes if isinstance(notes, list) else ())
 
 
 def _folder(home: Home) -> Path:

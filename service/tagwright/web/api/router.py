@@ -1,5 +1,6 @@
 """Routes as typed functions, from which both Flask's views and the OpenAPI description are made."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,7 +62,9 @@ class Route:
             arguments["file"] = request.stream
         answer = self.handler(service, **arguments)
         if isinstance(answer, Download):
-            return send_file(answer.content, "application/octet-stream", as_attachment=True, download_name=answer.name)
+            sent = send_file(answer.content, "application/octet-stream", as_attachment=True, download_name=answer.name)
+            sent.headers["Tagwright-Notes"] = json.dumps(answer.notes)
+            return sent
         return Response(answer.model_dump_json(), mimetype="application/json")
 
 

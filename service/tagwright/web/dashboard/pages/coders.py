@@ -4,6 +4,7 @@ from flask import g
 
 from tagwright.coders.agreement import review_agreement
 from tagwright.coders.resolved import resolved_conflicts
+from tagwright.store import opinions
 from tagwright.web.dashboard.menu import Stage
 from tagwright.web.dashboard.site import page, render, workspace
 from tagwright_core.kinds import KINDS
@@ -14,4 +15,10 @@ def coders() -> str:
     db = workspace().db
     agreement = review_agreement(db, g.review)
     resolved = resolved_conflicts(db, g.review) if agreement.resolved else []
-    return render("coders.html", agreement=agreement, resolved=resolved, kinds=KINDS)
+    return render(
+        "coders.html",
+        agreement=agreement,
+        resolved=resolved,
+        kinds=KINDS,
+        workbooks=opinions.workbooks(db, g.review.id),
+    )

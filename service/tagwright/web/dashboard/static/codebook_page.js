@@ -3,7 +3,7 @@ import { codebookEditor } from "./codebook.js";
 import "./clicks.js";
 import { Refusal, button, byId, element, get, post } from "./common.js";
 import { busy } from "./files.js";
-import { bullets, fill, muted, tickBox } from "./forms.js";
+import { bullets, fill, muted, sayAfterReload, saySaved, tickBox } from "./forms.js";
 
 const { review, name } = byId("editor").dataset;
 const path = `/reviews/${review}/codebook`;
@@ -15,7 +15,7 @@ const editor = codebookEditor(byId("editor"), {
   reviewId: Number(review),
   onchange(isChanged) {
     byId("unsaved").hidden = !isChanged;
-    if (isChanged) byId("applied").hidden = true;
+    if (isChanged) byId("done")?.remove();
     dialog.close(); // another tab has edited what it shows
     report("");
   },
@@ -49,17 +49,14 @@ async function preview(keep = [], notice = "") {
 async function confirmed(proposal, { seen }) {
   try {
     const { effects } = await post(path, { ...proposal, seen });
-    sessionStorage.setItem("applied", ["The codebook is changed.", ...effects].join(" "));
+    editor.forget();
+    sayAfterReload(["The codebook is changed.", ...effects]);
   } catch (error) {
     if (error.status !== 409) throw error;
-    return preview(proposal.keep, error.message);
+    await preview(proposal.keep, error.message);
   }
-  editor.forget();
-  history.scrollRestoration = "manual";
-  location.reload();
 }
 
 byId("preview").addEventListener("click", () => busy(byId("preview"), preview, report));
 byId("discard").addEventListener("click", () => confirm("Discard all your edits to the codebook?") && editor.forget());
-Object.assign(byId("applied"), { textContent: sessionStorage.getItem("applied"), hidden: !sessionStorage.getItem("applied") });
-sessionStorage.removeItem("applied");
+saySaved();

@@ -9,16 +9,20 @@ export async function upload(file, largestMb = LARGEST_MB) {
   return (await send(`/uploads?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file })).json();
 }
 
-// Saves what the route answers; with a body, it is posted. Gives the file's name.
+export function save(name, blob) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// Saves what the route answers; with a body, it is posted. Gives the file's name, and the notes on it.
 export async function download(path, body) {
   const response = await send(path, body && posting(body));
   const disposition = response.headers.get("Content-Disposition");
   const encoded = /filename\*=UTF-8''([^;]+)/.exec(disposition);
   const name = encoded ? decodeURIComponent(encoded[1]) : /filename="?([^"]+)/.exec(disposition)[1];
-  const href = URL.createObjectURL(await response.blob());
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  return name;
+  save(name, await response.blob());
+  return { name, notes: JSON.parse(response.headers.get("Tagwright-Notes")) };
 }
 
 // Does the work with the control disabled and marked as busy. A refusal goes to `report`.

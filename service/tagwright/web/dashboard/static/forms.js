@@ -28,3 +28,16 @@ export function dropDown(choices, chosen, onchange, properties = {}) {
 export const muted = (...words) => element("p", { className: "muted" }, ...words);
 export const bullets = (lines) => element("ul", { className: "plain-list" }, lines.map((line) => element("li", {}, line)));
 export const fill = (parent, ...children) => parent.replaceChildren(...children.flat().filter(Boolean));
+
+// Loads the page afresh, where `saySaved` then shows the sentences under the heading.
+export function sayAfterReload(sentences) {
+  sessionStorage.setItem("done", sentences.filter(Boolean).join(" "));
+  history.scrollRestoration = "manual";
+  location.reload();
+}
+
+export function saySaved() {
+  const words = sessionStorage.getItem("done");
+  sessionStorage.removeItem("done");
+  if (words) document.querySelector("h1").after(element("p", { id: "done", className: "notice good", role: "status" }, words));
+}

@@ -1,0 +1,22 @@
+"""What leaves a review: its tables, its methods text, and backups."""
+
+from flask import g
+
+from tagwright.exports.methods_report import gather, methods_text
+from tagwright.web.dashboard.menu import Stage
+from tagwright.web.dashboard.site import page, render, workspace
+
+
+@page("/export", Stage.REPORT, "Export", order=10, shown=lambda review: not review.screening)
+def export() -> str:
+    return render("export.html")
+
+
+@page("/methods", Stage.REPORT, "Methods text", order=20, shown=lambda review: not review.screening)
+def methods() -> str:
+    return render("methods.html", text=methods_text(gather(workspace().db, g.review)))
+
+
+@page("/keeping", Stage.OVERVIEW, "Back up and pause", order=90)
+def keeping() -> str:
+    return render("keeping.html", home=workspace().home.folder)
