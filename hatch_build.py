@@ -1,12 +1,17 @@
-"""Puts Mozilla's pdf.js into the package while it is built, so that the repository need not hold a copy.
+"""Refuses a platform that cannot be served, and puts Mozilla's pdf.js into the package while it is built.
 
-npm only carries the archive. What is unpacked must have the hash in pyproject.toml, and none of it is run.
+The repository holds no copy of pdf.js, and npm only carries the archive. What is unpacked must have the hash in
+pyproject.toml, and none of it is run.
 """
 
 import base64
 import hashlib
+import os
+import platform
 import shutil
 import subprocess
+import sys
+import sysconfig
 import tarfile
 import tempfile
 from pathlib import Path, PurePosixPath
@@ -31,6 +36,7 @@ WANTED = (
     "wasm/LICENSE_*OPENJPEG",
 )
 _PATIENCE = 300  # seconds
+_ANYWAY = "TAGWRIGHT_BUILD_ANYWAY"
 
 
 class PdfJs(BuildHookInterface):
@@ -39,6 +45,7 @@ class PdfJs(BuildHookInterface):
         return [] if shutil.which("npm") else [self.config["npm"]]
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        _require_wheels()
         self._scratch = tempfile.TemporaryDirectory()
         scratch = Path(self._scratch.name)
         try:
@@ -57,6 +64,32 @@ class PdfJs(BuildHookInterface):
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()
+
+
+def refusal(system: str, machine: str, release: str) -> str:
+    """Why this platform cannot be served; empty if it can. `release` is that of macOS, or of Linux's glibc."""
+    version = tuple(int(part) for part in release.split(".")[:2] if part.isdecimal())
+    if system == "darwin" and machine != "arm64":
+        return (
+            "it needs a Mac with Apple silicon, and a Python built for that; its PDF reader, docling-parse, has no "
+            "build for Intel Macs"
+        )
+    if system == "darwin" and version < (14,):
+        return f"it needs macOS 14 or later, and this is {release}; its PDF reader, docling-parse, has no build for it"
+    if system == "win32" and machine != "win-amd64":
+        return "on Windows it needs a Python for x64, also on Arm: use `--python cpython-3.13-windows-x86_64`"
+    if system == "linux" and (machine not in ("x86_64", "aarch64") or version < (2, 28)):
+        return "on Linux it needs an x86-64 or 64-bit Arm processor, and glibc 2.28 or later"
+    return ""
+
+
+def _require_wheels() -> None:
+    """Says so at once, where otherwise a compiler would fail some minutes later."""
+    # On Windows, platform.machine() is the processor's even when Python runs emulated.
+    machine = sysconfig.get_platform() if sys.platform == "win32" else platform.machine()
+    release = platform.mac_ver()[0] or platform.libc_ver()[1]
+    if (reason := refusal(sys.platform, machine, release)) and not os.environ.get(_ANYWAY):
+        sys.exit(f"Tagwright cannot be installed here: {reason}. To compile what is missing, set {_ANYWAY}=1.")
 
 
 def _download(package: str, folder: Path) -> Path:

@@ -99,7 +99,8 @@ class ItemBuilder:
         if self._connection.local:
             version = files.version_on_disk(self._path(record))
         else:
-            version = None if linked else data.get("md5") or None
+            # A file on WebDAV has an md5 too, but only one in Zotero Storage has a link from which it can be had.
+            version = (data.get("md5") or None) if record.get("links", {}).get("enclosure") else None
         return Attachment(data["key"], data.get("title", ""), filename, content_type, linked, version)
 
     def _path(self, record: Json) -> PurePath | None:

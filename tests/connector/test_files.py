@@ -79,6 +79,11 @@ class TestDownloads:
         faulty.zotero.add_attachment(faulty.paper, b"content", filename="trial.pdf")
         return attachments(faulty)[0]
 
+    def test_a_file_on_webdav_counts_as_absent(self, faulty):
+        faulty.zotero.storage.webdav = True
+        faulty.zotero.add_attachment(faulty.paper, b"content", filename="trial.pdf")
+        assert [each.file_version for each in attachments(faulty)] == [None]
+
     def test_a_file_is_downloaded_once(self, faulty, attachment, tmp_path):
         path = faulty.client.fetch_file(attachment, tmp_path / "cache")
         faulty.zotero.stop()

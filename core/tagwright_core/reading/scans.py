@@ -6,6 +6,7 @@ import shutil
 import statistics
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 from xml.etree import ElementTree
 
 from tagwright_core.errors import ReadError
@@ -15,13 +16,26 @@ from tagwright_core.reading.spelling import tidy
 
 HOW_TO_GET = "Install tesseract (apt install tesseract-ocr, brew install tesseract, or winget install tesseract-ocr)."
 
+# Under Windows' pythonw, tesseract would otherwise open a console for each page.
+_NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _SCALE = 200 / 72
 _LONGEST_SIDE = 5000  # pixels
 _LEAST_CONFIDENCE = 40  # of 100, for a line; below it is a picture
 
 
+def find_tesseract() -> str | None:
+    """On the PATH, or where its installers put it.
+
+    The one for Windows leaves the PATH alone, and what is started from the Dock does not have Homebrew's.
+    """
+    roots = (("ProgramFiles", ""), ("LOCALAPPDATA", "Programs"))
+    windows = [str(Path(os.environ[name], below, "Tesseract-OCR")) for name, below in roots if name in os.environ]
+    folders = [os.environ.get("PATH", os.defpath), *windows, "/opt/homebrew/bin"]
+    return shutil.which("tesseract", path=os.pathsep.join(folders))
+
+
 def has_tesseract() -> bool:
-    return shutil.which("tesseract") is not None
+    return find_tesseract() is not None
 
 
 def recognise(pdf: Pdf, numbers: list[int], languages: tuple[str, ...]) -> list[Page]:
@@ -38,7 +52,7 @@ def recognise(pdf: Pdf, numbers: list[int], languages: tuple[str, ...]) -> list[
 
 def _tesseract(image: bytes, languages: tuple[str, ...]) -> bytes:
     command = [
-        "tesseract",
+        find_tesseract() or "tesseract",
         "stdin",
         "stdout",
         "--dpi",
@@ -49,7 +63,8 @@ def _tesseract(image: bytes, languages: tuple[str, ...]) -> bytes:
         "tessedit_create_hocr=1",
     ]
     # Its threads cost more than they gain.
-    done = subprocess.run(command, input=image, capture_output=True, env=os.environ | {"OMP_THREAD_LIMIT": "1"})
+    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
+    done = subprocess.run(command, input=image, capture_output=True, env=environment, creationflags=_NO_CONSOLE)
     complaint = done.stderr.decode(errors="replace")
     if missing := re.search(r"Failed loading language '(.*?)'", complaint):
         raise ReadError(

@@ -90,11 +90,13 @@ def _review(workspace: Workspace, review: Review) -> str:
 
 
 def _reading(workspace: Workspace) -> str:
+    from tagwright_core.reading.scans import has_tesseract
+
     pipeline, has_layout = workspace.config.reading.pipeline, layout_installed()
     if pipeline == "layout" and not has_layout:
         raise TagwrightError('pipeline = "layout" needs the [layout] extra; install it, or set pipeline = "auto".')
     how = "docling with layout models" if has_layout and pipeline != "rules" else "docling without layout models"
-    scans = "scans go through tesseract" if shutil.which("tesseract") else "install tesseract to read scans"
+    scans = "scans go through tesseract" if has_tesseract() else "install tesseract to read scans"
     return f"{how}; {scans}"
 
 

@@ -115,6 +115,9 @@ class Reading:
             if not self.web:
                 links["enclosure"] = {"href": file.as_uri(), "type": data["contentType"], "title": data["filename"]}
                 links["enclosure"] |= {"length": file.stat().st_size} if present else {}
+            elif present and not self.zotero.storage.webdav:
+                href = f"{self.zotero.api_url}/{self.library.kind}s/{self.library.id}/items/{data['key']}/file/view"
+                links["enclosure"] = {"href": href, "type": data["contentType"], "title": data["filename"]}
         if self.web and data.get("deleted") and "itemType" in data:
             data["deleted"] = 1
         if self.web and len(replaced := data["relations"].get("dc:replaces", ())) == 1:

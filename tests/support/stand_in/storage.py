@@ -10,9 +10,10 @@ from support.stand_in.wire import Reply
 class Storage:
     def __init__(self, zotero):
         self._zotero = zotero
+        self.webdav = False  # files are synced elsewhere, and zotero.org has only their md5
 
     def redirect(self, item):
-        if "filename" not in item or not (file := self._zotero.database.file_of(item)).is_file():
+        if self.webdav or "filename" not in item or not (file := self._zotero.database.file_of(item)).is_file():
             return Reply(404, "Not found")
         headers = {
             "Location": f"{self._zotero.api_url}/storage/{item['key']}",
