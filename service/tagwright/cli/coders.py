@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tagwright.cli.common import json_option, open_workspace, print_json, review_option, say
+from tagwright.cli.common import go_ahead, json_option, open_workspace, print_json, review_option, say, yes_option
 from tagwright.cli.tables import table_lines
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
@@ -23,15 +23,15 @@ if TYPE_CHECKING:
 @click.option("--size", type=click.IntRange(1), help="Draw until the sample has this many papers.")
 @click.option("--share", type=click.FloatRange(0, 1), help="Draw this share of the papers as they enter; 0 stops it.")
 @review_option
+@yes_option
 @json_option
-def blind(size: int | None, share: float | None, review_name: str | None, as_json: bool) -> None:
+def blind(size: int | None, share: float | None, review_name: str | None, yes: bool, as_json: bool) -> None:
     """Draw papers whose suggestions are withheld until you have coded them, and list those left to code.
 
-    Only papers without suggestions can be drawn, so do this between `init` and the first pass.
+    After the first pass it draws from the papers that nobody has begun, and asks before withdrawing their suggestions.
     """
     from tagwright.coders import blind as drawing
-    from tagwright.store import blind as samples
-    from tagwright.store import papers, reviews
+    from tagwright.store import reviews
     from tagwright.sync import run
 
     if share is not None and not 0 <= share <= 1:
@@ -40,22 +40,24 @@ def blind(size: int | None, share: float | None, review_name: str | None, as_jso
     review = reviews.select_one(workspace.db, review_name)
     if share is not None:
         drawing.set_share(workspace.db, review, share)
-    if size or share:
-        run.exchange(workspace, review.id, run.Report(review.name), write=False)
     if size:
-        drawing.draw(workspace.db, review, size)
-    sample = [(papers.get(workspace.db, each), n) for each, n in samples.sample(workspace.db, review.id).items()]
-    found = [{"key": paper.key, "title": paper.title, "coded": n is not None} for paper, n in sample if paper.present]
-    share = samples.share(workspace.db, review.id)
+        try:
+            drawing.draw_now(workspace, review, size, withdraw=yes)
+        except drawing.MustWithdraw as question:
+            go_ahead(f"{question} Go on?", yes)
+            drawing.draw_now(workspace, review, size, withdraw=True)
+    elif share:
+        run.exchange(workspace, review.id, run.Report(review.name), write=False)
+    sample = drawing.blind_sample(workspace.db, review)
     if as_json:
-        print_json({"review": review.name, "share": share, "papers": found})
+        print_json({"review": review.name, **sample.model_dump()})
         return
-    left = [each for each in found if not each["coded"]]
-    say(f"The blind sample has {counted(len(found), 'paper')}, {len(left)} left to code.")
+    left = [each for each in sample.papers if not each.coded]
+    say(f"The blind sample has {counted(len(sample.papers), 'paper')}, {len(left)} left to code.")
     for each in left:
-        say(f"  {each['key']}  {each['title']}")
-    if share:
-        say(f"{100 * share:g}% of the papers that enter are added to it.")
+        say(f"  {each.key}  {each.title}")
+    if sample.share:
+        say(f"{100 * sample.share:g}% of the papers that enter are added to it.")
 
 
 @click.command("second-coder")

@@ -39,6 +39,7 @@ class TagState(BaseModel):
     check_removed: bool = False  # by a person, who has decided nothing since
     inherited_check: bool = False  # a ✅ that came with the paper, and so recorded nothing
     merged: frozenset[str] = frozenset()  # keys of the duplicates known to be merged into it
+    had_suggestions: bool = False  # before it was drawn for the blind sample
     touched_at: float | None = None  # the last edit by a person
     up_next: bool = False  # in a screening review, it is among the likeliest records
 

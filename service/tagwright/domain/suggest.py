@@ -74,6 +74,29 @@ def retract(ledger: Ledger) -> bool:
     return len(ledger.tags.pending) < before
 
 
+def withdraw_all(ledger: Ledger) -> None:
+    """Takes every suggestion off a paper that is drawn for the blind sample."""
+    ledger.tags.had_suggestions = True
+    retract(ledger)
+    ledger.tags.deferred = []
+    for field in ledger.fields.values():
+        for value, name in ledger.suggestions(field).items():
+            ledger.set_tag(value, name, "retired")
+
+
+def stays_blind(ledger: Ledger) -> bool:
+    """False once a blind paper's suggestions are known: by a merge, or if it is begun before they are withdrawn.
+
+    Those that are withdrawn are forgotten, so that no later verdict counts as accepting one.
+    """
+    tags = ledger.tags
+    if not tags.had_suggestions or ledger.begun:
+        return not tags.written
+    if not any(tag.suggested for field in ledger.fields.values() for tag in ledger.tags_of(field).values()):
+        tags.written = set()
+    return True
+
+
 def _reopen_unread(ledger: Ledger) -> None:
     """Reopens the suggestions that were accepted while the file could not be read, once it has been."""
     accepted = [each for each in ledger.latest.values() if each.affirms and each.suggested and not each.outdated]

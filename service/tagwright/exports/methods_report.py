@@ -62,6 +62,7 @@ class Facts(BaseModel):
     values_not_applicable: int
     blind_sample: int
     blind_coded: int
+    blind_drawn_late: int  # had suggestions, which were withdrawn
     accuracy: dict[Setting, Accuracy]
     reopened: dict[str, int]  # by field, the papers left out of its accuracy because it was reopened
     agreement: ReviewAgreement
@@ -114,6 +115,7 @@ def gather(db: Database, review: Review, log: LlmLog) -> Facts:
         values_not_applicable=tally["not applicable"],
         values_disputed=tally["disputed"],
         blind_sample=sum(state.paper.blind for state in present),
+        blind_drawn_late=sum(state.paper.blind and state.tags.had_suggestions for state in present),
         blind_coded=sum(state.paper.blind and not state.paper.withheld for state in present),
         accuracy={setting: accuracy(review.scheme, vocabulary, own) for setting, own in compared.items()},
         reopened=reopened,
@@ -218,6 +220,11 @@ def _accuracy(facts: Facts) -> Iterable[str]:
         yield (
             f"A random sample of {counted(facts.blind_sample, 'paper')} had its suggestions withheld until a person "
             f"had coded it; {facts.blind_coded} of these had been coded."
+        )
+    if facts.blind_drawn_late:
+        yield (
+            f"Of that sample, {counted(facts.blind_drawn_late, 'paper')} had been drawn after the first pass, from "
+            "those that nobody had begun; their suggestions had been visible until they were withdrawn at the draw."
         )
     settings: dict[Setting, str] = {
         "blind": "On {} coded blind",

@@ -10,14 +10,17 @@ _TWINS = [
         "twin.doi = papers.doi COLLATE NOCASE AND twin.doi != ''",
     )
 ]
-_UNCODED = """SELECT id FROM papers WHERE review_id = ? AND id > ? AND coding_id IS NULL
-              AND id NOT IN (SELECT paper_id FROM blind_papers)"""
+_UNDRAWN = "SELECT id FROM papers WHERE review_id = ? AND id > ? AND id NOT IN (SELECT paper_id FROM blind_papers)"
+_UNCODED = f"{_UNDRAWN} AND coding_id IS NULL"
+# A coding may have learnt from the paper's own imported values.
+_UNTAUGHT = f"{_UNDRAWN} AND (coding_id IS NULL OR id NOT IN (SELECT paper_id FROM opinions))"
 
 
-def candidates(db: Database, review_id: int, after_id: int) -> list[int]:
-    """The papers after that one that nobody has coded or begun, and that have no copy in the review."""
+def candidates(db: Database, review_id: int, after_id: int, coded_too: bool = False) -> list[int]:
+    """The papers after that one that nobody has begun, that have no copy in the review, and as a rule no coding."""
     no_twin = " AND ".join(f"NOT EXISTS ({twin})" for twin in _TWINS)
-    return [row["id"] for row in db.execute(f"{_UNCODED} AND present AND NOT begun AND {no_twin}", review_id, after_id)]
+    sql = f"{_UNTAUGHT if coded_too else _UNCODED} AND present AND NOT begun AND {no_twin}"
+    return [row["id"] for row in db.execute(sql, review_id, after_id)]
 
 
 def copies_of_withheld(db: Database, review_id: int, after_id: int) -> list[int]:

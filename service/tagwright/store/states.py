@@ -11,7 +11,7 @@ from tagwright.domain.paper_state import PaperState
 from tagwright.domain.progress import progress
 from tagwright.domain.review import Review
 from tagwright.domain.screening import standing
-from tagwright.domain.suggest import follow_conditions
+from tagwright.domain.suggest import follow_conditions, stays_blind
 from tagwright.store import blind, codings, journal, opinions, papers, reviews, standings, synonyms, verdicts
 from tagwright.store.database import Database
 
@@ -59,8 +59,8 @@ def editing(db: Database, review: Review, paper_id: int) -> Iterator[Ledger]:
         for opinion in ledger.recorded_opinions:
             opinions.append(db, paper_id, opinion)
         reached = progress(ledger)
-        if ledger.paper.withheld and ledger.tags.written:
-            blind.drop(db, paper_id)  # it was merged with a duplicate that had suggestions
+        if ledger.paper.withheld and not stays_blind(ledger):
+            blind.drop(db, paper_id)
         elif ledger.paper.withheld and reached.status == "checked":
             blind.reveal(db, paper_id, len(ledger.history))
         papers.update(

@@ -108,7 +108,7 @@ def _write_paper(
     state = load(db, review, paper_id)
     plan = plan_note(db, state, item)
     writes = bool(write) + write_note(db, client, state, item, plan)
-    if highlights:
+    if highlights or state.paper.withheld:  # those from before it was drawn go, whatever the setting is now
         writes += write_highlights(db, client, state, wanted_highlights(state))
     if plan.theirs and not state.begun:
         with editing(db, review, paper_id) as begun:
