@@ -237,5 +237,5 @@ def test_only_an_untouched_paper_with_something_to_learn_is_refreshed(app, lab):
     assert queue.get(lab.workspace.db, untouched).reason == "refresh"
 
 
-def test_the_command_says_what_to_do_without_a_review():
-    assert "tagwright init" in error_of("dashboard")
+def test_the_command_names_the_reviews_that_there_are(lab):
+    assert "there are: trials" in error_of("dashboard", "--review", "other")

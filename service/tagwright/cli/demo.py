@@ -1,5 +1,6 @@
 """`demo`."""
 
+import os
 import sys
 import tempfile
 import textwrap
@@ -9,12 +10,14 @@ from typing import TYPE_CHECKING
 import click
 
 from tagwright.cli.common import json_option, print_json, progress_bar, say
-from tagwright.cli.dashboard import serve_and_open
+from tagwright.cli.dashboard import offer, serve_and_open
 from tagwright.wording import counted, percent
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
+    from tagwright.demo.keeping import DemoWorkspace
     from tagwright.demo.steps import Answer, Coded, Correction
+    from tagwright_core.scheme import Scheme
 
 
 @click.command()
@@ -23,24 +26,37 @@ if TYPE_CHECKING:
 @click.option("--no-browser", is_flag=True, help="Print and exit, without opening the dashboard.")
 @json_option
 def demo(pdfs: Path | None, scheme_name: str | None, no_browser: bool, as_json: bool) -> None:
-    """Run the whole loop on a sample, with no Zotero and no account. Nothing is kept."""
-    from tagwright.config import Config, ReviewSettings, load_config
-    from tagwright.demo import steps
-    from tagwright.demo.samples import SCHEME_FILE, write_samples
+    """Run the whole loop on a sample, with no Zotero and no account. Nothing is kept unless you say so on its page."""
+    from tagwright.demo.keeping import DemoWorkspace, demo_folder
+    from tagwright.demo.samples import SCHEME_FILE
     from tagwright.home import Home
-    from tagwright.workspace import Workspace
     from tagwright_core.scheme_files import load_scheme
 
     if scheme_name and not pdfs:
         raise TagwrightError("--scheme goes with --pdfs; the samples have their own scheme.")
-    scheme = load_scheme(scheme_name or SCHEME_FILE)
-    own = load_config(Home.find().config)
-    config = Config(reading=own.reading, quick=own.quick, reviews=ReviewSettings(held_out_share=0))
-    context = click.get_current_context()
-    scratch = Path(context.with_resource(tempfile.TemporaryDirectory(prefix="tagwright-", ignore_cleanup_errors=True)))
-    workspace = context.with_resource(Workspace(Home(scratch / "state"), config))
-    samples = {} if pdfs else write_samples(scratch / "papers")
-    review = steps.start(workspace, pdfs.expanduser().resolve() if pdfs else scratch / "papers", scheme)
+    scheme, own, pdfs = load_scheme(scheme_name or SCHEME_FILE), Home.find(), pdfs and pdfs.expanduser().resolve()
+    with_dashboard = _at_a_terminal() and not (no_browser or as_json)
+    until_done = click.get_current_context().with_resource
+    if with_dashboard:
+        folder = until_done(demo_folder(own, pdfs, scheme))
+    else:
+        folder = Path(until_done(tempfile.TemporaryDirectory(prefix="tagwright-", ignore_cleanup_errors=True)))
+    workspace = until_done(DemoWorkspace(folder, own, invented=not pdfs))
+    if workspace.kept:
+        say("This is the demo that you kept, as you left it.")
+    else:
+        _run(workspace, pdfs, scheme, as_json)
+    if with_dashboard:
+        say("\nThe dashboard lets you check these papers yourself.")
+        _open_dashboard(workspace)
+
+
+def _run(workspace: "DemoWorkspace", pdfs: Path | None, scheme: "Scheme", as_json: bool) -> None:
+    from tagwright.demo import steps
+    from tagwright.demo.samples import write_samples
+
+    samples = {} if pdfs else write_samples(workspace.folder / "papers")
+    review = steps.start(workspace, pdfs or workspace.folder / "papers", scheme)
     say(f"Coding {pdfs or f'{len(samples)} invented papers'}. The first run downloads a small model.", err=True)
     with progress_bar("Coding") as progress:
         before = steps.code(workspace, review, progress)
@@ -59,10 +75,22 @@ def demo(pdfs: Path | None, scheme_name: str | None, no_browser: bool, as_json: 
         _heading(f"What that changed on the other {len(after)}")
         for paper in after:
             _show_change(next(each for each in before if each.file == paper.file), paper)
-    say("\nNext: `tagwright init` starts a review of a Zotero collection, or of a folder with --folder.")
-    if _at_a_terminal() and not no_browser:
-        say("\nThe dashboard lets you check these papers yourself. Nothing that you do there is kept.")
-        serve_and_open(workspace, port=0, review_id=review.id)
+    say("\nNext: `tagwright dashboard` begins a review of a Zotero collection or a folder of your own.")
+
+
+def _open_dashboard(workspace: "DemoWorkspace") -> None:
+    from tagwright.web.dashboard.logins import Logins
+
+    logins = Logins(way_in="For a new link to the demo, press Enter in the terminal where it runs.")
+
+    def offer_links(address: str) -> None:
+        while True:
+            offer(logins.link(address, "/"), True, "Enter gives a new one, and Ctrl+C stops the demo.")
+            # Not sys.stdin, whose lock this thread would still hold when Python exits.
+            if not os.read(0, 4096):
+                return
+
+    serve_and_open(workspace, 0, logins, offer_links)
 
 
 def _at_a_terminal() -> bool:

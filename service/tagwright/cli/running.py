@@ -34,7 +34,7 @@ def serve(port: int | None) -> None:
     def ready(address: str) -> None:
         names = ", ".join(review.name for review in reviews.every(workspace.db))
         say(f"Tagwright is running at {address}. Ctrl+C stops it.")
-        say(f"Watching: {names}." if names else "There is no review yet; start one with `tagwright init`.")
+        say(f"Watching: {names}." if names else "There is no review yet; `tagwright dashboard` begins one.")
 
     server.serve(workspace, workspace.config.service.port if port is None else port, ready)
 

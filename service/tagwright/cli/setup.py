@@ -1,8 +1,9 @@
 """`init` and `connect`."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -40,6 +41,7 @@ def _zotero_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @taxonomy_option
 @click.option("--name", help="The review's name, used in its status tags; by default the collection's.")
 @click.option("--prefix", default="", help="Put before field names, to keep two reviews' tags apart.")
+@click.option("--blind-share", type=click.FloatRange(0, 1), help="The share of papers to code without suggestions.")
 @_zotero_options
 @yes_option
 @json_option
@@ -52,6 +54,7 @@ def init(
     taxonomy: str | None,
     name: str | None,
     prefix: str,
+    blind_share: float | None,
     web: bool | None,
     url: str | None,
     yes: bool,
@@ -60,9 +63,11 @@ def init(
     """Start a review. Asks for what the options leave open, and writes nothing to your papers."""
     from tagwright.domain.review import FolderSource, Location
     from tagwright.reviews import manage
-    from tagwright.store import reviews
+    from tagwright.reviews.starting import default_name, has_addon, start_review
     from tagwright_core.scheme_files import load_scheme, shipped_schemes
 
+    if blind_share is not None and math.isnan(blind_share):
+        raise TagwrightError("The share must be a number from 0 to 1.")
     if folder and collection:
         raise TagwrightError("Give either --collection or --folder.")
     scheme = load_scheme(scheme_name, taxonomy, warn) if scheme_name else None
@@ -74,20 +79,20 @@ def init(
         source = _choose_collection(workspace, _settings(workspace, web, url), library, collection, subcollections)
     question = f"Scheme ({', '.join(shipped_schemes())}, or the path of your own)"
     scheme = scheme or load_scheme(ask(question, "--scheme").strip("\"' "), taxonomy, warn)
-    default_name = source.path.name if isinstance(source.path, Path) else source.path.rpartition("/")[2]
-    draft = manage.draft_review(workspace, name or default_name, source, scheme, prefix)
+    draft = manage.draft_review(workspace, name or default_name(source), source, scheme, prefix)
     preview = manage.preview_review(workspace, draft)
     _show_preview(preview, str(source.path), scheme.name)
     go_ahead("Start this review?", yes)
-    review = reviews.add(workspace.db, draft, workspace.now())
+    review = start_review(workspace, draft, blind_share or 0)
     if as_json:
         print_json({"id": review.id, **vars(preview)})
     else:
         _offer_language_model(workspace, review, yes)
-        say(f"Started '{review.name}'. `tagwright serve` codes it and keeps watching.")
+        if blind_share is None:
+            _offer_blind_sample(workspace, review, yes)
+        say(f"Started '{review.name}'. `tagwright dashboard` or `tagwright serve` codes it and keeps watching.")
         say("`tagwright sync --dry-run` first shows every tag that would be written.")
-        say("For an unbiased accuracy figure, draw a blind sample now, before any suggestion: `tagwright blind`.")
-        if not folder and not _has_addon(workspace, workspace.config.zotero):
+        if not folder and not has_addon(workspace, workspace.config.zotero):
             say(
                 f"The add-on shows each quote beside the PDF and lets you check by keyboard:\n{_offer_addon(workspace)}"
             )
@@ -97,11 +102,13 @@ def init(
 @_zotero_options
 def connect(web: bool | None, url: str | None) -> None:
     """Get a new key for Zotero, or change between its local API and its Web API."""
+    from tagwright.reviews.starting import has_addon
+
     workspace = open_workspace()
     settings = _settings(workspace, web, url)
     with closing(_client(settings, None)) as client:
         only_addon_writes = settings.api == "local" and not client.probe().writable
-    key = None if only_addon_writes and _has_addon(workspace, settings) else _new_key(workspace, settings)
+    key = None if only_addon_writes and has_addon(workspace, settings) else _new_key(workspace, settings)
     with closing(_client(settings, key)) as client:
         client.libraries()
     _remember(workspace, settings, key)
@@ -129,6 +136,17 @@ def _offer_language_model(workspace: "Workspace", review: "Review", yes: bool) -
     except TagwrightError as error:
         say(str(error), err=True)
     say("The quick engine answers for now; `tagwright llm connect` connects a model at any time.", err=True)
+
+
+def _offer_blind_sample(workspace: "Workspace", review: "Review", yes: bool) -> None:
+    from tagwright.coders.blind import set_share
+
+    say("Only papers that you code without suggestions give an unbiased accuracy figure.", err=True)
+    with suppress(click.Abort):
+        if not yes and click.confirm("Draw a tenth of the papers as a blind sample?", err=True):
+            set_share(workspace.db, review, 0.1)
+            return
+    say("`tagwright blind` draws such a sample, best before the first pass.", err=True)
 
 
 def _settings(workspace: "Workspace", web: bool | None, url: str | None) -> "ZoteroSettings":
@@ -169,14 +187,6 @@ def _new_key(workspace: "Workspace", settings: "ZoteroSettings") -> str:
         return client.authorize()
 
 
-def _has_addon(workspace: "Workspace", settings: "ZoteroSettings") -> bool:
-    from tagwright_connector.addon import AddonClient
-    from tagwright_connector.items import Library
-
-    with closing(workspace.new_client(settings, Library(), None)) as client:
-        return isinstance(client, AddonClient) and not client.addon_absence()
-
-
 def _offer_addon(workspace: "Workspace") -> str:
     from tagwright.web.addon.package import instructions, offer_pairing, write_xpi
 
@@ -199,6 +209,7 @@ def _choose_collection(
     workspace: "Workspace", settings: "ZoteroSettings", library_name: str | None, name: str | None, subcollections: bool
 ) -> "CollectionSource":
     from tagwright.domain.review import CollectionSource
+    from tagwright.reviews.starting import has_addon
     from tagwright.store import reviews
 
     unchanged = settings == workspace.config.zotero
@@ -216,7 +227,7 @@ def _choose_collection(
     with closing(_client(settings, key, library)) as client:
         found = [(each, each.path, each.path.rpartition("/")[2], each.key) for each in client.collections()]
     collection = _choose("collection", name, found)
-    if not key and not _has_addon(workspace, settings):
+    if not key and not has_addon(workspace, settings):
         key = _new_key(workspace, settings)
     with closing(workspace.new_client(settings, library, key)) as client:
         client.check_write_access()

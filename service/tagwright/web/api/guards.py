@@ -10,7 +10,6 @@ from tagwright.web.api.router import PREFIX
 from tagwright.web.dashboard.logins import Logins
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
-_OPEN_AGAIN = "Run `tagwright dashboard` to open the dashboard."
 
 
 def refuse_foreigners() -> None:
@@ -40,12 +39,12 @@ def require_token_or_visit(token: str, logins: Logins) -> None:
     if scheme or (visit := logins.visit(cookie)) is None:
         if request.path.startswith(PREFIX) and (scheme or not cookie):
             raise Unauthorized("Send the header 'Authorization: Bearer TOKEN'; `tagwright token` prints the token.")
-        raise Unauthorized(f"This browser has not been let in, or the service has restarted since. {_OPEN_AGAIN}")
+        raise Unauthorized(f"This browser has not been let in, or the service has restarted since. {logins.way_in}")
     # A page on another port of this machine counts as the same site, so its requests carry the cookie.
     if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
-        raise Forbidden(f"Requests from other web pages are refused. {_OPEN_AGAIN}")
+        raise Forbidden(f"Requests from other web pages are refused. {logins.way_in}")
     if request.method not in ("GET", "HEAD") and not _same(request.headers.get("Tagwright-Proof", ""), visit.proof):
-        raise Forbidden(f"Only the dashboard's own pages can make changes. {_OPEN_AGAIN}")
+        raise Forbidden(f"Only the dashboard's own pages can make changes. {logins.way_in}")
 
 
 def cookie_name() -> str:

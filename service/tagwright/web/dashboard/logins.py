@@ -10,6 +10,7 @@ from dataclasses import dataclass
 LINK_SECONDS = 5 * 60
 IDLE_SECONDS = 24 * 3600
 ENTRANCE = "/enter/"
+_WAY_IN = "To open the dashboard, choose Tools, Tagwright Dashboard in Zotero, or run `tagwright dashboard`."
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Visit:
 class Logins:
     """One-time links and the visits that they open. Kept in memory, so stopping the service ends every visit."""
 
-    def __init__(self, now: Callable[[], float] = time.time) -> None:
+    def __init__(self, now: Callable[[], float] = time.time, way_in: str = _WAY_IN) -> None:
+        self.way_in = way_in  # how a person gets another link
         self._now = now
         self._lock = threading.Lock()
         self._links: dict[bytes, tuple[str, float]] = {}

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from flask import Blueprint, current_app, g, render_template, request
 from flask.typing import ResponseReturnValue
 
+from tagwright.demo.keeping import DemoWorkspace
 from tagwright.domain.review import Review
 from tagwright.errors import NotFound, StorageError
 from tagwright.reviews.views.tallies import catch_up
@@ -40,13 +41,14 @@ def page(
 
 def render(template: str, **values: Any) -> str:
     """A template inside the frame, which has a menu where the page belongs to a review."""
-    review, entry = g.get("review"), ENTRIES.get(request.endpoint or "")
+    review, entry, served = g.get("review"), ENTRIES.get(request.endpoint or ""), workspace()
     return render_template(
         template,
         review=review,
-        reviews=reviews.every(workspace().db),
+        reviews=reviews.every(served.db),
         menu=menu(review) if review else {},
         current_stage=entry and entry.stage,
+        demo=served if isinstance(served, DemoWorkspace) else None,
         **values,
     )
 

@@ -2,10 +2,9 @@
 
 from pydantic import BaseModel, Field
 
-from tagwright.domain.review import CollectionSource, Review
-from tagwright.errors import Conflict, NotFound
-from tagwright.reviews import manage
+from tagwright.reviews import manage, starting
 from tagwright.reviews.actions import Action, act, undo_action
+from tagwright.reviews.starting import CollectionKey
 from tagwright.reviews.views.listing import next_paper
 from tagwright.reviews.views.paper import PaperView, paper_view
 from tagwright.store import papers, reviews
@@ -14,7 +13,6 @@ from tagwright.web.addon.overview import Overview, overview
 from tagwright.web.api.router import Router
 from tagwright.web.api.routes.dashboard import refresh_paper
 from tagwright.web.scheduler import Service
-from tagwright_connector.items import Library
 from tagwright_core.scheme_files import load_scheme
 
 router = Router()
@@ -125,29 +123,10 @@ def addon_start_review(service: Service, body: NewReview) -> ReviewPreview:
     """Previews or starts a review. If another review uses its field names, its own name becomes their prefix."""
     warnings: list[str] = []
     workspace, scheme = service.workspace, load_scheme(body.scheme, warn=warnings.append)
-    known = workspace.zotero(Library()).libraries()
-    library = next((each for each in known if (each.id if each.kind == "group" else None) == body.group), None)
-    if library is None:
-        raise NotFound("Tagwright cannot see this library.")
-    client = workspace.zotero(library)
-    collection = next((each for each in client.collections() if each.key == body.collection_key), None)
-    if collection is None:
-        raise NotFound("Tagwright cannot see this collection. If it uses Zotero's Web API, sync first.")
-    client.check_write_access()
-    source = CollectionSource(library=library, collection_key=collection.key, path=collection.path)
-
-    def draft() -> Review:
-        try:
-            return manage.draft_review(workspace, body.name, source, scheme)
-        except Conflict:
-            return manage.draft_review(workspace, body.name, source, scheme, prefix=body.name.replace(":", ""))
-
-    try:
-        preview = manage.preview_review(workspace, draft())
-        with workspace.db.transaction():
-            review_id = reviews.add(workspace.db, draft(), workspace.now()).id if body.start else None
-    except Conflict as error:
-        raise Conflict(str(error).replace(" with --name", "")) from error
+    source = starting.collection_source(workspace, CollectionKey(group=body.group, key=body.collection_key))
+    draft = starting.draft_apart(workspace, body.name, source, scheme)
+    preview = manage.preview_review(workspace, draft)
+    review_id = starting.start_review(workspace, draft).id if body.start else None
     if review_id is not None:
         service.hurry(review_id)
     return ReviewPreview(

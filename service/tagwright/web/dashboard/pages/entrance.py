@@ -17,8 +17,9 @@ TYPES = {".css": "text/css", ".js": "text/javascript", ".mjs": "text/javascript"
 
 @site.get(f"{ENTRANCE}<code>")
 def enter(code: str) -> ResponseReturnValue:
-    if (visit := current_app.extensions["logins"].redeem(code)) is None:
-        raise Unauthorized("This link has been used or is too old. Run `tagwright dashboard` for a new one.")
+    logins = current_app.extensions["logins"]
+    if (visit := logins.redeem(code)) is None:
+        raise Unauthorized(f"This link has been used or is too old. {logins.way_in}")
     response = make_response(render_template("enter.html", visit=visit))
     response.set_cookie(cookie_name(), visit.cookie, httponly=True, samesite="Strict")
     return response

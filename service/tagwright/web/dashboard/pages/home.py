@@ -12,6 +12,8 @@ from tagwright.web.dashboard.site import page, render, site, workspace
 @site.get("/")
 def home() -> ResponseReturnValue:
     every = reviews.every(workspace().db)
+    if not every:
+        return redirect(url_for(".start"))
     if len(every) == 1:
         return redirect(url_for(".overview", review_id=every[0].id))
     return render("home.html")

@@ -1,8 +1,15 @@
 """Beginning a review."""
 
-from tagwright.web.dashboard.site import render, site
+from tagwright.demo.keeping import DemoWorkspace
+from tagwright.language_models.overview import llm_status
+from tagwright.sources.zotero import pairing_file
+from tagwright.web.dashboard.site import render, site, workspace
 
 
 @site.get("/start")
 def start() -> str:
-    return render("home.html")
+    served = workspace()
+    if isinstance(served, DemoWorkspace):
+        return render("start_in_demo.html")
+    llm = llm_status(served.db, served.config, served.engines.language.log)
+    return render("start.html", llm=llm, pairing_file=pairing_file(served.home))

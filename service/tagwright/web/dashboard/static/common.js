@@ -14,7 +14,7 @@ export async function send(path, options = {}) {
   try {
     response = await fetch(`/api/v1${path}`, { ...options, headers });
   } catch {
-    throw new Refusal("Tagwright does not answer. Run “tagwright dashboard” to start it again.", 0);
+    throw new Refusal("Tagwright does not answer. Start it again from Zotero (Tools, Tagwright Dashboard), or with “tagwright dashboard”.", 0);
   }
   if (response.ok) return response;
   const answer = await response.json().catch(() => ({}));
