@@ -79,6 +79,11 @@ class TrainingSettings(_Table):
     def resolved(self) -> Recipe:
         return resolve_recipe(self.preset, self.recipe)
 
+    @property
+    def needs_gpu(self) -> bool:
+        """Installing the extra must not be enough to set a laptop training an 8B model all night."""
+        return self.preset != "cpu" and "base_model" not in self.recipe
+
     def require_base_model(self, served: str) -> None:
         if (wanted := self.resolved.base_model) != served:
             raise TagwrightError(

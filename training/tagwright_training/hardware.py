@@ -1,17 +1,34 @@
 """What this machine has, found without importing torch into this process."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from tagwright_core.errors import MissingExtraError
+from tagwright_core.errors import MissingExtraError, TagwrightError
 
 _LEAST_FREE_BYTES = 1 << 20
+# A build of torch can see a card for which it has no kernels, so each is made to multiply.
+_TRY_EACH = """
+import json, torch
+cards = range(torch.cuda.device_count())
+[(torch.ones(8, 8, device=f"cuda:{n}") @ torch.ones(8, 8, device=f"cuda:{n}")).sum().item() for n in cards]
+print(json.dumps([[card.name, card.total_memory] for card in map(torch.cuda.get_device_properties, cards)]))
+"""
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    memory_bytes: int  # 0 where nvidia-smi does not say
+    used_bytes: int = 0
+    driver: str = ""
 
 
 def gpu_count() -> int:
@@ -30,18 +47,37 @@ def _count_in_child() -> int:
     return int(child.stdout.split()[-1]) if child.returncode == 0 else 0
 
 
+def working_gpus() -> list[Gpu]:
+    """The GPUs that torch can use, once each has computed something. Raises TagwrightError if one fails to."""
+    if not gpu_count():
+        return []
+    child = subprocess.run([sys.executable, "-c", _TRY_EACH], capture_output=True, text=True, check=False)
+    if child.returncode:
+        said = [line for line in child.stderr.splitlines() if "Error" in line] or ["it crashed"]
+        raise TagwrightError(f"torch {version('torch')} sees a GPU but cannot compute on it ({said[-1][:200]}).")
+    return [Gpu(*card) for card in json.loads(child.stdout.splitlines()[-1])]
+
+
+def listed_gpus() -> list[Gpu]:
+    """The cards that the driver knows."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not (program := shutil.which("nvidia-smi")):
+        return []
+    query = [program, "--query-gpu=name,memory.total,memory.used,driver_version", "--format=csv,noheader,nounits"]
+    listing = subprocess.run(query, capture_output=True, text=True, check=False)
+    rows = [] if listing.returncode else [line.rsplit(", ", 3) for line in listing.stdout.splitlines() if ", " in line]
+    return [Gpu(name, _bytes(total), _bytes(used), driver) for name, total, used, driver in rows]
+
+
+def _bytes(mebibytes: str) -> int:
+    return int(mebibytes) << 20 if mebibytes.isdecimal() else 0
+
+
 def unusable_gpu() -> str:
     """Says what to mend if this machine has an NVIDIA card that torch cannot use; otherwise empty."""
-    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-    if hidden or not find_spec("torch") or not (program := shutil.which("nvidia-smi")) or gpu_count():
+    if not find_spec("torch") or not (cards := listed_gpus()) or gpu_count():
         return ""
-    query = [program, "--query-gpu=name,driver_version", "--format=csv,noheader"]
-    listing = subprocess.run(query, capture_output=True, text=True, check=False)
-    if listing.returncode or not listing.stdout.strip():
-        return ""
-    card, _, driver = listing.stdout.splitlines()[0].rpartition(", ")
     return (
-        f"torch {version('torch')} cannot use this machine's {card} (driver {driver}): "
+        f"torch {version('torch')} cannot use this machine's {cards[0].name} (driver {cards[0].driver}): "
         "install a CUDA build of torch that suits the driver, or update the driver."
     )
 

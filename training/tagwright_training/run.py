@@ -55,6 +55,15 @@ def run_id(snapshot: Snapshot, recipe: Recipe, teacher: str = "") -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:16]
 
 
+def stages_of(recipe: Recipe) -> list[Stage]:
+    every: list[Stage] = ["sft", "rl"]
+    return [stage for stage in every if stage in recipe.mode]
+
+
+def process_count(recipe: Recipe) -> int:
+    return recipe.processes or max(1, gpu_count())
+
+
 class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -93,8 +102,7 @@ class Run:
 
     @property
     def stages(self) -> list[Stage]:
-        every: list[Stage] = ["sft", "rl"]
-        return [stage for stage in every if stage in self.recipe.mode]
+        return stages_of(self.recipe)
 
     @property
     def progress(self) -> Progress:
@@ -155,7 +163,7 @@ class Run:
                 raise TrainingError(why)
 
     def _reduce(self, stage: Stage, killed: bool) -> bool:
-        if len(self.memory_notes) >= _MOST_REDUCTIONS:
+        if self.trial or len(self.memory_notes) >= _MOST_REDUCTIONS:
             return False
         if not (smaller := shrink(self.snapshot, self.recipe, self.lessons(), in_rl=stage == "rl")):
             return False
@@ -172,7 +180,7 @@ class Run:
         end_leftovers(self.folder)
         for name in ("error.txt", "rendezvous"):
             (self.folder / name).unlink(missing_ok=True)
-        processes = self.recipe.processes or max(1, gpu_count())
+        processes = process_count(self.recipe)
         command = [sys.executable, "-m", "tagwright_training.worker", str(self.folder.resolve()), *left]
         workers: list[Child] = []
         try:

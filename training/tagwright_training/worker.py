@@ -11,6 +11,7 @@ from tagwright_training.errors import explain
 from tagwright_training.hardware import gpu_count, has_vllm
 from tagwright_training.processes import exit_with_parent
 from tagwright_training.run import Progress, Run, Stage
+from tagwright_training.trial import Gauge
 
 
 def train_stage(run: Run, stage: Stage) -> None:
@@ -19,13 +20,18 @@ def train_stage(run: Run, stage: Stage) -> None:
     from tagwright_training.stage import drop_checkpoints
 
     leader = os.environ.get("RANK", "0") == "0"
+    gauge = Gauge() if run.trial and leader else None
 
     def report(done: int, total: int) -> None:
+        if gauge and total:
+            gauge.begin_step()
         if leader:
             run.report(Progress(stage=stage, done=done, total=total))
 
     report(0, 0)
     log = (train_sft if stage == "sft" else train_rl)(run, report)
+    if gauge:
+        gauge.save(run, stage)
     if leader:
         run.finish(stage, log)
         drop_checkpoints(run.folder / stage)

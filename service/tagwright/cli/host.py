@@ -3,6 +3,7 @@
 import os
 import signal
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,7 +13,11 @@ from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
+    from tagwright_training.host.check import Finding
     from tagwright_training.host.messages import HostStatus
+
+_OUTCOMES = {"ok": "ok   ", "failed": "WRONG", "skipped": "--   "}
+_STEPS = {"gpu": "GPU", "sft": "SFT", "rl": "RL", "serving": "Serving", "reading": "Reading"}
 
 
 @click.group(invoke_without_command=True)
@@ -80,6 +85,48 @@ def status(as_json: bool) -> None:
     link = HostLink(home, config)
     click.get_current_context().call_on_close(link.release)
     _show(link.trainer().url, link.trainer().status(), as_json)
+
+
+@host.command()
+@click.option("--preset", metavar="NAME", help="paper, 24gb or cpu, in place of the configured one.")
+@click.option("--papers", type=click.IntRange(1), default=100, show_default=True, help="To estimate the hours for.")
+@click.option(
+    "--pdf", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="To read, in place of an invented one."
+)
+@json_option
+def check(preset: str | None, papers: int, pdf: Path | None, as_json: bool) -> None:
+    """Try this machine before a night is spent: the GPU, a step of SFT and of RL, serving, and reading a PDF."""
+    from tempfile import TemporaryDirectory
+
+    from tagwright.config import load_config
+    from tagwright.demo.samples import write_samples
+    from tagwright.home import Home
+    from tagwright_training.host.check import HostCheck
+
+    def show(finding: "Finding") -> None:
+        say(f"{_OUTCOMES[finding.outcome]} {_STEPS[finding.step]}: {finding.message}", err=as_json)
+
+    (home := Home.find()).create()
+    config = load_config(home.config)
+    training = config.training.model_copy(update={"preset": preset or config.training.preset})
+    recipe = training.resolved
+    if not preset:
+        training.require_base_model(config.host_settings.base_model)
+    say(f"Trying {recipe.base_model} on this machine. It takes a few minutes, after any download.", err=True)
+    if training.host:
+        say(f"Training runs at {training.host}; to try that machine, run this command there.", err=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with TemporaryDirectory() as samples:
+        pdf = pdf or Path(samples, next(iter(write_samples(Path(samples)))))
+        report = HostCheck(
+            home.host, training.preset, recipe, training.needs_gpu, config.host, config.reading, pdf, papers, show
+        ).run()
+    if as_json:
+        print_json(report)
+    else:
+        say("\n".join(["", *report.summary]))
+    if failed := sum(each.outcome == "failed" for each in report.findings):
+        raise TagwrightError(f"{counted(failed, 'check')} failed.")
 
 
 def _show(url: str, found: "HostStatus", as_json: bool) -> None:

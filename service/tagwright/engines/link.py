@@ -40,8 +40,7 @@ class HostLink:
             hardware.require_training_libraries()
         except MissingExtraError as error:
             return f"{error} To train on another machine, set host under [training]."
-        # Installing the extra must not be enough to set a laptop training an 8B model all night.
-        if training.preset != "cpu" and "base_model" not in training.recipe and not hardware.gpu_count():
+        if training.needs_gpu and not hardware.gpu_count():
             none = 'This machine has no NVIDIA GPU: under [training], set host, or preset = "cpu" for a trial.'
             return hardware.unusable_gpu() or none
         return ""

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError
 
 from tagwright.config import Config, save_values
+from tagwright.engines.destination import destination
 from tagwright.engines.keys import key_in_environment, llm_key, same_server, save_llm_key
 from tagwright.engines.language import host_identity
 from tagwright.home import Home
@@ -19,7 +19,7 @@ from tagwright.sync.refresh import queue_refresh
 from tagwright.workspace import Workspace
 from tagwright_core.engines.llm import LlmEngine, LlmSettings
 from tagwright_core.engines.llm.apis import server_backend
-from tagwright_core.engines.llm.providers import PROVIDERS, Provider, ProviderName, on_this_machine
+from tagwright_core.engines.llm.providers import PROVIDERS, Provider, ProviderName
 from tagwright_core.engines.llm.spending import Meter, Usage, price
 from tagwright_core.errors import TagwrightError
 from tagwright_core.textfiles import explain
@@ -38,7 +38,6 @@ _OF_THE_MODEL = ("model", "base_model", "context_size", "input_price", "output_p
 _OF_THE_SERVER = ("provider", "backend", "url", "concurrency", "spending_cap", *_OF_THE_MODEL)
 _NOT_FOR_TEXT = re.compile("embed|tts|whisper|audio|image|dall-e|moderation|realtime|transcribe|sora|veo|-live")
 _TYPICAL_PAPER = Usage(12_000, 1_500)
-_SENT = "The text of your papers, your scheme and excerpts of checked papers"
 _HOST_IS_FREE = "The GPU host's replies are not paid for, so it takes no price and no spending cap."
 
 
@@ -110,27 +109,6 @@ def look_up(home: Home, config: Config, wanted: Wanted) -> Destination:
     if key_in_environment() and wanted.provider != "host":
         statement += " The key is the one in TAGWRIGHT_LLM_KEY."
     return Destination(leaves_machine=leaves, statement=statement, models=offered)
-
-
-def destination(
-    settings: LlmSettings, on_host: bool = False, passed_to: str = "", what: str = _SENT
-) -> tuple[bool, str]:
-    """Whether papers leave this machine, and a sentence or two that say where they go."""
-    service = settings.service
-    if settings.backend == "transformers":
-        return False, "No text leaves this machine: the model runs inside Tagwright."
-    if on_host:
-        return True, f"Your files, their text and your verdicts go to your GPU host at {settings.url}."
-    if passed_to:
-        return True, f"{what} leave this machine: Ollama passes this model's requests on to {passed_to}."
-    if service and service.hosted:
-        return True, f"{what} leave this machine for {service.title} at {_host(settings.url)}, under its terms."
-    if not on_this_machine(settings.url):
-        unencrypted = "" if settings.url.startswith("https:") else ", unencrypted"
-        return True, f"{what} leave this machine for {_host(settings.url)}{unencrypted}."
-    if service:
-        return False, f"No text leaves this machine: {service.title} runs on it."
-    return False, f"Text goes to {settings.url} on this machine, and leaves it only if that is a tunnel or a gateway."
 
 
 def checked(home: Home, config: Config, wanted: Wanted) -> Connection:
@@ -271,7 +249,3 @@ def _with_cap(settings: LlmSettings, cap: float | None) -> LlmSettings:
 
 def _without(values: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key not in keys}
-
-
-def _host(url: str) -> str:
-    return urlsplit(url).netloc

@@ -3,7 +3,8 @@
 from pydantic import BaseModel, Field
 
 from tagwright.config import Config
-from tagwright.language_models.connecting import destination, is_priced
+from tagwright.engines.destination import destination
+from tagwright.language_models.connecting import is_priced
 from tagwright.store import freshness, models, reviews
 from tagwright.store.database import Database
 from tagwright.store.llm_log import LlmLog

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 
 from tagwright.config import Config, save_values
 from tagwright.domain.review import Review
+from tagwright.engines.destination import destination
 from tagwright.errors import Conflict
-from tagwright.language_models.connecting import destination
 from tagwright.store import reviews, trainings
 from tagwright.sync import learn
 from tagwright.wording import counted
