@@ -31,6 +31,8 @@ def reply(body):
         print("The cause of the crash.", flush=True)
         server.mock.engine_died = True
         return mock_vllm.HttpError(500)
+    if '"design"' in body["messages"][0]["content"]:  # the scheme of `host check`
+        return '<think>So.</think><answer>{"design": "trial"}</answer>'
     about = json.dumps([body["model"], os.getpid()]).replace('"', "'")
     return f'<think>{about}\n[animal: mouse] "We fed each mouse"</think><answer>{{"animal": "mouse"}}</answer>'
 

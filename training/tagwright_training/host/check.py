@@ -201,7 +201,7 @@ class HostCheck:
             ]
         if not (self._trained and preset == self.preset):
             summary.append(
-                f"By its memory this machine suits the preset '{preset}'; `tagwright host check --preset {preset}` tries it."
+                f"By its memory this machine suits the preset '{preset}'. To try that, add --preset {preset}."
             )
         return Report(
             passed=all(each.outcome != "failed" for each in self._findings),
