@@ -41,7 +41,7 @@ def coverage(papers: int, accuracy: float, samples: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--months", type=int, default=300)
+    parser.add_argument("--months", type=int, default=200)
     months = parser.parse_args().months
     labs = [Lab(papers, FIELDS) for papers in SIZES]
 

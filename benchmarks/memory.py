@@ -95,7 +95,7 @@ def presets(folder: Path, bases: dict[str, Path], scale: int) -> None:
 
 
 def growth(folder: Path, preset: str, model: Path, scale: int) -> None:
-    """If each answer held its own copy of the prompt, a longer prompt would cost four times as much with 8 as with 2."""
+    """If each answer held a copy of the prompt, its tokens would cost four times as much with 8 as with 2."""
     longest = resolve_recipe(preset).max_prompt_tokens // min(scale, 8)
     short = longest // 4
     print(f"\n| An RL step | {short:,} tokens | {longest:,} tokens | Each 1,000 more |\n" + "|---" * 4 + "|")
