@@ -52,7 +52,9 @@ def download_export(service: Service, review_id: int, query: ExportQuery) -> Dow
 @router.route("GET", "/reviews/{review_id}/report")
 def get_report(service: Service, review_id: int) -> Methods:
     """The methods text, and every figure behind it."""
-    facts = gather(service.workspace.db, reviews.get(service.workspace.db, review_id))
+    facts = gather(
+        service.workspace.db, reviews.get(service.workspace.db, review_id), service.workspace.engines.language.log
+    )
     return Methods(text=methods_text(facts), facts=facts)
 
 

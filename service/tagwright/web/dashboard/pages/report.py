@@ -14,7 +14,8 @@ def export() -> str:
 
 @page("/methods", Stage.REPORT, "Methods text", order=20, shown=lambda review: not review.screening)
 def methods() -> str:
-    return render("methods.html", text=methods_text(gather(workspace().db, g.review)))
+    facts = gather(workspace().db, g.review, workspace().engines.language.log)
+    return render("methods.html", text=methods_text(facts))
 
 
 @page("/keeping", Stage.OVERVIEW, "Back up and pause", order=90)
