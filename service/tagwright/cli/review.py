@@ -57,11 +57,9 @@ def adopt(review_name: str | None, yes: bool, as_json: bool) -> None:
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     run.exchange(workspace, review.id, run.Report(review.name), write=False)
-    found = manage.papers_to_adopt(workspace.db, review)
-    for state in found:
-        tags = [review.convention.label_tag(field, name) for field, _, name in state.adoptable()]
-        tags += [review.convention.status_tag("checked")] * state.tags.inherited_check
-        say(f"{state.paper.title}: {'; '.join(tags)}", err=True)
+    found = manage.adoptable(workspace.db, review).papers
+    for paper in found:
+        say(f"{paper.title}: {'; '.join(paper.tags)}", err=True)
     if found:
         go_ahead(f"Record these tags on {counted(len(found), 'paper')} as your verdicts?", yes)
     adopted = manage.adopt(workspace.db, review)
@@ -156,18 +154,12 @@ def takeover(review_name: str | None, yes: bool, as_json: bool) -> None:
     """
     from tagwright.reviews import manage
     from tagwright.store import reviews
-    from tagwright.sync import ownership, run
 
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
-    if review.library is None:
-        raise TagwrightError(f"'{review.name}' is a folder review, which no other Tagwright can keep.")
-    if review.paused:
-        raise TagwrightError(f"'{review.name}' is paused; run `tagwright resume` first.")
+    manage.require_takeover_possible(review)
     go_ahead(f"Make this the one Tagwright that writes the tags of '{review.name}'?", yes)
-    ownership.take_over(workspace.db, review.id)
-    report = run.Report(review.name)
-    run.exchange(workspace, review.id, report)
+    report = manage.take_over(workspace, review)
     adoptable = len(manage.papers_to_adopt(workspace.db, review))
     if as_json:
         print_json({**vars(report), "adoptable": adoptable})
@@ -186,7 +178,6 @@ def relocate(folder: Path, review_name: str | None, yes: bool, as_json: bool) ->
     """Point a review of a folder at the FOLDER to which its PDFs have moved."""
     from tagwright.reviews import manage
     from tagwright.store import listings, reviews
-    from tagwright.sync import run
 
     workspace, folder = open_workspace(), folder.expanduser().resolve()
     review = reviews.select_one(workspace.db, review_name)
@@ -194,11 +185,9 @@ def relocate(folder: Path, review_name: str | None, yes: bool, as_json: bool) ->
         manage.papers_found_in(workspace, review, folder),
         listings.totals(workspace.db, review.id)["papers"],
     )
-    if found < papers:
-        question = f"Only {found} of {counted(papers, 'paper')} of '{review.name}' can be found there."
-        go_ahead(f"{question} The others leave the review, and their decisions are kept. Go on?", yes)
+    if question := manage.left_behind(workspace.db, review, found):
+        go_ahead(question, yes)
     manage.relocate(workspace, review, folder)
-    run.exchange(workspace, review.id, run.Report(review.name))
     if as_json:
         print_json({"review": review.name, "folder": folder, "papers": papers, "found": found})
     else:

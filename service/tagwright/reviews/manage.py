@@ -4,15 +4,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from tagwright.domain import decisions
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.review import FolderSource, Location, Review, check_no_clash
 from tagwright.domain.verdicts import ADOPTION, RECOVERY, Origin
 from tagwright.errors import Conflict, NotFound
-from tagwright.store import codings, freshness, holds, papers, queue, reviews
+from tagwright.store import codings, freshness, holds, listings, papers, queue, reviews
 from tagwright.store.database import Database
 from tagwright.store.states import editing, load
-from tagwright.sync.ownership import signed_notes
+from tagwright.sync import ownership, run
+from tagwright.sync.watch import digest
+from tagwright.wording import counted
 from tagwright.workspace import Workspace
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import fold, tidy
@@ -32,6 +36,17 @@ class Preview:
     unsafe: int  # whose tags cannot be written safely
     example_tags: list[str]
     kept_by_another: int  # have a note of another Tagwright that writes the same tags
+
+
+class AdoptablePaper(BaseModel):
+    id: int
+    title: str
+    tags: list[str]
+
+
+class Adoptable(BaseModel):
+    papers: list[AdoptablePaper]
+    seen: str  # changes when the list does
 
 
 def draft_review(
@@ -64,7 +79,7 @@ def preview_review(workspace: Workspace, draft: Review) -> Preview:
         with_labels=sum(bool(convention.own(item.tags)) for item in items),
         unsafe=sum(bool(item.unsafe_to_write) for item in items),
         example_tags=[*suggestion, convention.status_tag("waiting")] if draft.library else [],
-        kept_by_another=sum(bool(signed_notes(draft, item)) for item in items),
+        kept_by_another=sum(bool(ownership.signed_notes(draft, item)) for item in items),
     )
 
 
@@ -84,6 +99,16 @@ def papers_to_adopt(db: Database, review: Review) -> list[PaperState]:
         for paper in papers.of_review(db, review.id)
         if paper.present and paper.adoptable and holds.holding(db, paper.id) is None
     ]
+
+
+def adoptable(db: Database, review: Review) -> Adoptable:
+    """What `adopt` would record."""
+    found = []
+    for state in papers_to_adopt(db, review):
+        tags = [review.convention.label_tag(field, name) for field, _, name in state.adoptable()]
+        tags += [review.convention.status_tag("checked")] * state.tags.inherited_check
+        found.append(AdoptablePaper(id=state.paper.id, title=state.paper.title, tags=tags))
+    return Adoptable(papers=found, seen=digest([(each.id, each.tags) for each in found]))
 
 
 def adopt(db: Database, review: Review) -> int:
@@ -125,6 +150,21 @@ def retry(workspace: Workspace, review: Review) -> int:
     return count
 
 
+def require_takeover_possible(review: Review) -> None:
+    if review.library is None:
+        raise TagwrightError(f"'{review.name}' is a folder review, which no other Tagwright can keep.")
+    if review.paused:
+        raise TagwrightError(f"'{review.name}' is paused; run `tagwright resume` first.")
+
+
+def take_over(workspace: Workspace, review: Review) -> run.Report:
+    """Makes this the one Tagwright that writes the review's tags."""
+    require_takeover_possible(review)
+    ownership.take_over(workspace.db, review.id)
+    run.exchange(workspace, review.id, report := run.Report(review.name))
+    return report
+
+
 def papers_found_in(workspace: Workspace, review: Review, folder: Path) -> int:
     """How many of a folder review's papers are in another folder."""
     if review.library is not None:
@@ -139,10 +179,21 @@ def papers_found_in(workspace: Workspace, review: Review, folder: Path) -> int:
     return len({paper.id for paper in known if paper.listed}.intersection(found))
 
 
+def left_behind(db: Database, review: Review, found: int) -> str:
+    """What to ask before moving to a folder that holds only so many of the papers; empty if those are all."""
+    if found >= (total := listings.totals(db, review.id)["papers"]):
+        return ""
+    return (
+        f"Only {found} of {counted(total, 'paper')} of '{review.name}' can be found there. "
+        "The others leave the review, and their decisions are kept. Go on?"
+    )
+
+
 def relocate(workspace: Workspace, review: Review, folder: Path) -> None:
     """Points a folder review at the folder's new place. Its papers are recognised there by their content."""
     with workspace.exchange_lock:
         reviews.update(workspace.db, review.id, source=_moved(review, folder).model_dump_json())
+        run.exchange(workspace, review.id, run.Report(review.name))
 
 
 def _moved(review: Review, folder: Path) -> FolderSource:
