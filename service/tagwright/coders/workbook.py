@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tagwright.domain.paper import PaperRecord
 from tagwright.domain.review import Review
-from tagwright.store import blind, opinions, papers
+from tagwright.store import blind, opinions, papers, records
 from tagwright.store.database import Database
 from tagwright_core.errors import TagwrightError
 from tagwright_core.names import tidy
@@ -25,6 +25,12 @@ _INSTRUCTIONS = (
     "A field with a sheet of its own takes one row for each thing that you find. Copy a row if you need more.",
     "Leave the columns “key” and “coder” as they are.",
 )
+_SCREENING = (
+    "Read each title and abstract on the sheet “coding”, and choose include or exclude. A reason is optional.",
+    _INSTRUCTIONS[1],
+    _INSTRUCTIONS[-1],
+    "The criteria:",
+)
 
 
 def hand_out(db: Database, review: Review, coder: str, path: Path, size: int | None = None) -> int:
@@ -39,25 +45,35 @@ def hand_out(db: Database, review: Review, coder: str, path: Path, size: int | N
         chosen = _choose(db, review, coder, size)
         for paper in chosen:
             opinions.assign(db, paper.id, coder)
-        write_workbook(path, _sheets(review, coder, chosen))
+        write_workbook(path, _sheets(db, review, coder, chosen))
     return len(chosen)
 
 
 def _choose(db: Database, review: Review, coder: str, size: int | None) -> list[PaperRecord]:
-    """The papers for the workbook: those handed to this coder before, then blind ones, then others at random."""
+    """The papers for the workbook: those handed to this coder before, then blind ones, then others at random.
+
+    Most records of a screening are never seen, so there the others come first from those that have been.
+    """
     present = [paper for paper in papers.of_review(db, review.id) if paper.present]
     if not present:
         raise TagwrightError(f"The review '{review.name}' has no papers yet; its first pass takes them in.")
     before, sample = opinions.assigned_to(db, coder), blind.sample(db, review.id)
     random.shuffle(present)
-    present.sort(key=lambda paper: (paper.id not in before, paper.id not in sample))
+    present.sort(
+        key=lambda paper: (paper.id not in before, paper.id not in sample, review.screening and not paper.begun)
+    )
+    seen = sum(paper.begun for paper in present) if review.screening else 0
     usual = sum(paper.id in before for paper in present) or sum(paper.id in sample for paper in present)
-    size = size or usual or math.ceil(_USUAL_SHARE * len(present))
+    size = size or usual or math.ceil(_USUAL_SHARE * (seen or len(present)))
     return sorted(present[:size], key=lambda paper: paper.title)
 
 
-def _sheets(review: Review, coder: str, chosen: Sequence[PaperRecord]) -> list[Sheet]:
+def _sheets(db: Database, review: Review, coder: str, chosen: Sequence[PaperRecord]) -> list[Sheet]:
     rows: list[list[Cell]] = [[paper.key, paper.title, paper.doi, coder] for paper in chosen]
+    about, instructions = _ABOUT_THE_PAPER, _INSTRUCTIONS
+    if review.screening:
+        about, instructions = (*about, "abstract"), (*_SCREENING, *review.scheme.description.splitlines())
+        rows = [[*row, records.get(db, paper.id).abstract] for row, paper in zip(rows, chosen, strict=True)]
     fields = review.scheme.fields
     flat = [field for field in fields if not field.type.has_rows]
     repeated = [row for row in rows for _ in range(_ROWS_PER_PAPER)]
@@ -68,21 +84,29 @@ def _sheets(review: Review, coder: str, chosen: Sequence[PaperRecord]) -> list[S
         widths={2: 50, 3: 30, 4: 90, 5: 50, 7: 40},
     )
     return [
-        *([_form("coding", flat, rows)] if flat else []),
-        *(_form(field.name, field.fields, repeated) for field in fields if field.type.has_rows),
+        *([_form("coding", about, flat, rows)] if flat else []),
+        *(_form(field.name, about, field.fields, repeated) for field in fields if field.type.has_rows),
         definitions,
-        Sheet("instructions", ["How to code"], [[line] for line in _INSTRUCTIONS], widths={0: 120}),
+        Sheet("instructions", ["How to code"], [[line] for line in instructions], widths={0: 120}),
     ]
 
 
-def _form(name: str, fields: Sequence[Field], rows: list[list[Cell]]) -> Sheet:
-    headers = list(_ABOUT_THE_PAPER)
+def _form(name: str, about: Sequence[str], fields: Sequence[Field], rows: list[list[Cell]]) -> Sheet:
+    headers = list(about)
     choices = {}
     for field in fields:
         for number in range(1, field.type.entry_columns(field, in_row=name != "coding") + 1):
             choices[len(headers)] = [*(label.name for label in field.labels), NONE_APPLIES]
             headers.append(field.name if number == 1 else f"{field.name} ({number})")
-    return Sheet(name, headers, rows, choices, widths={0: 12, 1: 60} | dict.fromkeys(choices, 24))
+    return Sheet(
+        name,
+        headers,
+        rows,
+        choices,
+        widths={0: 12, 1: 60}
+        | {at: 100 for at, each in enumerate(about) if each == "abstract"}
+        | dict.fromkeys(choices, 24),
+    )
 
 
 def _definitions(field: Field, name: str) -> Iterator[list[Cell]]:

@@ -23,7 +23,17 @@ USUAL_REASONS = ("off topic", "wrong population", "wrong intervention", "wrong o
 LONGEST_CRITERIA = 10_000
 Choice = Literal["include", "exclude", "defer"]
 Outcome = Literal["unscreened", "included", "excluded", "deferred", "disputed", "bulk", "duplicate", "removed", "left"]
-"""`bulk` was excluded unread, `removed` was set aside before screening, and `left` its source without a decision."""
+OUTCOME_WORDS: dict[Outcome, str] = {
+    "unscreened": "not screened",
+    "included": "included",
+    "excluded": "excluded",
+    "deferred": "deferred",
+    "disputed": "in conflict",
+    "bulk": "excluded in bulk, unread",
+    "duplicate": "set aside as a duplicate",
+    "removed": "set aside before screening",
+    "left": "no longer in the review",
+}
 _OUTCOMES: dict[str, Outcome] = {"include": "included", "exclude": "excluded", "defer": "deferred"}
 
 

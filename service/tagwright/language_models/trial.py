@@ -75,6 +75,7 @@ class Trial(BaseModel):
 
 def try_model(workspace: Workspace, connection: Connection, review: Review | None) -> Trial:
     """Codes a paper of middle length from the review, or else an invented one. The answer is kept for the review."""
+    review = None if review and review.screening else review  # screening has an estimate of its own
     records = _to_code(workspace, review) if review else []
     texts = _sample(workspace, review, records) if review else []
     scheme = review.scheme if review else _SCHEME

@@ -43,7 +43,7 @@ class Night:
     def only_refreshes(self, review: Review) -> bool:
         """Whether the night can only refresh suggestions: there is nothing to learn from, or no language model."""
         db, engines = self.workspace.db, self.workspace.engines
-        if not verdicts.count(db, review.id):
+        if review.screening or not verdicts.count(db, review.id):
             return True
         return engines.language.of_review(review) is None and bool(engines.language.host.obstacle)
 

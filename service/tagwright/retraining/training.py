@@ -41,9 +41,15 @@ class _Cancelled(Exception):
 
 def request(workspace: Workspace, review: Review) -> Training:
     """Leaves it to the running service."""
+    _require_coding(review)
     if obstacle := workspace.engines.language.host.obstacle:
         raise Conflict(obstacle)
     return trainings.begin(workspace.db, review.id, "request", workspace.now())
+
+
+def _require_coding(review: Review) -> None:
+    if review.screening:
+        raise Conflict(f"'{review.name}' is a screening review: its ranking learns from each decision, untrained.")
 
 
 def train(
@@ -58,6 +64,7 @@ def train(
 
     It comes back `waiting` once the host has been away for `patience` seconds, and the host's job goes on.
     """
+    _require_coding(review)
     try:
         lock = workspace.home.lock("training").acquire(timeout=0.2)  # `is_training` holds it for a moment
     except Timeout:

@@ -90,6 +90,15 @@ class Database:
         self._failure = ""
 
     @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Queries that all see the store as it was at one moment, and hold up no writer."""
+        self.execute("SAVEPOINT reading")
+        try:
+            yield
+        finally:
+            self.execute("RELEASE reading")
+
+    @contextmanager
     def savepoint(self) -> Iterator[None]:
         """Inside a transaction, a part that an exception rolls back by itself."""
         self.execute("SAVEPOINT part")

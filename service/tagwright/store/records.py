@@ -61,9 +61,9 @@ def move_to_search(db: Database, paper_id: int, search_id: int) -> None:
 
 
 def searches(db: Database, review_id: int) -> list[Row]:
-    """Each file that brought records, oldest first, with their number (`added`) and their sources."""
+    """Each file that brought records, oldest first, with their number (`added`)."""
     return db.execute(
-        """SELECT searches.id, file, records, at, count(*) AS added, json_group_array(DISTINCT source) AS sources
+        """SELECT searches.id, file, records, at, count(*) AS added
            FROM searches JOIN records ON search_id = searches.id JOIN standings USING (paper_id)
            WHERE searches.review_id = ? AND gone = '' GROUP BY searches.id""",
         review_id,

@@ -25,8 +25,8 @@ class Decided(NamedTuple):
 
 
 def of_screening(db: Database, review_id: int) -> Row:
-    """Its `records_version`, `compared_version` and `boxes`."""
-    sql = "SELECT records_version, compared_version, boxes FROM screenings WHERE review_id = ?"
+    """Its row, without the ranking."""
+    sql = "SELECT records_version, compared_version, ranking_basis, boxes FROM screenings WHERE review_id = ?"
     row: Row = db.execute(sql, review_id).fetchone()
     return row
 
@@ -63,6 +63,14 @@ def update(db: Database, paper_id: int, **columns: Any) -> None:
 def last_turn(db: Database, review_id: int) -> int:
     sql = "SELECT coalesce(max(turn), 0) FROM standings WHERE review_id = ? AND turn IS NOT NULL"
     return int(db.execute(sql, review_id).fetchone()[0])
+
+
+def first_verdict(db: Database, review_id: int) -> int | None:
+    """The id of the first verdict on any record that has had its turn."""
+    sql = """SELECT min(verdicts.id) FROM standings JOIN verdicts USING (paper_id)
+             WHERE review_id = ? AND turn IS NOT NULL"""
+    first: int | None = db.execute(sql, review_id).fetchone()[0]
+    return first
 
 
 def counts(db: Database, review_id: int) -> Counter[Outcome]:
@@ -116,10 +124,10 @@ def not_yet_ranked(db: Database, review_id: int) -> list[int]:
     return _array(db, sql, review_id)
 
 
-def save_ranking(db: Database, review_id: int, likeliest: Sequence[int], arrived: Sequence[int]) -> None:
+def save_ranking(db: Database, review_id: int, likeliest: Sequence[int], basis: str, arrived: Sequence[int]) -> None:
     """`arrived` are the records that no ranking had held before this one."""
     with db.transaction():
-        update_screening(db, review_id, ranking=json.dumps(likeliest))
+        update_screening(db, review_id, ranking=json.dumps(likeliest), ranking_basis=basis)
         sql = "UPDATE standings SET ranked_after = ? WHERE paper_id IN (SELECT value FROM json_each(?))"
         db.execute(sql, last_turn(db, review_id), json.dumps(arrived))
 
@@ -134,6 +142,13 @@ def likeliest(db: Database, review_id: int, most: int) -> list[int]:
         most,
     )
     return [row[0] for row in rows]
+
+
+def taken_back(db: Database, review_id: int, most: int) -> list[int]:
+    """Records that were drawn and decided, and are unscreened again."""
+    sql = f"""SELECT paper_id FROM standings INDEXED BY standings_by_turn WHERE review_id = ? AND turn IS NOT NULL
+              AND state = 'unscreened' AND {_FREE} ORDER BY turn LIMIT ?"""
+    return [row[0] for row in db.execute(sql, review_id, most)]
 
 
 def arrived_after(db: Database, review_id: int, turn: int, most: int) -> list[int]:

@@ -11,6 +11,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from tagwright.domain.review import Review
 from tagwright.retraining.night import Night
 from tagwright.retraining.training import is_training
+from tagwright.screening.background import Background
 from tagwright.store import queue, reviews
 from tagwright.sync.refresh import awaiting_model, queue_refresh
 from tagwright.sync.run import Report, code_queue, exchange
@@ -57,6 +58,10 @@ class Service:
         self._coder = Worker("coding", self.code_all)
         self._night = Night(workspace)
         self._trainer = Worker("training", self.train_all)
+        self.screening = Background(workspace)
+        self._ranker = Worker("ranking", self.rank_all)
+        self._embedder = Worker("embedding", self._embed)
+        self._asker = Worker("model views", self.screening.ask_model)
         # Its jobs only wake the workers, so they run in the scheduler's own thread.
         self._scheduler = BackgroundScheduler(executors={"default": DebugExecutor()})
         self._refresh_asked: set[int] = set()
@@ -69,6 +74,8 @@ class Service:
         self._exchanger.start()
         self._coder.start()
         self._trainer.start()
+        for worker in (self._ranker, self._embedder, self._asker):
+            worker.start()
         seconds = self.workspace.config.service.poll_seconds
         self._scheduler.add_job(self._exchanger.wake, "interval", seconds=seconds, misfire_grace_time=None)
         self._scheduler.start()
@@ -84,6 +91,8 @@ class Service:
         self._exchanger.stop(patience=5)
         self._coder.stop(patience=1)
         self._trainer.stop(patience=2)
+        for worker in (self._ranker, self._embedder, self._asker):
+            worker.stop(patience=1)
 
     def hurry(self, review_id: int, refresh: bool = False) -> None:
         if refresh:
@@ -93,6 +102,22 @@ class Service:
         self._night.hurry(review_id)
         self._exchanger.wake()
 
+    def records_changed(self, review: Review) -> None:
+        """Has a screening review ranked again, and its tags written."""
+        self._ranker.wake()
+        if review.library:
+            self.hurry(review.id)
+
+    def rank_all(self) -> None:
+        if self.screening.rank():
+            self._exchanger.wake()
+        self._embedder.wake()
+        self._asker.wake()
+
+    def _embed(self) -> None:
+        if self.screening.embed():
+            self._embedder.wake()
+
     def exchange_all(self) -> None:
         if self.workspace.take_up_config():
             self._model_away.clear()
@@ -101,6 +126,7 @@ class Service:
                 self._attempt("exchange", review, partial(self._exchange, review))
         self._coder.wake()
         self._trainer.wake()
+        self._ranker.wake()
 
     def _exchange(self, review: Review, report: Report) -> None:
         asked = review.id in self._refresh_asked

@@ -9,6 +9,7 @@ CREATE TABLE screenings (
     records_version INTEGER NOT NULL DEFAULT 0,  -- counts the additions to its records, and changes of them
     compared_version INTEGER NOT NULL DEFAULT 0,  -- the version that was last searched for duplicates
     ranking TEXT NOT NULL DEFAULT '[]',  -- the ids of the likeliest unscreened records
+    ranking_basis TEXT NOT NULL DEFAULT '',  -- a digest of what that ranking was made from
     boxes TEXT NOT NULL DEFAULT '{}'  -- the flow diagram's numbers that only the user knows
 );
 
