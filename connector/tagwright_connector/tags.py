@@ -67,6 +67,7 @@ class TagConvention:
         self.note_tag = f"Tagwright note: {review_name}"
         self.highlight_tag = f"Tagwright evidence: {review_name}"
         self._exclusion = f"excluded from {review_name}"
+        self._unchecked = f"unchecked in {review_name}: "
         self._prefix = f"{prefix}/" if prefix else ""
         self._status_tags: dict[Status, str] = {
             "waiting": f"{self.marks.waiting} {review_name}",
@@ -109,8 +110,15 @@ class TagConvention:
         *head, reason = (tidy(tag) + ":").split(":", self._exclusion.count(":") + 1)
         return reason[:-1].strip() or NO_REASON if fold(":".join(head)) == fold(self._exclusion) else None
 
+    def unchecked_tag(self, field: Field) -> str:
+        """Says that the field has a label that no person has checked."""
+        return tidy(self._unchecked + field.name)[:LONGEST_TAG].strip()
+
+    def says_unchecked(self, tag: str) -> bool:
+        return tag.startswith(self._unchecked)
+
     def owns(self, tag: str) -> bool:
-        return self.status(tag) is not None or self.label(tag) is not None or self.exclusion(tag) is not None
+        return bool(self.status(tag) or self.label(tag) or self.exclusion(tag) or self.says_unchecked(tag))
 
     def own(self, tags: Iterable[str]) -> frozenset[str]:
         return frozenset(filter(self.owns, tags))

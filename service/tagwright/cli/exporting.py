@@ -52,6 +52,8 @@ def export(
         print_json(exported)
         return
     say(f"Wrote {counted(exported.papers, 'paper')} to {', '.join(map(str, exported.files))}.")
+    if exported.audited:
+        say(f"Values that an audit accepted, which are in the table and marked as unchecked: {exported.audited}.")
     if unchecked := layouts.unchecked_values(exported):
         fate = "left out (--suggestions adds them)" if layout == "results" and not suggestions else "marked as such"
         say(f"Values that no person has checked, {fate}: {unchecked}.")

@@ -104,7 +104,7 @@ def check_would_record(paper: PaperState, field: Field, in_view: bool) -> dict[V
 
 def accept_all(ledger: Ledger, field: Field, values: dict[Value, str]) -> None:
     for value, name in values.items():
-        if not _firmly(ledger, value, "yes", "none"):
+        if not (_firmly(ledger, value, "yes", "none") or _audited(ledger, value)):
             accept(ledger, field, value, name)
     confirm(ledger, field)
 
@@ -220,6 +220,11 @@ def _firmly(ledger: Ledger, value: Value, *decisions: str) -> bool:
     if verdict is None or verdict.outdated:
         return False
     return verdict.decision in decisions and (ledger.origin.unchecked or not verdict.unchecked)
+
+
+def _audited(ledger: Ledger, value: Value) -> bool:
+    """People pass over what an audit accepted, so their ✅ says nothing of it."""
+    return value in ledger.latest and ledger.latest[value].audited and not ledger.latest[value].outdated
 
 
 def _drop_removed_labels(ledger: Ledger, field: Field) -> None:

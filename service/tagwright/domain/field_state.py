@@ -24,6 +24,7 @@ class FieldValue(NamedTuple):
     scheme_version: str
     coder: str = ""
     evidence: LabelEvidence | None = None
+    audited: bool = False  # unchecked, and accepted by an audit
 
 
 class FieldState:
@@ -58,6 +59,11 @@ class FieldState:
     def in_bulk(self) -> bool:
         """Whether the whole value was accepted without checking."""
         return self.judgement.settled and not self.settled
+
+    @property
+    def audited(self) -> bool:
+        """Whether an audit accepted any of its values, and nobody has checked that since."""
+        return any(verdict.audited for verdict in self._verdicts)
 
     @property
     def awaits_lead(self) -> bool:
@@ -144,7 +150,9 @@ class FieldState:
             else:
                 continue
             evidence = self._paper.with_own_quotes(self.field, verdict.value, verdict.evidence)
-            yield FieldValue(value or verdict.label, status, verdict.scheme_version, verdict.coder, evidence)
+            yield FieldValue(
+                value or verdict.label, status, verdict.scheme_version, verdict.coder, evidence, verdict.audited
+            )
 
     def _undecided(self) -> Iterator[FieldValue]:
         paper, field, version = self._paper, self.field, self._paper.review.scheme.version

@@ -7,11 +7,13 @@ from tagwright.domain.paper import Form, PendingTag, TagWrite
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.quotes import OwnQuote
 from tagwright.domain.tag_plan import plan_tags
-from tagwright.domain.verdicts import ADOPTION, RECOVERY, Decision, Origin, Verdict
+from tagwright.domain.verdicts import ADOPTION, AUDIT, RECOVERY, Decision, Origin, Verdict
 from tagwright_connector.tags import Value
 from tagwright_core.engines.base import Row
 from tagwright_core.paper import Evidence
 from tagwright_core.scheme import NONE_APPLIES, Field
+
+_BY_TAG = ("tag", ADOPTION, RECOVERY)
 
 
 class Ledger(PaperState):
@@ -21,12 +23,15 @@ class Ledger(PaperState):
         vars(self).update(vars(state))
         self.now = now
         self.origin = Origin()
+        self._audited_fields = {verdict.field_id for verdict in self.latest.values() if verdict.audited}
         self.recorded: list[Verdict] = []
         self.recorded_opinions: list[Opinion] = []
 
     def record(self, value: Value, name: str, decision: Decision, row: Row | None = None) -> None:
         """Adds a verdict from `origin`, with the evidence that is in view for it."""
         origin, evidence = self.origin, None
+        if decision == "yes" and origin.route in _BY_TAG and self._came_unchecked(value):
+            origin = replace(origin, route=AUDIT, unchecked=True)
         if decision in ("yes", "no") and row is None:
             evidence = self.evidence_in_view(self.fields[value.field_id]).get(value)
         if evidence and (not origin.in_view or origin.route in (ADOPTION, RECOVERY)):
@@ -49,6 +54,11 @@ class Ledger(PaperState):
                 evidence_json=evidence.to_json() if evidence else None,
             )
         )
+
+    def _came_unchecked(self, value: Value) -> bool:
+        """Whether its field bears the mark of an audit that this store lacks, as after a restore."""
+        marked = self.convention.unchecked_tag(self.fields[value.field_id]) in self.tags.seen
+        return marked and value.field_id not in self._audited_fields
 
     def append(self, verdict: Verdict) -> None:
         """Adds a verdict as it is: one that is put back, or that comes from a duplicate."""

@@ -17,7 +17,8 @@ class Progress(NamedTuple):
 def progress(paper: PaperState) -> Progress:
     """Works out the paper's status tag, and whether it counts as checked.
 
-    A paper has ✅ when every field that applies is settled, or when a person ticked it and it has a value.
+    A paper has ✅ when every field that applies is settled or accepted by an audit, or when a person ticked it and
+    it has a value.
 
     A tick holds only while the fields that it covered stay whole; fields that were empty may stay so.
     """
@@ -29,7 +30,9 @@ def progress(paper: PaperState) -> Progress:
     if paper.tags.check:
         finished = any(each.judgement.settled for each in fields) and not open_after_check(paper)
     else:
-        finished = not paper.tags.check_removed and all(each.settled for each in fields)
+        finished = not paper.tags.check_removed and all(
+            each.settled or (each.in_bulk and each.audited) for each in fields
+        )
     if finished:
         checked = not any(each.in_bulk for each in fields)
         return Progress("checked", checked, checked and all(each.learnt.settled for each in fields))

@@ -6,13 +6,14 @@ from tagwright.domain.paper import TagWrite
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.progress import progress
 from tagwright_core.names import fold
+from tagwright_core.scheme import Field
 
 
 def plan_tags(paper: PaperState) -> TagWrite:
     """The next write.
 
-    Only pending tags, old spellings, the status tag and the tag of an exclusion are ever touched, so no model can reach
-    a person's label.
+    Only pending tags, old spellings, the status tag, and the tags of an exclusion and of unchecked labels are ever
+    touched, so no model can reach a person's label.
     """
     tags, convention = paper.tags, paper.convention
     add: set[str] = set()
@@ -33,6 +34,9 @@ def plan_tags(paper: PaperState) -> TagWrite:
     if fold(paper.exclusion) not in reasons.values():
         remove |= reasons.keys()
         add |= {convention.exclusion_tag(paper.exclusion)} if paper.exclusion else set()
+    marks = {convention.unchecked_tag(field) for field in paper.fields.values() if _has_unchecked_tags(paper, field)}
+    add |= marks - tags.seen
+    remove |= set(filter(convention.says_unchecked, tags.seen)) - marks
     wanted = "checked" if tags.inherited_check else progress(paper).status
     if paper.review.screening and wanted == "checked" and not (tags.check or tags.inherited_check):
         wanted = None  # the decision's own tag says as much
@@ -51,6 +55,14 @@ def plan_tags(paper: PaperState) -> TagWrite:
         witnesses=frozenset(witnesses),
         changes_suggestions=frozenset(() if first_sight else changes),
     )
+
+
+def _has_unchecked_tags(paper: PaperState, field: Field) -> bool:
+    if any(each.audited for each in paper.verdicts_on(field)):
+        return field.type.has_tags
+    # A mark that came with the paper stays until its labels are adopted.
+    came_marked = paper.convention.unchecked_tag(field) in paper.tags.seen
+    return came_marked and not all(map(paper.affirmed, paper.labels(field)))
 
 
 def _respellings(paper: PaperState, leaving: set[str]) -> Iterator[tuple[str, set[str]]]:

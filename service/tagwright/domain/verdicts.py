@@ -21,6 +21,7 @@ UNREAD = "unread"  # the route of an acceptance that is reopened because the fil
 ADOPTION = "adoption"  # the route of tags that were on the paper before any suggestion
 # The route of tags adopted after a takeover: they were given in view of suggestions that this store does not have.
 RECOVERY = "recovery"
+AUDIT = "audit"  # with the number of the audit, the route of what it accepted
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,11 @@ class Verdict:
     @property
     def affirms(self) -> bool:
         return self.decision in ("yes", "none")
+
+    @property
+    def audited(self) -> bool:
+        """Whether it is an audit's acceptance, which stays unchecked until a person accepts that very label."""
+        return self.affirms and self.route.startswith(AUDIT)
 
     @property
     def in_force(self) -> bool:

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from tagwright.domain.field_state import FieldState, FieldValue, field_states
 from tagwright.domain.review import Review
 from tagwright.domain.statuses import MACHINES, WHOLE
+from tagwright.exports.audit_sheets import AUDIT_MEANINGS, audit_sheets
 from tagwright.exports.authors import Byline, bylines
 from tagwright.exports.cells import value_cell
 from tagwright.exports.dictionary import dictionary, results_dictionary
@@ -66,6 +67,7 @@ class Exported:
     papers: int
     values: dict[str, int]  # by status
     warnings: Sequence[str] = ()
+    audited: int = 0  # unchecked values that a results sheet has in any case
 
 
 @contextmanager
@@ -98,7 +100,8 @@ def export_review(
     fields = [state for paper in coded for state in paper.fields]
     summaries = name_sheets(db, review, fields)
     summaries += quote_sheets(db, review)
-    meanings = MEANINGS | {"evidence": QUOTES_MEANING}
+    summaries += audit_sheets(db, review)
+    meanings = MEANINGS | {"evidence": QUOTES_MEANING} | AUDIT_MEANINGS
     sheets += [*summaries, dictionary(scheme, wide, {sheet.name: meanings[sheet.name] for sheet in summaries})]
     return Exported(review.name, _write(path, sheets, replace), len(coded), _counts(fields))
 
@@ -119,9 +122,11 @@ def export_results(
         by_name = "Name the files like “Lee 2019.pdf”, after an author who is on the first page"
         remedy = "Add them in Zotero" if source.has_catalogue else by_name
         warnings.append(f"No author is known for {counted(nameless, 'paper')}. {remedy}, and export again.")
-    sheets = [*results_sheets(review.scheme, coded, known, suggestions), results_dictionary(review.scheme, COLUMNS)]
-    counts = _counts(state for each in coded for state in each.fields)
-    return Exported(review.name, _write(path, sheets, replace), len(coded), counts, warnings)
+    sheets = [*results_sheets(review.scheme, coded, known, suggestions), *audit_sheets(db, review)]
+    sheets.append(results_dictionary(review.scheme, COLUMNS))
+    fields = [state for each in coded for state in each.fields]
+    audited = sum(value.audited for state in fields if state.audited for value in state.having("unchecked"))
+    return Exported(review.name, _write(path, sheets, replace), len(coded), _counts(fields), warnings, audited)
 
 
 def _format(path: Path) -> str:

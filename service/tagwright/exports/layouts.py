@@ -25,4 +25,4 @@ def export(
 
 
 def unchecked_values(exported: Exported) -> int:
-    return exported.values.get("suggested", 0) + exported.values.get("unchecked", 0)
+    return exported.values.get("suggested", 0) + exported.values.get("unchecked", 0) - exported.audited

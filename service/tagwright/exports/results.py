@@ -35,7 +35,7 @@ class Coded(NamedTuple):
 
 
 def results_sheets(scheme: Scheme, coded: Sequence[Coded], known: dict[str, Byline], suggestions: bool) -> list[Sheet]:
-    """People's values alone, unless `suggestions` lets a machine's stand where no person has given one."""
+    """People's values and those that audits accepted. `suggestions` lets any machine's stand where people gave none."""
     labels = study_labels([each.paper for each in coded], known)
     coded = sorted(coded, key=lambda each: labels[each.paper.key].casefold())
 
@@ -74,7 +74,8 @@ def results_sheets(scheme: Scheme, coded: Sequence[Coded], known: dict[str, Byli
 def _values(state: FieldState, suggestions: bool) -> list[FieldValue]:
     if state.status == "not applicable":
         return []
-    return state.having(*WHOLE, "accepted") or (state.having(*MACHINES) if suggestions else [])
+    given = [*state.having(*WHOLE, "accepted"), *(each for each in state.having("unchecked") if each.audited)]
+    return state.having(*MACHINES) if suggestions and not state.having(*WHOLE, "accepted") else given
 
 
 def _cell(state: FieldState, suggestions: bool, numeric: bool = False) -> Cell:
@@ -96,7 +97,11 @@ def _record(state: FieldState, value: FieldValue) -> Iterator[Cell]:
 
 
 def _to_check(states: Iterable[FieldState]) -> str:
-    return join_labels(f"{state.field.name}: {state.status}" for state in states if state.status not in _DONE)
+    return join_labels(
+        f"{state.field.name}: {state.status}{' and unchecked' * (state.audited and state.status != 'unchecked')}"
+        for state in states
+        if state.status not in _DONE
+    )
 
 
 def _variable(name: str) -> str:

@@ -98,6 +98,7 @@ def _reversal(ledger: Ledger, tags: frozenset[str], up_to_date: bool) -> TagWrit
         # What a person decided and is not written yet still goes in, as does a ✅ that we had set aside.
         plan = plan_tags(ledger)
         add = {tag for tag in plan.add if (label := convention.label(tag)) and not label.suggested}
+        add |= set(filter(convention.says_unchecked, plan.add))
         remove |= {tag for tag in plan.remove if tag in labels or ledger.tags.check is None}
         if not (ledger.tags.check or ledger.tags.inherited_check):
             remove |= {tag for tag in tags if convention.status(tag)}  # this ✅ is one that we added

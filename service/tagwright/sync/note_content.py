@@ -70,6 +70,8 @@ def _summary(state: PaperState) -> list[str | list[str]]:
             f"This paper entered the review with “{tick}” on it, so nothing is suggested or recorded. "
             "Run “tagwright adopt” to count its labels, or remove that tag."
         ]
+    if progress(state).status == "checked" and (audited := [e.field.name for e in field_states(state) if e.audited]):
+        return [f"Done, but an audit accepted labels that no person has checked, in: {', '.join(audited)}."]
     if progress(state).status == "checked" and not state.tags.check:
         return ["Checked: every field is settled."]
     if progress(state).status == "checked":
@@ -118,7 +120,9 @@ def remarks_on(state: PaperState, own: FieldState) -> list[str]:
         remarks.append(f"You gave labels that the scheme no longer has: {', '.join(sorted(removed.values()))}.")
     if any(each.outdated and each.affirms for each in state.verdicts_on(own.field)) and not own.judgement.settled:
         remarks.append("The scheme or the paper's text has changed since you decided this field; check it again.")
-    if own.having("unchecked"):
+    if audited := [_shown(own.field, str(each.value)) for each in own.having("unchecked") if each.audited]:
+        remarks.append(f"Accepted by an audit, and unchecked until you accept it yourself: {'; '.join(audited)}.")
+    elif own.having("unchecked"):
         remarks.append("Accepted in bulk: nothing is learnt from it until you check it.")
     if own.disputed:
         remarks.append("Coders disagree here, so nothing is learnt from it until a consensus is recorded.")

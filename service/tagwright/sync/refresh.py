@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from tagwright.domain.review import Review
 from tagwright.engines.base import Choice
 from tagwright.engines.language import LanguageModels
-from tagwright.store import codings, freshness, papers, queue, reviews
+from tagwright.store import audits, codings, freshness, papers, queue, reviews
 from tagwright.store.database import Database
 from tagwright.store.freshness import Basis
 from tagwright.sync import learn
+from tagwright.sync.audits import note_void_audits
 from tagwright.sync.watch import digest
 from tagwright.workspace import Workspace
 from tagwright_core.engines.base import Example
@@ -27,9 +28,11 @@ def queue_refresh(workspace: Workspace, review: Review) -> int:
     now = basis_of(review, choice, learn.examples(workspace.db, review), workspace.config.reviews.threshold)
     # What a model since disconnected suggested was paid for, and is likely better than the quick engine's.
     kept = () if workspace.engines.language.of_review(review) else ("connected",)
+    note_void_audits(workspace, review)
     with db.transaction():
         bases = freshness.untouched(db, review.id).items()
         stale = [paper_id for paper_id, then in bases if then.digest != now.digest and then.maker not in kept]
+        stale = [paper_id for paper_id in stale if not audits.is_frozen(db, paper_id)]
         _queue(db, stale)
         reviews.update(db, review.id, refreshed_at=workspace.now())
     return len(stale)
@@ -53,7 +56,7 @@ def keep_earlier_answers(db: Database, review: Review, language: LanguageModels,
 
 def awaiting_model(db: Database, review_id: int) -> list[int]:
     """The untouched papers that the quick engine coded while the language model was away."""
-    return freshness.made_by(db, review_id, "away")
+    return [each for each in freshness.made_by(db, review_id, "away") if not audits.is_frozen(db, each)]
 
 
 def try_model_again(db: Database, review_id: int) -> None:

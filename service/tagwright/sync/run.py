@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tagwright.domain.review import RecordsSource, Review
 from tagwright.store import queue, reviews
+from tagwright.sync.audits import note_void_audits
 from tagwright.sync.code import code_batch
 from tagwright.sync.intake import Intake, take_in
 from tagwright.sync.read_highlights import changed_highlights, record_highlights
@@ -105,6 +106,7 @@ def code_queue(
 
     engine_problem = ""
     with workspace.coding_lock:
+        note_void_audits(workspace, reviews.get(workspace.db, review_id))
         try_model_again(workspace.db, review_id)
         while not (review := reviews.get(workspace.db, review_id)).paused:
             jobs = queue.of_review(workspace.db, review_id)

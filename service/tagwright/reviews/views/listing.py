@@ -3,7 +3,8 @@
 from pydantic import BaseModel
 
 from tagwright.domain.review import Review
-from tagwright.store import blind, listings
+from tagwright.reviews.auditing.running import open_audit
+from tagwright.store import blind, holds, listings
 from tagwright.store.database import Database
 from tagwright_connector.tags import Status
 
@@ -25,8 +26,13 @@ def paper_lines(db: Database, review: Review, key: str | None, limit: int, offse
 def next_paper(db: Database, review: Review, skip: list[int]) -> int | None:
     """The paper most worth checking: of those waiting, the one that the engine is least sure of.
 
-    Blind papers take turns with the others, and how sure the engine is of them plays no part.
+    Blind papers take turns with the others, and how sure the engine is of them plays no part. Those that an audit
+    has drawn come before all.
     """
+    audit = open_audit(db, review)
+    for due in audit.due if audit and not audit.offer else ():
+        if due.paper_id not in skip and holds.holding(db, due.paper_id) is None:
+            return due.paper_id
     sample = blind.sample(db, review.id)
     coded_blind = sum(verdicts is not None for verdicts in sample.values())
     blind_first = bool(sample) and not (skip and skip[-1] in sample)

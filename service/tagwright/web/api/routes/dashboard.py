@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from tagwright.errors import NotFound
 from tagwright.reviews.views.files import paper_files
 from tagwright.reviews.views.paper import PaperView, paper_view
-from tagwright.store import codings, holds, papers, queue, reviews
+from tagwright.store import audits, codings, holds, papers, queue, reviews
 from tagwright.web.api.router import Router
 from tagwright.web.scheduler import Service
 
@@ -81,7 +81,7 @@ def refresh_paper(service: Service, paper_id: int) -> PaperView:
     db = service.workspace.db
     paper = papers.get(db, paper_id)
     review = reviews.get(db, paper.review_id)
-    stalled = review.paused or review.problem or review.engine_problem
+    stalled = review.paused or review.problem or review.engine_problem or audits.is_frozen(db, paper.id)
     if not (paper.begun or stalled or holds.holding(db, paper.id)) and codings.is_out_of_date(
         db, review.id, paper.coding_id
     ):

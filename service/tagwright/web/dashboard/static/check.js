@@ -7,6 +7,7 @@ import { READING_KEYS, closePaper, showPaper } from "./reading.js";
 import { moveEdge, search, selectionBar } from "./selection.js";
 import { markQuote, selected } from "./text.js";
 import { nextPaper, prepareNext, refreshed } from "./upcoming.js";
+import { isAllAccepted, isAuditing, nextDrawn, sampleNotice, showAuditEnd, unanswered, updateSample } from "./sample.js";
 
 const root = byId("check");
 const reviewId = root.dataset.review;
@@ -99,6 +100,17 @@ async function send(action, seen, saved) {
   showError("");
   say(undoable.at(-1).said);
   redraw();
+  if (action.kind === "accept" && isAllAccepted(paper)) turn(() => Promise.all([advance(), pause(SHORTEST_TURN)]));
+  else if (["accept", "reject"].includes(action.kind)) goToDrawn();
+}
+
+function goToDrawn() {
+  const [due] = unanswered(paper);
+  const stop = due && find(JSON.stringify([due.field, "label", due.label]));
+  if (!stop) return;
+  moveCursor(stop);
+  stop.focus({ preventScroll: true });
+  stop.scrollIntoView({ block: "nearest" });
 }
 
 // `saved` may return what to do on an undo. `refused` says whether the field now shows a draft, beside which the reason then stands.
@@ -127,6 +139,7 @@ function requireSaved() {
 }
 
 async function following() {
+  if (isAuditing) return nextDrawn(reviewId, paper).then((id) => (id ? get(`/papers/${id}`) : null));
   if (!listed) return nextPaper(reviewId, [...passed], waiting);
   const id = listed.slice(listed.indexOf(paper?.id) + 1).find((each) => each !== paper?.id);
   return id ? refreshed(id, waiting) : null;
@@ -146,7 +159,7 @@ async function advance() {
   if (left) passed.add(left.id);
   await leaveFor(following);
   if (left) visited.push(left.id);
-  if (paper && !listed) prepareNext(reviewId, [...passed, paper.id]);
+  if (paper && !listed && !isAuditing) prepareNext(reviewId, [...passed, paper.id]);
 }
 
 function next() {
@@ -157,6 +170,7 @@ function back() {
   if (!visited.length) return;
   turn(async () => {
     if (paper) passed.delete(paper.id);
+    await updateSample(reviewId, visited.at(-1));
     await leaveFor(() => get(`/papers/${visited.pop()}`));
   });
 }
@@ -181,6 +195,7 @@ function undo() {
     try {
       const undone = await post(`/papers/${last.paperId}/actions/${last.id}/undo`);
       if (last.onUndo instanceof Function) last.onUndo();
+      await updateSample(reviewId, undone.id);
       await show(undone);
     } catch (error) {
       if (error.status === 409) undoable.pop(); // it never can be, and must not block the ones before it
@@ -221,6 +236,7 @@ async function show(shown) {
     (stops()[0] ?? byId("title")).focus({ preventScroll: true });
     byId("decisions").scrollTop = 0;
   }
+  goToDrawn();
   if (paper.queued && isRecoded) watchQueue(paper);
 }
 
@@ -231,6 +247,7 @@ function addressOf(shown) {
 }
 
 async function showEnd() {
+  if (isAuditing) return showAuditEnd();
   const status = await get(`/reviews/${reviewId}`);
   const left = status.papers - status.checked;
   byId("title").textContent = listed ? "That was the last paper of your filter" : left ? "No other paper is ready" : "Every paper is checked";
@@ -265,6 +282,7 @@ function redraw(focusOn) {
   const uncheck = paper.status === "checked" && button("Take back", () => act({ kind: "uncheck" }));
   byId("about").replaceChildren(element("span", {}, `${STATES[paper.status] ?? "Not coded yet"} · ${paper.key} `, uncheck));
   const notices = [
+    sampleNotice(paper),
     root.dataset.removed === String(paper.id) && "This paper is no longer in the review, so nothing on it is counted.",
     paper.blind && "This paper is in the blind sample: its suggestions are withheld until you have coded it.",
     paper.held_change && "Changes to this paper's tags are held. Confirm or dismiss them on the overview first.",
@@ -382,6 +400,7 @@ byId("coder").oninput = () => localStorage.setItem("coder", byId("coder").value)
 turning = false;
 turn(async () => {
   if (!root.dataset.paper) return advance();
+  await updateSample(reviewId);
   await show(await refreshed(root.dataset.paper, waiting));
   say("");
 });
