@@ -22,6 +22,7 @@ _NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.on
 _TOKENIZER = "tokenizer.json"
 _MOST_TOKENS = 128
 _BATCH_TOKENS = 512  # small batches stay in the processor's cache and need little padding
+_BATCH_TEXTS = 16  # more short ones would differ so much in length that padding would be a tenth of the work
 _UNRELATED = (
     "The soil samples were dried for two days.",
     "Voters in coastal towns distrust the tax.",
@@ -123,7 +124,7 @@ def unit(vectors: Floats) -> Floats:
 def _batches(tokens: Sequence[Sequence[int]]) -> Iterator[list[int]]:
     batch: list[int] = []
     for index in sorted(range(len(tokens)), key=lambda index: len(tokens[index])):
-        if batch and (len(batch) + 1) * len(tokens[index]) > _BATCH_TOKENS:
+        if len(batch) == _BATCH_TEXTS or (batch and (len(batch) + 1) * len(tokens[index]) > _BATCH_TOKENS):
             yield batch
             batch = []
         batch.append(index)

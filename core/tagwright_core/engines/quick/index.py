@@ -12,11 +12,13 @@ import numpy.typing as npt
 from scipy import sparse
 
 from tagwright_core.engines.quick.encoder import Encoder, Floats
+from tagwright_core.engines.quick.gists import gist
 from tagwright_core.engines.quick.terms import Terms, count_terms
 from tagwright_core.paper import Paper, Section
 from tagwright_core.passages import Passage, passages
 
 _PASSAGES_IN_MEMORY = 150_000  # about 350 MB, or 500 papers; the rest come back from the disk
+_MOST_WHOLE = 40  # passages; of a longer text, only the opening is embedded word for word
 _CITATION = re.compile(r"\[\d|\b(?:19|20)\d\d[a-z]?\s?[);]|et al")
 _DIGIT = re.compile(r"\d")
 
@@ -88,31 +90,38 @@ class Indexer:
         order: list[int] = []
         vectors: list[Floats] = []
         by_heading: dict[str, Floats] = {}
-        for rows, texts, names in _groups(found):
+        for rows, texts, names in _groups(paper, found):
             order += rows
             vectors.append(self._encoder.embed(texts))
             by_heading = dict(zip(names, self._encoder.embed(names), strict=True)) | by_heading
         blank = np.zeros_like(vectors[0][0])
         headings = np.stack([by_heading.get(section.heading, blank) for section in parts])
         terms, term_matrix = count_terms([each.text for each in found])
-        opening = int((spans[:, 0] <= 1).sum()) if paper.abstract else 8
         in_order = np.concatenate(vectors)[np.argsort(order)]
         signals = salience_signals(found, spans[:, 0], bool(paper.abstract))
         salience = np.sum([weight * signals[name] for name, weight in SALIENCE_WEIGHTS.items()], 0).astype(np.float32)
-        return Index(key, spans, in_order, headings, terms, term_matrix, salience, max(1, min(opening, 25)))
+        return Index(key, spans, in_order, headings, terms, term_matrix, salience, _opening(paper, found))
 
 
 def texts_to_embed(paper: Paper, appendices: bool) -> list[list[str]]:
     """What indexing the paper asks of the encoder, call by call."""
-    return [each for _, texts, names in _groups(passages(paper, appendices)) for each in (texts, names)]
+    return [each for _, texts, names in _groups(paper, passages(paper, appendices)) for each in (texts, names)]
 
 
-def _groups(found: list[Passage]) -> Iterator[tuple[list[int], list[str], list[str]]]:
+def _opening(paper: Paper, found: list[Passage]) -> int:
+    own = sections(paper)[:2]
+    return max(1, sum(each.section in own for each in found[:25])) if paper.abstract else 8
+
+
+def _groups(paper: Paper, found: list[Passage]) -> Iterator[tuple[list[int], list[str], list[str]]]:
     """Rows, their texts and their headings. Appendices go apart, so schemes with and without them share the rest."""
+    opening = _opening(paper, found)
     for appendix in (False, True):
         if rows := [row for row, each in enumerate(found) if each.section.appendix == appendix]:
             headings = dict.fromkeys(found[row].section.heading for row in rows)
-            yield rows, [found[row].text for row in rows], list(headings)
+            short = len(rows) <= _MOST_WHOLE
+            texts = [found[row].text if short or row < opening else gist(found[row].text) for row in rows]
+            yield rows, texts, list(headings)
 
 
 def salience_signals(found: list[Passage], numbers: npt.NDArray[np.int32], has_abstract: bool) -> dict[str, Any]:

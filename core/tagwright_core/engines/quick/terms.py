@@ -17,16 +17,16 @@ Columns = npt.NDArray[np.int32]
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W_]+")
 _STEM = 6  # letters; cutting words short joins most of their forms and spellings, in any language
 _PAIR = 1 << 32  # words lie below this number and pairs above it
-_FUNCTION_WORDS = (
+_COMMONEST = (
     "a about also an and any are as at be been both but by can do does for from had has have how if in into is it its "
     "of on or such than that the their there these they this those to was were what when where whether which who with"
 )
-_SKIPPED = frozenset(_FUNCTION_WORDS.split())
+FUNCTION_WORDS = frozenset(_COMMONEST.split())
 
 
 @lru_cache(maxsize=200_000)
 def _number(word: str) -> int:
-    if word in _SKIPPED:
+    if word in FUNCTION_WORDS:
         return 0
     if word.isdigit() and len(word) > 1:
         word = "0" * min(len(word), 5)
