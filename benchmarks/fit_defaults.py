@@ -28,7 +28,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from tagwright_core.engines.quick import QuickSettings
-from tagwright_core.engines.quick.calibration import log_loss
+from tagwright_core.engines.quick.calibration import LogLoss
 from tagwright_core.engines.quick.classifier import Classifier
 from tagwright_core.engines.quick.encoder import Encoder, Floats
 from tagwright_core.engines.quick.features import FEATURES
@@ -109,7 +109,7 @@ class Sample:
 
     def _labels(self, features: Floats, truth: Floats, intercepts: int) -> Problem:
         size = float(np.nansum(truth))
-        return Problem(features, lambda logits: log_loss(self.groups, logits, truth), size, intercepts)
+        return Problem(features, LogLoss(self.groups, truth), size, intercepts)
 
 
 def fit(problems: Sequence[Problem], start: Floats, fixed: bool = False) -> tuple[Floats, list[float]]:

@@ -58,11 +58,11 @@ def product_pipeline(folder: Path, count: int, keep: Path | None) -> None:
             shutil.copytree(cache, keep, dirs_exist_ok=True)
 
 
-def measure(command: list[str | Path]) -> dict[str, float]:
+def measure(command: list[str | Path], environment: dict[str, str] | None = None) -> dict[str, float]:
     """Time, and peak memory summed over the process and its children."""
     began, peak = time.perf_counter(), 0
     cpu: dict[int, float] = {}
-    process = psutil.Popen(command)
+    process = psutil.Popen(command, env=environment)
     while process.poll() is None:
         memory = 0
         with contextlib.suppress(psutil.NoSuchProcess):

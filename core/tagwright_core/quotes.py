@@ -62,17 +62,24 @@ def _offsets(text: str) -> npt.NDArray[np.int32]:
 def _places(paper: Paper, section: Section, start: int, end: int) -> tuple[Place, ...]:
     if (boxes := section.boxes) is None or not len(boxes.spans):
         return ()
-    inside = (boxes.spans[:, 0] < end) & (boxes.spans[:, 1] > start)
+    inside = np.flatnonzero((boxes.spans[:, 0] < end) & (boxes.spans[:, 1] > start))
+    pages, rects = boxes.pages.take(inside).astype(np.int32), boxes.rects.take(inside, axis=0).astype(np.float32)
+    return _places_of_words(pages.tobytes(), rects.tobytes(), paper.page_heights)
+
+
+@lru_cache(maxsize=20_000)  # about 30 MB; a refresh mostly quotes the same sentences again
+def _places_of_words(pages: bytes, corners: bytes, tops: tuple[float, ...]) -> tuple[Place, ...]:
+    words = np.frombuffer(corners, np.float32).reshape(-1, 4).astype(float)
     lines: dict[int, list[Rect]] = {}
     last = (0.0, 0.0, 0.0, 0.0)
-    for page, (x1, y1, x2, y2) in zip(boxes.pages[inside].tolist(), boxes.rects[inside].tolist(), strict=True):
-        rects, word = lines.setdefault(page, []), (x1, y1, x2, y2)
+    numbers = np.frombuffer(pages, np.int32).tolist()
+    for page, word, (x1, y1, x2, y2) in zip(numbers, words.tolist(), words.round(2).tolist(), strict=True):
+        rects = lines.setdefault(page, [])
         if rects and _adjoins(rects[-1], last, word):
             line = rects.pop()
             x1, y1, x2, y2 = min(line[0], x1), min(line[1], y1), max(line[2], x2), max(line[3], y2)
-        rects.append((round(x1, 2), round(y1, 2), round(x2, 2), round(y2, 2)))
+        rects.append((x1, y1, x2, y2))
         last = word
-    tops = paper.page_heights
     return tuple(
         Place(page, tuple(rects), max(0.0, tops[page - 1] - rects[0][3]) if page <= len(tops) else 0.0)
         for page, rects in lines.items()

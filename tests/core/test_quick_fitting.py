@@ -7,7 +7,7 @@ from scipy.optimize import approx_fprime
 from sklearn.linear_model import Ridge
 
 from tagwright_core.engines.quick import ridge
-from tagwright_core.engines.quick.calibration import Prior, fit_weights, log_loss, probabilities
+from tagwright_core.engines.quick.calibration import LogLoss, Prior, fit_weights, probabilities
 from tagwright_core.engines.quick.targets import groups_of
 from tagwright_core.scheme import Field, Label, Scheme
 
@@ -48,8 +48,8 @@ def test_the_loss_has_the_slope_it_claims():
     both = groups("single", "multi")
     truth = np.array([[0, 1, 0, 1, np.nan, 0], [0, np.nan, np.nan, 0, 0, 0], [0, 0, 0, *[np.nan] * 3]])
     logits = np.random.default_rng(0).normal(size=truth.shape)
-    slope = approx_fprime(logits.ravel(), lambda point: log_loss(both, point.reshape(truth.shape), truth)[0])
-    assert log_loss(both, logits, truth)[1].ravel() == pytest.approx(slope, abs=1e-5)
+    slope = approx_fprime(logits.ravel(), lambda point: LogLoss(both, truth)(point.reshape(truth.shape))[0])
+    assert LogLoss(both, truth)(logits)[1].ravel() == pytest.approx(slope, abs=1e-5)
 
 
 def test_enough_verdicts_overrule_wrong_defaults():

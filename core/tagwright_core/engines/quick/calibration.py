@@ -49,6 +49,7 @@ def _fit(
     """The most probable weights, as the part that labels share and the part that is their own."""
     shared, width = sharing.shape[1], features.shape[2]
     by_target = np.ascontiguousarray(features.transpose(1, 0, 2), dtype=np.float64)
+    log_loss = LogLoss(groups, truth)
 
     def gather(values: Floats) -> Floats:
         return np.vstack([sharing.T @ values, values])
@@ -62,9 +63,9 @@ def _fit(
         return default + sharing @ departures[:shared], departures[shared:]
 
     def objective(point: Floats) -> tuple[float, Floats]:
-        loss, slopes = log_loss(groups, (by_target @ np.add(*weights_at(point))[:, :, None])[:, :, 0].T, truth)
+        loss, slopes = log_loss((by_target @ np.add(*weights_at(point))[:, :, None])[:, :, 0].T)
         standard = point.reshape(-1, width) * steps
-        gradient = gather((slopes.T[:, None, :] @ by_target)[:, 0]) * spreads + standard
+        gradient = gather((np.ascontiguousarray(slopes.T)[:, None, :] @ by_target)[:, 0]) * spreads + standard
         return loss + float((standard**2).sum()) / 2, (gradient * steps).ravel()
 
     point: Floats = np.zeros(spreads.size)
@@ -82,25 +83,33 @@ def probabilities(groups: Sequence[Group], logits: Floats) -> Floats:
     return shares
 
 
-def log_loss(groups: Sequence[Group], logits: Floats, truth: Floats) -> tuple[float, Floats]:
-    """The loss over the labels that were judged, and its slope in each logit."""
-    judged = np.isfinite(truth)
-    for group in groups:
-        judged[:, group.span] &= not group.field.type.one_value
-    yes = truth == 1
-    loss = float((np.logaddexp(0, logits) - yes * logits)[judged].sum())
-    slopes = (expit(logits) - yes) * judged
-    for group in groups:
-        if group.field.type.one_value:
+class LogLoss:
+    """The loss over the labels that were judged. A fit asks for it some fifty times, with the same truth."""
+
+    def __init__(self, groups: Sequence[Group], truth: Floats) -> None:
+        self._yes, self._judged = truth == 1, np.isfinite(truth)
+        self._choices: list[tuple[Group, Mask]] = []
+        for group in (each for each in groups if each.field.type.one_value):
+            self._judged[:, group.span] = False
             # A lone "no" only says that the answer is among the others.
-            none = ~yes[:, group.span].any(axis=1) & group.field.none_applies
+            none = ~self._yes[:, group.span].any(axis=1) & group.field.none_applies
             possible = np.column_stack([truth[:, group.span] != 0, none])
             possible[~possible.any(axis=1)] = True
+            self._choices.append((group, possible))
+
+    def __call__(self, logits: Floats) -> tuple[float, Floats]:
+        """The loss, and its slope in each logit."""
+        logits = np.ascontiguousarray(logits)
+        sizes = np.abs(logits)
+        likelier = 1 / (1 + np.exp(-sizes))  # the probability of yes or of no; one exponential serves loss and slope
+        loss = float(((((logits > 0) != self._yes) * sizes - np.log(likelier)) * self._judged).sum())
+        slopes = (0.5 + np.copysign(likelier - 0.5, logits) - self._yes) * self._judged
+        for group, possible in self._choices:
             shares = softmax(_with_none(group, logits), axis=1)
             within = np.maximum((shares * possible).sum(axis=1, keepdims=True), 1e-300)
             loss -= float(np.log(within).sum())
             slopes[:, group.span] = (shares - shares * possible / within)[:, :-1]
-    return loss, slopes
+        return loss, slopes
 
 
 def _with_none(group: Group, logits: Floats) -> Floats:
