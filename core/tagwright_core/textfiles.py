@@ -1,5 +1,6 @@
 """Reading text files as editors really save them."""
 
+import math
 import re
 import tomllib
 from contextlib import suppress
@@ -28,10 +29,13 @@ def decode(content: bytes, encoding: str | None = None) -> Decoded:
     else:
         from charset_normalizer import from_bytes
 
-        best = from_bytes(content, cp_isolation=_ENCODINGS, threshold=_MOST_MESS, preemptive_behaviour=False).best()
-        if best is None:
+        matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+        # The library ranks by how much a text looks like prose, which a few tick marks in UTF-8 do not.
+        best = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
+        certain = best is not None and (best.bom or best.encoding in ("ascii", "utf_8"))
+        if best is None or (not certain and best.chaos >= _MOST_MESS):
             raise UnicodeError("no known encoding fits")
-        text, encoding = str(best), "" if best.bom or best.encoding in ("ascii", "utf_8") else best.encoding
+        text, encoding = str(best), "" if certain else best.encoding
     return Decoded(text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n"), encoding)
 
 

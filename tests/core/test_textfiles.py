@@ -24,6 +24,12 @@ def test_unicode_needs_no_second_look(text, encoding):
     assert decode(text.encode(encoding)) == (text, "")
 
 
+@pytest.mark.parametrize("mark", "✓✔✗☑●√×")
+@pytest.mark.parametrize("form", ["key,a,b\n1,{0},\n2,,{0}\n", "id,x\n1,{0}\n", "{0}{0}{0}"])
+def test_a_few_tick_marks_in_utf_8_are_not_taken_for_western_text(form, mark):
+    assert decode(form.format(mark).encode()) == (form.format(mark), "")
+
+
 @pytest.mark.parametrize(("value", "encoding"), [("Россия и Казахстан", "cp1251"), ("Ελλάδα και Κύπρος", "cp1253")])
 def test_another_alphabet_is_refused_until_its_encoding_is_named(value, encoding):
     with pytest.raises(UnicodeError):
