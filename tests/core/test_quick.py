@@ -3,84 +3,31 @@
 import gzip
 import json
 import random
-import shutil
-import socket
 import subprocess
 import sys
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-import huggingface_hub
 import numpy as np
 import pytest
-from pydantic import ValidationError
 
+from support.subjects import (
+    METHOD,
+    METHODS,
+    SCHEME,
+    SHELF,
+    SUBJECT,
+    SUBJECTS,
+    code,
+    paper,
+    scheme_of,
+    scores,
+    settled,
+)
 from tagwright_core.engines.base import Coding, Example, Failure, FieldResult, Judgement, LabelScore
-from tagwright_core.engines.quick import QuickEngine, QuickSettings, doubt, encoder, matching, model
-from tagwright_core.errors import EngineError
+from tagwright_core.engines.quick import QuickEngine, QuickSettings, doubt, matching, model
 from tagwright_core.paper import Paper, Section, WordBoxes
-from tagwright_core.scheme import Field, Label, Scheme
-
-SUBJECTS = {
-    "birds": ("Songbird migration", "We tracked migrating birds with tags on their wings and counted their nests."),
-    "volcanoes": ("Lava flows", "We sampled lava and ash from three volcanoes after each eruption."),
-    "banking": ("Bank lending", "We model how interest rates change the loans that banks give to firms."),
-}
-METHODS = {
-    "interviews": "We held semi-structured interviews with twelve participants and transcribed them.",
-    "simulation": "We ran a computer simulation of the system ten thousand times.",
-}
-FILLER = "The work took two years to complete. Further details are available on request."
-SUBJECT = Field(
-    name="subject",
-    kind="single",
-    question="What is the paper about?",
-    labels=(
-        Label(name="birds", definition="Birds, their nests and migration."),
-        Label(name="volcanoes", definition="Volcanoes, lava and eruptions."),
-        Label(name="banking", definition="Banks, loans and interest rates."),
-    ),
-)
-METHOD = Field(
-    name="method",
-    kind="multi",
-    question="Which methods are used?",
-    none_applies=True,
-    labels=(
-        Label(name="interviews", definition="Participants are interviewed."),
-        Label(name="simulation", definition="A computer simulation is run."),
-        Label(name="archives", definition="Historical documents are read."),
-        Label(name="microscopy", definition="Cells are viewed under a microscope."),
-    ),
-)
-SCHEME = Scheme(name="test", fields=(SUBJECT, METHOD))
-# Nothing but examples can tell what these labels mean.
-SHELF = Field(name="shelf", kind="single", labels=(Label(name="A"), Label(name="B")))
-
-
-def paper(number, subject="birds", method="interviews"):
-    title, sentence = SUBJECTS[subject]
-    body = Section("Methods", f"{FILLER} {METHODS.get(method, '')}".strip()), Section("Results", sentence)
-    return Paper(f"{subject}-{method}-{number}", f"{title}, part {number}", sentence, body)
-
-
-def settled(*labels):
-    return Judgement(frozenset(labels), settled=True)
-
-
-def scheme_of(*fields, **options):
-    return Scheme(name="test", fields=fields, **options)
-
-
-def code(engine, paper, scheme=SCHEME, examples=()):
-    (coding,) = engine.code([paper], scheme, examples=examples)
-    return coding
-
-
-def scores(result):
-    return {each.label: each.score for each in result.scores}
+from tagwright_core.scheme import Field, Label
 
 
 @pytest.fixture(scope="module")
@@ -309,68 +256,6 @@ def test_a_correction_reuses_what_was_worked_out_about_each_paper(cache, shelved
     assert code(engine, paper(9), scheme, shelved) != expected
     monkeypatch.setattr(matching.Matcher, "match", lambda *_: pytest.fail("matched again"))
     assert code(engine, paper(9), scheme, corrected) == expected
-
-
-def test_nothing_is_embedded_twice_and_a_damaged_cache_heals(engine, tmp_path, monkeypatch):
-    first = QuickEngine(tmp_path)
-    first.fit(SCHEME, [])
-    first.release()
-    first.prepare(paper(1))
-    with monkeypatch.context() as patch:
-        patch.setattr(encoder, "_forward", lambda *_: pytest.fail("embedded again"))
-        coding = code(QuickEngine(tmp_path), paper(1))
-    for number, path in enumerate(tmp_path.rglob("*.npy")):
-        path.write_bytes(path.read_bytes()[: number * 20])
-    assert code(QuickEngine(tmp_path), paper(1)) == coding
-
-
-def test_a_cached_model_needs_no_network(engine, tmp_path, monkeypatch):
-    expected = code(engine, paper(1))
-    attempts = []
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *given, **_: attempts.append(given) or [])
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *given, **_: attempts.append(given))
-    assert code(QuickEngine(tmp_path, QuickSettings(threads=1)), paper(1)) == expected
-    assert not attempts
-
-
-def test_the_model_can_be_a_folder(engine, cache, tmp_path):
-    expected = code(engine, paper(1))
-    local = QuickSettings(model=str(tmp_path), threads=1)
-    with pytest.raises(EngineError, match="is not an encoder"):
-        code(QuickEngine(cache, local), paper(1))
-    for name, target in (("tokenizer.json", "tokenizer.json"), ("onnx/model_quantized.onnx", "model.onnx")):
-        shutil.copy(huggingface_hub.try_to_load_from_cache(QuickSettings().model, name), tmp_path / target)
-    assert code(QuickEngine(tmp_path / "cache", local), paper(1)).fields == expected.fields
-    (tmp_path / "model.onnx").write_bytes(b"not a network")
-    with pytest.raises(EngineError, match=r"\A[^\n]*does not run as an ONNX text encoder[^\n]*\Z"):
-        code(QuickEngine(cache, local), paper(1))
-
-
-def test_a_model_that_cannot_be_downloaded_is_one_clear_error(tmp_path, monkeypatch):
-    class Refusing(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.send_error(403)
-
-    with HTTPServer(("127.0.0.1", 0), Refusing) as hub:
-        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
-        download, address = huggingface_hub.hf_hub_download, f"http://127.0.0.1:{hub.server_port}"
-        monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *given: download(*given, endpoint=address))
-        try:
-            with pytest.raises(EngineError, match=r"\AThe model 'nobody/nothing' cannot be downloaded[^\n]*\Z"):
-                code(QuickEngine(tmp_path, QuickSettings(model="nobody/nothing")), paper(1))
-        finally:
-            hub.shutdown()
-
-
-def test_a_cache_that_cannot_be_written_is_a_clear_error(tmp_path):
-    (tmp_path / "file").touch()
-    with pytest.raises(EngineError, match="Cannot write to the cache"):
-        QuickEngine(tmp_path / "file").prepare(paper(1))
-
-
-def test_settings_refuse_unknown_keys():
-    with pytest.raises(ValidationError, match="modle"):
-        QuickSettings(modle="x")
 
 
 def test_doubt_is_the_expected_number_of_edits():
