@@ -32,7 +32,7 @@ def on_folder(lab, folder, scheme=SCHEME):
 
 
 def keys(lab):
-    return sorted(paper.key for paper in papers.known(lab.workspace.db, lab.review_id) if paper.present)
+    return sorted(paper.key for paper in papers.known(lab.workspace.db, lab.review_id) if paper.listed)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from tagwright_core.errors import ReadError
@@ -23,7 +24,7 @@ _MAIN = re.compile(r" (main( text)?|full ?text|manuscript|article|paper)$")
 
 def is_supplement(name: str) -> bool:
     """Whether a file's name, or an attachment's title, ends as a supplement's does."""
-    return _SUPPLEMENT.search(_words(name)) is not None
+    return _parsed(name)[1]
 
 
 def papers_of(supplements_among: Iterable[str]) -> dict[str, str]:
@@ -32,15 +33,16 @@ def papers_of(supplements_among: Iterable[str]) -> dict[str, str]:
     Its name is the paper's with "supplement", "S1" or the like added, or only that, in a folder with one paper.
     Without such a paper beside it, it counts as one itself: "Trial of a vitamin supplement.pdf" is.
     """
-    named: dict[tuple[PurePosixPath, str], str] = {}
-    papers: dict[PurePosixPath, list[str]] = defaultdict(list)
-    candidates: dict[str, tuple[PurePosixPath, str]] = {}
+    named: dict[tuple[str, str], str] = {}
+    papers: dict[str, list[str]] = defaultdict(list)
+    candidates: dict[str, tuple[str, str]] = {}
     for key in sorted(supplements_among):
-        folder, words = PurePosixPath(key).parent, _words(PurePosixPath(key).name)
-        if found := _SUPPLEMENT.search(words):
-            candidates[key] = folder, words[: found.start()]
+        folder, _, name = key.rpartition("/")
+        stem, supplementary = _parsed(name)
+        if supplementary:
+            candidates[key] = folder, stem
         else:
-            named.setdefault((folder, _MAIN.sub("", words)), key)
+            named.setdefault((folder, stem), key)
             papers[folder].append(key)
     owners = {
         key: named.get((folder, stem)) if stem else (papers[folder][0] if len(papers[folder]) == 1 else None)
@@ -67,5 +69,8 @@ def with_supplements(paper: Paper, supplements: Iterable[tuple[str, Paper | Read
     return replace(paper, sections=tuple(sections), warnings=tuple(warnings))
 
 
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"\.[a-zA-Z]{3,4}$", "", name).casefold()))
+@lru_cache(maxsize=2**15)  # every pass over a folder asks about each file
+def _parsed(name: str) -> tuple[str, bool]:
+    """The words that a paper and its supplements share, and whether this is a supplement."""
+    words = " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"\.[a-zA-Z]{3,4}$", "", name).casefold()))
+    return (words[: found.start()], True) if (found := _SUPPLEMENT.search(words)) else (_MAIN.sub("", words), False)

@@ -1,12 +1,14 @@
 """A folder of PDFs as the source of a review's papers. A paper is known by its content, whatever its file is called."""
 
+import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from posixpath import basename, splitext
 
 from tagwright.domain.paper import PaperRecord
 from tagwright.sources.base import Identities, StoredText, file_digest, main_attachment
@@ -39,22 +41,26 @@ class _Listing:
         """Hidden files, such as the `._` twins that macOS leaves on drives, are not papers."""
         if not folder.is_dir():
             raise TagwrightError(f"The folder {folder} is not there.")
-        paths = [
-            path.relative_to(folder)
-            for path in sorted(folder.rglob("*"))
-            if path.suffix.lower() in (".pdf", ".docx", *_XML) and path.is_file()
-        ]
-        paths = [path for path in paths if not any(part.startswith(".") for part in path.parts)]
-        pdfs = {path.with_suffix("") for path in paths if path.suffix.lower() == ".pdf"}
+        files = [(key, stem, suffix.lower()) for key in _files(folder) for stem, suffix in [splitext(key)]]
+        pdfs = {stem for _, stem, suffix in files if suffix == ".pdf"}
         keys = [
-            path.as_posix()
-            for path in paths
-            if path.suffix.lower() == ".pdf"
-            or (path.suffix.lower() in _XML and path.with_suffix("") not in pdfs and _is_article(folder / path))
+            key
+            for key, stem, suffix in files
+            if suffix == ".pdf" or (suffix in _XML and stem not in pdfs and _is_article(folder / key))
         ]
-        words = [path.as_posix() for path in paths if path.suffix.lower() == ".docx" and is_supplement(path.name)]
+        words = [key for key, _, suffix in files if suffix == ".docx" and is_supplement(basename(key))]
         supplements = papers_of([*keys, *words])
         return cls([key for key in keys if key not in supplements], supplements)
+
+
+def _files(folder: Path, prefix: str = "") -> Iterator[str]:
+    """Relative paths, in order. Every pass lists the folder, and `rglob` takes twenty times as long."""
+    with suppress(PermissionError, FileNotFoundError), os.scandir(folder) as entries:
+        for entry in sorted((each for each in entries if each.name[0] != "."), key=lambda each: each.name):
+            if entry.is_dir(follow_symlinks=False):
+                yield from _files(folder / entry.name, f"{prefix}{entry.name}/")
+            elif entry.is_file(follow_symlinks=False) or Path(entry).is_file():  # which minds no broken link
+                yield prefix + entry.name
 
 
 def _is_article(path: Path) -> bool:
