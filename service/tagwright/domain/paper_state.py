@@ -1,6 +1,6 @@
 """All that is known about one paper, to be read. `field_state` says what it comes to, and a Ledger changes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
 from tagwright.domain.codings import CodingRecord, confident_labels
@@ -139,11 +139,17 @@ class PaperState:
     def result(self, field: Field) -> FieldResult:
         return self.coding.coding.fields.get(field.name, FieldResult()) if self.coding else FieldResult()
 
-    def model_evidence(self, field: Field) -> dict[Value, LabelEvidence]:
-        """What the present coding says for each label that it scores."""
+    def model_evidence(self, field: Field, among: Container[Value] | None = None) -> dict[Value, LabelEvidence]:
+        """What the present coding says for each label that it scores, or for those wanted."""
         result, model = self.result(field), self.coding.coding.model if self.coding else ""
         scores = [*result.scores, *([LabelScore(NONE_APPLIES, result.none_score)] if result.none_score else [])]
-        return {value_of(field, score.label): LabelEvidence(**vars(score), model=model) for score in scores}
+        wanted = (
+            (value, each)
+            for each in scores
+            for value in [value_of(field, each.label)]
+            if among is None or value in among
+        )
+        return {value: LabelEvidence(**vars(score), model=model) for value, score in wanted}
 
     def evidence_in_view(self, field: Field) -> dict[Value, LabelEvidence]:
         """What is shown beside each label: the evidence that it was decided with, or else the present coding's."""

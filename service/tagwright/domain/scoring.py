@@ -1,10 +1,10 @@
 """Setting what a model answered beside what people decided. The learning curve and the methods text both read this."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from tagwright.domain.codings import CodingRecord, confident_labels
-from tagwright.domain.field_state import field_state
+from tagwright.domain.field_state import FieldState, field_states
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.verdicts import ADOPTION, RECOVERY, Verdict, judge_history, label_name, latest_verdicts
 from tagwright_core.engines.base import FieldResult, Judgement
@@ -27,17 +27,19 @@ class Comparison(NamedTuple):
     decided_at: float
 
 
-def comparisons(paper: PaperState) -> Iterator[Comparison]:
+def comparisons(paper: PaperState, states: Sequence[FieldState] = ()) -> Iterator[Comparison]:
+    """A caller that has the paper's field states already may pass them."""
     if paper.coding is None or paper.paper.withheld or paper.paper.merged_into is not None:
         return
-    for field in (field for field in paper.fields.values() if paper.applies(field) is not False):
+    while_blind = paper.history[: paper.paper.verdicts_while_blind or 0]
+    for field, state in ((each.field, each) for each in states or field_states(paper) if each.applicable):
         own = [each for each in paper.history if each.field_id == field.id and not each.outdated]
         # What a person changed once the suggestions were revealed is no longer blind.
-        decided = judge_history(field, paper.history[: paper.paper.verdicts_while_blind or 0])
+        decided = judge_history(field, while_blind) if while_blind else Judgement()
         setting: Setting
         if decided.settled:
             setting, record = "blind", _coding_at(paper, paper.coding, field, own[0].at)
-        elif not (decided := field_state(paper, field).learnt).settled or (own and own[0].route == RECOVERY):
+        elif not (decided := state.learnt).settled or (own and own[0].route == RECOVERY):
             continue
         elif own and own[0].coding_id and own[0].route != ADOPTION:
             setting, record = "in_view", paper.coding_with(own[0].coding_id)

@@ -51,18 +51,24 @@ def keep_uncoded(db: Database, text: Paper) -> None:
 
 def _keep_text(db: Database, text: Paper) -> None:
     """So that a checked paper still teaches after its file has gone."""
+    if db.execute("SELECT 1 FROM texts WHERE version = ?", text.text_version).fetchone():
+        return
     sections = [[section.heading, section.text, section.appendix] for section in text.sections]
     body = zlib.compress(json.dumps([text.title, text.abstract, sections, text.source]).encode())
     db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", text.text_version, body)
 
 
-def get(db: Database, review: Review, coding_id: int) -> CodingRecord:
+def get(db: Database, review: Review, coding_id: int, quotes: bool = True) -> CodingRecord:
     """With fields and labels under the names that they have in the review's present scheme.
 
-    A blind paper's coding is empty until a person has coded it.
+    A blind paper's coding is empty until a person has coded it. Its `quotes` are most of the time that this takes.
     """
     row = db.execute("SELECT * FROM codings WHERE id = ?", coding_id).fetchone()
-    coding = _CODING.validate_python(json.loads(row["body"]))
+    body = json.loads(row["body"])
+    for result in () if quotes else body["fields"].values():
+        for each in (result, *result.get("scores", ())):
+            each.pop("evidence", None)
+    coding = _CODING.validate_python(body)
     if blind.withheld(db, row["paper_id"]):
         coding = Coding(coding.paper_id, coding.model, {})
     elif row["scheme_version"] != review.scheme.version:

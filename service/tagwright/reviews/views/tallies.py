@@ -25,7 +25,10 @@ _AT_ONCE = 200
 def catch_up(db: Database, most: int) -> int:
     """Counts the papers that changed last, and returns how many that was."""
     review = cache(partial(reviews.get, db))
-    counted = {each: _tally(states.load(db, review(each.review_id), each.paper_id)) for each in tallies.stale(db, most)}
+    counted = {
+        each: _tally(states.load(db, review(each.review_id), each.paper_id, quotes=False))
+        for each in tallies.stale(db, most)
+    }
     if counted:
         with db.transaction():
             for paper, tally in counted.items():
@@ -42,16 +45,17 @@ def _tally(paper: PaperState) -> Tally:
     tally = Tally([], [], [])
     if not paper.paper.present:
         return tally
-    for state in field_states(paper):
+    for state in (fields := field_states(paper)):
+        facets = facets_of(state.field)
         for value in sorted(state.having(*_GIVEN_BY), key=lambda each: each.status not in PEOPLES):
             by = _GIVEN_BY[value.status]
-            for facet in facets_of(state.field):
+            for facet in facets:
                 for use in uses_in(*facet, value.value):
                     if use.name:
                         tally.labels.append((facet.name, paper.vocabulary.key(*facet, use.name), use.name, by))
                     if not facet.column.closed and use.name != NONE_APPLIES and by != "inherited":
                         tally.names.append((facet.name, *use, by))
-    for each in comparisons(paper) if paper.latest else ():
+    for each in comparisons(paper, fields) if paper.latest else ():
         if each.setting == "blind" and not each.field.type.is_free_text(each.field):
             tally.answers.append((each.field.name, True, each.exact, 1, each.decided_at))
         elif each.shown:
