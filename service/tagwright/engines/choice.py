@@ -1,7 +1,6 @@
 """Which engine answers each field of a review."""
 
 from collections.abc import Callable
-from contextlib import closing
 from typing import cast
 
 from tagwright.config import Config
@@ -12,7 +11,6 @@ from tagwright.engines.quick import QuickEngines
 from tagwright.engines.routing import RoutedEngine
 from tagwright.home import Home
 from tagwright.store import models
-from tagwright.store.database import Database
 from tagwright_core.paper import Paper
 
 # In order of preference. The last needs no setting up, and stands in for the others.
@@ -24,7 +22,6 @@ REGISTRY: dict[str, Callable[[Home, Config], EngineKind]] = {
 
 class Engines:
     def __init__(self, home: Home, config: Config) -> None:
-        self._home = home
         self._kinds = {name: build(home, config) for name, build in REGISTRY.items()}
         # Training and its gate work on these two in particular.
         self.language = cast(LanguageModels, self._kinds["llm"])
@@ -38,8 +35,7 @@ class Engines:
         first = next(iter(available))
         decided: dict[str, str] = {}
         if "llm" in available and (llm := self.language.of_review(review)):
-            with closing(Database(self._home.database)) as db:
-                decided = dict.fromkeys(models.routes(db, review.id, llm.name).quick_fields, "quick")
+            decided = dict.fromkeys(models.routes(self.language.db, review.id, llm.name).quick_fields, "quick")
         return {field.id: decided.get(field.id, first) for field in review.scheme.fields}
 
     def choices(self, review: Review) -> list[Choice]:

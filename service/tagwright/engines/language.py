@@ -1,7 +1,8 @@
 """The language model of a review: its own adapter, the connected model, or the GPU host's base model."""
 
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from tagwright.config import Config
 from tagwright.domain.review import Review
@@ -36,6 +37,11 @@ class LanguageModels:
         self._home = home
         self._config = config
         self._connected: LlmEngine | None = None
+
+    @cached_property
+    def db(self) -> Database:
+        """Connections of its own see a promotion once that is committed, whichever process made it."""
+        return Database(self._home.database)
 
     def of_review(self, review: Review) -> LanguageModel | None:
         """The review's adapter if it fits, else the configured model if there is one."""
@@ -74,10 +80,8 @@ class LanguageModels:
 
     def adapter(self, review: Review) -> Version | None:
         """Raises AdapterError if the current one cannot be used, as after a change of labels."""
-        # A connection of its own sees a promotion once that is committed, whichever process made it.
-        with closing(Database(self._home.database)) as db:
-            if (current := models.promotions(db, review.id).current) is None:
-                return None
+        if (current := models.promotions(self.db, review.id).current) is None:
+            return None
         version = self.adapters(review).get(current)
         version.require_fit(self._config.training.resolved.base_model, review.scheme)
         return version
@@ -106,6 +110,8 @@ class LanguageModels:
             self._connected.release()
         self._connected = None
         self.host.release()
+        if db := self.__dict__.get("db"):
+            db.close()
 
 
 def host_identity(model: str, sampling: LlmSettings | None) -> str:

@@ -1,7 +1,7 @@
 """What each paper's suggestions were made from, by which the stale ones are found."""
 
 from dataclasses import dataclass
-from typing import Literal, Self, cast
+from typing import Literal, NamedTuple, Self, cast
 
 from tagwright.store.database import Database
 
@@ -59,6 +59,32 @@ def make_stale(db: Database, review_id: int, maker: Maker) -> None:
     """Lets any engine replace this maker's suggestions on untouched papers."""
     sql = f"UPDATE codings SET basis = '' WHERE id IN (SELECT coding_id {_UNTOUCHED} AND basis LIKE ?)"
     db.execute(sql, review_id, f"{maker}:%")
+
+
+class Decided(NamedTuple):
+    """A paper that people have worked on. While these stay the same, and its review does, so does what it teaches."""
+
+    id: int
+    held_out: bool
+    coding_id: int | None
+    uncoded_text: str | None
+    tags: str
+    quotes: str
+    last_verdict: str | None
+    last_opinion: str | None
+
+
+def decided(db: Database, review_id: int) -> list[Decided]:
+    """Those that have left the review too, but no merged duplicate."""
+    last = "(SELECT id || ' ' || at FROM {} WHERE paper_id = papers.id ORDER BY id DESC LIMIT 1)".format
+    rows = db.execute(
+        f"""SELECT id, held_out, coding_id, (SELECT text_version FROM uncoded_texts WHERE paper_id = papers.id),
+                   tags, quotes, {last("verdicts")} AS verdict, {last("opinions")} AS opinion
+            FROM papers WHERE review_id = ? AND merged_into IS NULL
+            AND (coalesce(verdict, opinion) IS NOT NULL OR quotes != '[]') ORDER BY id""",
+        review_id,
+    )
+    return [Decided(*row) for row in rows]
 
 
 def queue_now(db: Database, review_id: int) -> None:

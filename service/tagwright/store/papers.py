@@ -31,6 +31,17 @@ class KnownPaper(NamedTuple):
     has_work: bool  # someone has decided on it, or was asked to
 
 
+class Inputs(NamedTuple):
+    """What coding asks about a paper, several times over, without the cost of parsing its tags."""
+
+    id: int
+    key: str
+    input_digest: str
+    chosen_attachment: str
+    coding_id: int | None
+    begun: bool
+
+
 def add(db: Database, review_id: int, key: str, title: str, doi: str, tags: TagState, held_out_share: float) -> int:
     """Enters a paper, and draws whether it is held out.
 
@@ -75,6 +86,10 @@ def get(db: Database, paper_id: int) -> PaperRecord:
     if found := _select(db, "papers.id = ?", paper_id):
         return found[0]
     raise NotFound(f"There is no paper {paper_id}.")
+
+
+def inputs(db: Database, paper_id: int) -> Inputs:
+    return Inputs(*db.execute(f"SELECT {', '.join(Inputs._fields)} FROM papers WHERE id = ?", paper_id).fetchone())
 
 
 def find(db: Database, review_id: int, key: str) -> PaperRecord | None:

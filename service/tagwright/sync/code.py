@@ -50,7 +50,7 @@ class _Coder:
         self.batch = batch
         self._workspace, self._review, self._db = workspace, review, workspace.db
         self._jobs = {str(job.paper_id): job for job in jobs}
-        self._inputs = {job.paper_id: papers.get(self._db, job.paper_id).input_digest for job in jobs}
+        self._inputs = {job.paper_id: papers.inputs(self._db, job.paper_id).input_digest for job in jobs}
         self._texts: dict[str, Text] = {}  # read, and still to be coded
 
     def read(self, advance: Callable[[], object]) -> None:
@@ -174,7 +174,7 @@ def _answers(
 
 def _nothing_to_do(workspace: Workspace, review: Review, text: Text) -> bool:
     """Someone has begun a paper that was to be refreshed, or a file's bytes changed and its text did not."""
-    paper = papers.get(workspace.db, text.job.paper_id)
+    paper = papers.inputs(workspace.db, text.job.paper_id)
     if text.job.reason == "refresh":
         return bool(paper.begun)
     if text.job.reason != "changed" or paper.coding_id is None:
@@ -197,14 +197,15 @@ def _store(workspace: Workspace, review: Review, text: Text, coding: Coding, bas
             suggest.propose(ledger, coding, workspace.config.reviews.threshold)
         if not workspace.source(review).has_catalogue:
             papers.update(db, ledger.paper.id, title=text.paper.title)
-        refresh_status(db, review, ledger.paper.id)
+        if text.reading.error != ledger.paper.read_error:
+            refresh_status(db, review, ledger.paper.id)
     return True
 
 
 def _finish(workspace: Workspace, text: Text, input_digest: str) -> None:
     db, paper_id = workspace.db, text.job.paper_id
     with db.transaction():
-        if papers.get(db, paper_id).input_digest != input_digest:
+        if papers.inputs(db, paper_id).input_digest != input_digest:
             return  # a new file arrived meanwhile, and its job must stay
         if text.awaits_file:
             queue.put(db, paper_id, "changed")

@@ -26,7 +26,7 @@ class KeptText:
 
 def kept_text(workspace: Workspace, review: Review, job: Job, attachment: Attachment, path: Path) -> KeptText | None:
     """None if the present reader's text is to be used."""
-    db, coding_id = workspace.db, papers.get(workspace.db, job.paper_id).coding_id
+    db, coding_id = workspace.db, papers.inputs(workspace.db, job.paper_id).coding_id
     if coding_id is None:
         return None
     reading = codings.reading(db, coding_id)

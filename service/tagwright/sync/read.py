@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tagwright.domain.codings import Reading
-from tagwright.domain.paper import PaperRecord
 from tagwright.domain.review import Review
 from tagwright.sources.base import main_attachment
 from tagwright.store import codings, papers
@@ -48,7 +47,7 @@ def read(workspace: Workspace, review: Review, jobs: Sequence[Job], backlog: Bac
     source = workspace.source(review)
     files: list[_File] = []
     for job in jobs:
-        paper = papers.get(workspace.db, job.paper_id)
+        paper = papers.inputs(workspace.db, job.paper_id)
         try:
             item = source.item(paper.key)
             attachment = main_attachment(item, paper.chosen_attachment) if item and not review.screening else None
@@ -105,7 +104,7 @@ def _text(file: _File, paper: Paper, has_catalogue: bool) -> Text:
     return Text(file.job, text, reading)
 
 
-def _without_file(db: Database, paper: PaperRecord, item: Item) -> tuple[Paper, Reading]:
+def _without_file(db: Database, paper: papers.Inputs, item: Item) -> tuple[Paper, Reading]:
     """The text read earlier, if the file has gone since; else the title and abstract."""
     earlier = codings.text(db, paper.id)
     if earlier and paper.coding_id and earlier.source != "abstract":
