@@ -47,7 +47,8 @@ MODELS = ("base", "sft", "rl", "sft+rl")
 
 
 def training_set(pack: Pack, folder: Path, ids: Sequence[str]) -> Snapshot:
-    """Marked evidence is loaded for the training papers alone."""
+    """Marked evidence is loaded for the training papers alone. A tenth of them validate, as in a review."""
+    validation = random.Random(0).sample(sorted(ids), len(ids) // 10)
     with gzip.open(folder / "papers.jsonl.gz", "rt", encoding="utf-8") as lines:
         rows = {row["id"]: row for row in map(json.loads, lines) if row["id"] in ids}
     entries = []
@@ -55,7 +56,7 @@ def training_set(pack: Pack, folder: Path, ids: Sequence[str]) -> Snapshot:
         row = rows[example.paper.id]
         marked = row.get("evidence", {}).items()
         evidence = {name: {"": quotes, **row.get("evidence_by_label", {})} for name, quotes in marked}
-        entries.append(Entry(example, evidence=evidence))
+        entries.append(Entry(example, "validation" if example.paper.id in validation else "train", evidence))
     return Snapshot.build(pack.scheme, entries)
 
 

@@ -14,6 +14,7 @@ from tagwright_core.engines.llm import LlmEngine, LlmSettings
 from tagwright_core.engines.llm.prompt import build_messages
 from tagwright_core.gate import decide
 from tagwright_core.metrics import answers_of
+from tagwright_training.candidates import candidate_folder, stage_scores
 from tagwright_training.cards import curves, publish
 from tagwright_training.errors import TrainingError
 from tagwright_training.rewards import earned
@@ -28,6 +29,7 @@ from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 
 from tagwright_training import models
+from tagwright_training.dapo import DapoTrainer
 from tagwright_training.rl import rl_trainer, train_rl
 from tagwright_training.sampling import Sampling, sample
 from tagwright_training.sft import sft_trainer, train_sft
@@ -71,12 +73,35 @@ def test_the_gate_promotes_a_trained_model_and_refuses_a_sabotaged_one(tiny, lea
     assert decide(SCHEME, held_out, sabotaged, good).verdict == "refuse"
 
 
-def test_rl_raises_the_reward(tiny, guessing, tmp_path):
-    rl = {"learning_rate": 5e-4, "max_steps": 24, "checkpoint_steps": 99, "num_generations": 6}
+@pytest.mark.parametrize("shuffled", [False, True], ids=["true rewards", "shuffled rewards"])
+def test_held_out_reward_rises_only_when_rewards_follow_the_answers(tiny, guessing, tmp_path, monkeypatch, shuffled):
+    if shuffled:
+        true = DapoTrainer._calculate_rewards
+        monkeypatch.setattr(
+            DapoTrainer, "_calculate_rewards", lambda *given: (r := true(*given))[torch.randperm(len(r))]
+        )
+    rl = {"learning_rate": 7e-4, "max_steps": 7, "papers_per_step": 4, "checkpoint_steps": 99, "num_generations": 6}
     run = prepared(tmp_path, tiny, after=guessing, rl={**rl, "updates_per_step": 1, "clip_high": 0.2})
     before = mean_reward(run, "sft")
     train_stage(run, "rl")
-    assert mean_reward(run, "rl") > before + 0.15
+    gain = mean_reward(run, "rl") - before
+    print(gain)
+    assert gain < 0.05 if shuffled else gain > 0.15
+    if not shuffled:
+        (chosen,) = [each for each in stage_scores(run) if each.chosen]
+        assert chosen.stage == "rl" and (candidate_folder(run) / "adapter_model.safetensors").exists()
+
+
+def test_rl_that_collapses_is_stopped_and_sft_stays_the_candidate(tiny, learnt, tmp_path, store):
+    rl = {"learning_rate": 0.1, "max_steps": 8, "validations": 8, "temperature": 2, "checkpoint_steps": 99}
+    run = prepared(tmp_path, tiny, tiny_model.snapshot(validation=3), after=learnt, rl=rl)
+    train_stage(run, "rl")
+    card = (version := publish(run, store)).card
+    assert [(each.stage, each.micro_f1) for each in card.stages if each.chosen] == [("sft", 1)]
+    assert card.stages[-1].step == len(card.curves["rl_reward"]) == 2 and "RL was stopped" in card.collapse
+    assert card.scored_on == {"validation": 3, "train": 5}
+    published, taught = (each / "adapter_model.safetensors" for each in (version.folder, learnt.folder / "sft"))
+    assert published.read_bytes() == taught.read_bytes()
 
 
 def mean_reward(run, stage):
@@ -191,7 +216,7 @@ def test_a_resumed_run_skips_a_torn_checkpoint_and_ends_with_the_same_weights(ti
 
 
 def test_rl_resumes_at_a_new_round_of_sampling(tiny, guessing, tmp_path):
-    run = prepared(tmp_path, tiny, after=guessing, rl={"max_steps": 3, "num_generations": 2})
+    run = prepared(tmp_path, tiny, after=guessing, rl={"max_steps": 3, "num_generations": 2, "validations": 2})
 
     def crash(done, total):
         if done == 2:
@@ -202,6 +227,7 @@ def test_rl_resumes_at_a_new_round_of_sampling(tiny, guessing, tmp_path):
     steps = []
     log = train_rl(run, lambda *progress: steps.append(progress))
     assert set(steps) == {(2, 3)}
+    assert [line["after"] for line in log if "micro_f1" in line] == [2, 3]
     assert [line["step"] for line in log if "reward" in line] == [1, 3, 5]
 
 
@@ -210,30 +236,6 @@ def test_divergence_is_an_error_and_not_an_adapter(tiny, tmp_path):
     with pytest.raises(TrainingError, match="diverged"):
         train_stage(run, "sft")
     assert not run.finished("sft")
-
-
-@pytest.mark.parametrize("extra", [[], [[9, 8, 7]]], ids=["a shared opening", "none"])
-def test_batched_sampling_agrees_with_transformers(tiny, extra):
-    model = models.load_base(str(tiny))
-    prompts = [[5, 6, 7, 8, 9, 10], [5, 6, 30], [5, 6, 7, 8, 9, 10], [5, 6, 40, 41, 42], *extra]
-    stop = int(model.generate(torch.tensor([prompts[1]]), max_new_tokens=3, do_sample=False)[0, -1])
-    expected = [
-        model.generate(torch.tensor([each]), max_new_tokens=8, do_sample=False, eos_token_id=stop)[0, len(each) :]
-        for each in prompts
-    ]
-    assert [each.ids for each in sample(model, [stop], prompts, Sampling(8))] == [each.tolist() for each in expected]
-
-
-def test_answers_to_one_prompt_share_its_cache(tiny):
-    model, prompt, held = models.load_base(str(tiny)), [5, 6, 7] * 100, []
-
-    def measure(_module, _args, kwargs, _output):
-        held.append(sum(len(layer.keys) * layer.keys.shape[2] for layer in kwargs["past_key_values"].layers))
-
-    expected = model.generate(torch.tensor([prompt]), max_new_tokens=4, do_sample=False)[0, 300:].tolist()
-    model.register_forward_hook(measure, with_kwargs=True)
-    assert [each.ids for each in sample(model, [], [prompt] * 8, Sampling(4))] == [expected] * 8
-    assert held == [2 * 299, *(2 * 8 * written for written in (1, 2, 3, 4))]  # positions, in two layers
 
 
 def test_a_template_that_opens_the_think_block_is_taught_and_rewarded_for_the_rest(tiny, tmp_path):

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -23,6 +24,17 @@ from tagwright_training.errors import STAYS, AdapterError, reporting_full_disk
 WEIGHTS = ("adapter_config.json", "adapter_model.safetensors")
 FILES = ("card.json", *WEIGHTS)
 _ID = re.compile("[0-9a-f]{16}")
+
+
+class StageScore(BaseModel):
+    """One of the adapters that a run made, of which the best became its candidate."""
+
+    model_config = ConfigDict(frozen=True)
+
+    stage: Literal["sft", "rl"]
+    step: int
+    micro_f1: float
+    chosen: bool = False
 
 
 class Card(BaseModel):
@@ -42,6 +54,10 @@ class Card(BaseModel):
     teacher: str | None
     teacher_warning: str = ""  # on how many papers its traces were refused, and why
     training: dict[str, float]  # loss and reward, early and late
+    curves: dict[str, list[tuple[int, float]]] = {}  # the same by step
+    stages: tuple[StageScore, ...] = ()
+    scored_on: dict[str, int] = {}  # the papers behind the stages' scores, by part
+    collapse: str = ""  # why RL stopped early
     libraries: dict[str, str]
     seen: tuple[str, ...]  # fingerprints of the papers learnt from, for `Snapshot.gate_examples`
     checksums: dict[str, str]

@@ -1,5 +1,6 @@
 """Turning a finished run into a model version."""
 
+import math
 import shutil
 from collections import Counter
 from datetime import UTC, datetime
@@ -9,15 +10,23 @@ from statistics import fmean
 from tagwright_core.engines.llm.prompt import PROMPT_VERSION
 from tagwright_core.files import file_hash
 from tagwright_training.adapters import WEIGHTS, AdapterStore, Card, Version, outline
+from tagwright_training.candidates import candidate_folder, collapse, scored, scoring_lessons, sft_score, stage_scores
 from tagwright_training.lessons import teacher_warning
-from tagwright_training.run import Run
+from tagwright_training.run import Run, Stage
+
+_CURVES: dict[str, tuple[Stage, str]] = {
+    "sft_loss": ("sft", "loss"),
+    "validation_loss": ("sft", "eval_loss"),
+    "rl_reward": ("rl", "reward"),
+    "rl_signal": ("rl", "signal"),
+}
 
 
 def publish(run: Run, store: AdapterStore, teacher: str | None = None) -> Version:
     snapshot, lessons = run.snapshot, run.lessons()
     with store.staging() as staged:
         for name in WEIGHTS:
-            shutil.copyfile(run.folder / run.stages[-1] / name, staged / name)
+            shutil.copyfile(candidate_folder(run) / name, staged / name)
         card = Card(
             created=datetime.now(UTC),
             base_model=run.recipe.base_model,
@@ -33,6 +42,10 @@ def publish(run: Run, store: AdapterStore, teacher: str | None = None) -> Versio
             teacher=teacher if any(lesson.kind == "teacher" for lesson in lessons) else None,
             teacher_warning=teacher_warning(lessons),
             training=curves(run),
+            curves=by_step(run),
+            stages=tuple(stage_scores(run)),
+            scored_on=Counter(lesson.part for lesson in scoring_lessons(run)),
+            collapse=_stopped_early(run),
             libraries={name: installed(name) for name in ("torch", "transformers", "peft", "trl")},
             seen=tuple(
                 sorted({mark for each in snapshot.entries("train", "validation") for mark in each.fingerprints})
@@ -41,6 +54,20 @@ def publish(run: Run, store: AdapterStore, teacher: str | None = None) -> Versio
         )
         (staged / "card.json").write_bytes(card.model_dump_json(indent=1).encode())
         return store.add(staged)
+
+
+def _stopped_early(run: Run) -> str:
+    return collapse([*sft_score(run), *scored(run.log("rl"))]) if "rl" in run.stages else ""
+
+
+def by_step(run: Run) -> dict[str, list[tuple[int, float]]]:
+    found = {}
+    for name, (stage, logged) in _CURVES.items():
+        if stage in run.stages:
+            updates = run.recipe.rl.updates_per_step if stage == "rl" else 1
+            lines = [line for line in run.log(stage) if logged in line]
+            found[name] = [(math.ceil(line["step"] / updates), round(line[logged], 4)) for line in lines]
+    return {name: points for name, points in found.items() if points}
 
 
 def curves(run: Run) -> dict[str, float]:

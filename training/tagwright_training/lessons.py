@@ -14,6 +14,7 @@ from tagwright_core.engines.llm.relevance import shorten
 from tagwright_core.paper import Paper
 from tagwright_training.errors import TrainingError
 from tagwright_training.hub import context_length, token_counter
+from tagwright_training.key_words import KeyWords
 from tagwright_training.recipe import Recipe
 from tagwright_training.snapshot import Entry, Part, Snapshot, settled_fields
 from tagwright_training.traces import Taught, Teacher, TraceKind, make_trace
@@ -74,6 +75,10 @@ def make_lessons(
     require_data(snapshot, recipe)
     scheme, count = snapshot.scheme, token_counter(recipe.base_model)
     fit = _fitter(snapshot, recipe, count)
+    key_words = KeyWords(scheme.fields, snapshot.entries("train")) if recipe.traces.from_key_word else None
+
+    def fits(completion: str) -> bool:
+        return count(completion) <= recipe.traces.max_tokens
 
     def lesson(whole: Entry) -> Lesson:
         entry = fit(whole)
@@ -81,9 +86,7 @@ def make_lessons(
         made = Lesson(paper_id=paper.id, part=entry.part, rl_prompt=build_messages(paper, scheme))
         made.shortened = entry is not whole
         if recipe.mode != "rl" and (fields := settled_fields(scheme, entry.example)):
-            trace = make_trace(
-                entry, scheme, recipe.traces, teacher, cache, lambda text: count(text) <= recipe.traces.max_tokens
-            )
+            trace = make_trace(entry, scheme, recipe.traces, teacher, cache, fits, key_words)
             made.sft_prompt = build_messages(paper, scheme, fields)
             made.completion, made.kind = trace.completion, trace.kind
             made.refusal, made.unasked = trace.refusal, trace.unasked

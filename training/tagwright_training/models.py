@@ -1,6 +1,7 @@
 """Loading a base model and its adapter."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
 
+from tagwright_training.attention import UNSCORED, share_openings
 from tagwright_training.errors import TrainingError
 from tagwright_training.hardware import gpu_count
 from tagwright_training.hub import loading
@@ -38,7 +40,9 @@ def load_tokenizer(base_model: str) -> Any:
 
 def load_base(base_model: str) -> Any:
     dtype = torch.bfloat16 if in_bf16() else torch.float32
-    return AutoModelForCausalLM.from_pretrained(base_model, dtype=dtype, use_safetensors=True)
+    model = AutoModelForCausalLM.from_pretrained(base_model, dtype=dtype, use_safetensors=True)
+    share_openings(model)
+    return model
 
 
 def load_trainable(recipe: Recipe, adapter: Path | None = None) -> Any:
@@ -48,13 +52,14 @@ def load_trainable(recipe: Recipe, adapter: Path | None = None) -> Any:
     if adapter:
         model = PeftModel.from_pretrained(base, str(adapter), is_trainable=True)
     else:
-        lora = recipe.lora
+        lora, layers = recipe.lora, range(base.config.get_text_config().num_hidden_layers)
         config = LoraConfig(
             task_type="CAUSAL_LM",
             r=lora.r,
             lora_alpha=lora.alpha,
             lora_dropout=lora.dropout,
             target_modules=list(lora.targets),
+            layers_to_transform=list(layers[-lora.top_layers :]) if lora.top_layers else None,
         )
         model = get_peft_model(base, config)
     if not on_gpu():
@@ -64,21 +69,20 @@ def load_trainable(recipe: Recipe, adapter: Path | None = None) -> Any:
 
 def _skip_prompt_logits(model: Any) -> None:
     """Without a GPU, trl projects every position onto the vocabulary and then masks the prompt's."""
-    start = 0
+    kept: Any = slice(None)
 
     def trim_labels(_module: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        nonlocal start
-        start = 0
+        nonlocal kept
         if not kwargs.get("fused_lm_head"):
             return args, kwargs
-        scored = (kwargs["labels"] != -100).any(dim=0)
-        start = max(0, int(scored.int().argmax()) - 1)
-        return args, {**kwargs, "labels": kwargs["labels"][:, start:]}
+        following = torch.nn.functional.pad(kwargs["labels"][:, 1:], (0, 1), value=UNSCORED)
+        kept = (following != UNSCORED).any(dim=0)
+        return args, {**kwargs, "shift_labels": following[:, kept]}
 
     def trim_states(_module: Any, _args: Any, output: Any) -> None:
-        nonlocal start
-        output.last_hidden_state = output.last_hidden_state[:, start:]
-        start = 0
+        nonlocal kept
+        output.last_hidden_state = output.last_hidden_state[:, kept]
+        kept = slice(None)
 
     model.register_forward_pre_hook(trim_labels, with_kwargs=True)
     model.get_base_model().base_model.register_forward_hook(trim_states)
@@ -88,6 +92,11 @@ def chat_ids(tokenizer: Any, messages: Any) -> list[int]:
     """The tokens of a prompt, up to where the model's answer begins."""
     text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
     return list(tokenizer.encode(text, add_special_tokens=False))
+
+
+def written(tokenizer: Any, ids: Sequence[int]) -> str:
+    """From the tokens, since trl takes the think block out of the text that it gives for some models."""
+    return str(tokenizer.decode([token for token in ids if token != tokenizer.eos_token_id]))
 
 
 def opening(tokenizer: Any) -> str:

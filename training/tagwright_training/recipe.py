@@ -9,6 +9,7 @@ from tagwright_training.errors import TrainingError
 
 Mode = Literal["sft", "rl", "sft+rl"]
 _ATTENTION = ("q_proj", "k_proj", "v_proj", "o_proj")
+_FEED_FORWARD = ("gate_proj", "up_proj", "down_proj")
 
 
 class _Settings(BaseModel):
@@ -20,6 +21,8 @@ class Lora(_Settings):
     alpha: int = Field(default=64, ge=1)
     dropout: float = Field(default=0.05, ge=0, lt=1)
     targets: tuple[str, ...] = Field(default=_ATTENTION, min_length=1)
+    # Only this many of the last layers get an adapter, and so need a backward pass. By default all do.
+    top_layers: int | None = Field(default=None, ge=1)
 
 
 class Traces(_Settings):
@@ -28,6 +31,8 @@ class Traces(_Settings):
     max_tokens: int = Field(default=2048, ge=1)
     # In a trace built from evidence.
     quote_words: int = Field(default=40, ge=4)
+    # Such a quote begins at the word that best tells its label.
+    from_key_word: bool = False
 
 
 class Sft(_Settings):
@@ -38,6 +43,8 @@ class Sft(_Settings):
     # Never cuts the first epoch short: every checked paper is seen.
     max_steps: int | None = Field(default=30, ge=1)
     papers_per_step: int = Field(default=8, ge=1)  # on each process
+    # A step's papers go through the model together, which reads the scheme once. Memory is then that of them all.
+    together: bool = False
     checkpoint_steps: int = Field(default=5, ge=1)
     # Only processors with bf16 instructions use it: the others emulate it, several times slower than fp32.
     bf16_on_cpu: bool = True
@@ -54,6 +61,8 @@ class Rl(_Settings):
     temperature: float = Field(default=1.0, gt=0)
     clip_low: float = Field(default=0.2, gt=0, lt=1)
     clip_high: float = Field(default=0.28, gt=0)
+    # By whose spread advantages are divided. By the group's, a paper whose answers differ by a trifle counts in full.
+    scale_rewards: Literal["group", "batch"] = "group"
     updates_per_step: int = Field(default=2, ge=1)
     # The penalty grows from 0 to 1 over this last share of max_completion_tokens. 0 turns it off.
     overlong_share: float = Field(default=0.2, ge=0, le=1)
@@ -62,6 +71,8 @@ class Rl(_Settings):
     # The share of each GPU in which vLLM samples, where it is installed. With 0, transformers samples.
     vllm_memory: float = Field(default=0.3, ge=0, lt=1)
     checkpoint_steps: int = Field(default=5, ge=1)
+    # How many times, evenly spaced, the adapter is scored on the validation papers.
+    validations: int = Field(default=6, ge=1)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -111,9 +122,17 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "base_model": "HuggingFaceTB/SmolLM2-135M-Instruct",
         "max_prompt_tokens": 1536,
         "activation_checkpointing": False,
-        "lora": {"r": 16, "alpha": 32, "targets": (*_ATTENTION, "gate_proj", "up_proj", "down_proj")},
-        "traces": {"attempts": 0, "max_tokens": 512, "quote_words": 12},
-        "sft": {"learning_rate": 5e-4, "schedule": "linear", "epochs": 3, "max_steps": None, "papers_per_step": 1},
+        "lora": {"r": 16, "alpha": 32, "dropout": 0, "targets": (*_ATTENTION, *_FEED_FORWARD), "top_layers": 15},
+        "traces": {"attempts": 0, "max_tokens": 512, "quote_words": 5, "from_key_word": True},
+        "sft": {
+            "learning_rate": 1e-3,
+            "schedule": "linear",
+            "epochs": 2,
+            "max_steps": None,
+            "papers_per_step": 2,
+            "together": True,
+            "checkpoint_steps": 30,
+        },
         "rl": {"num_generations": 4, "max_steps": 10, "max_completion_tokens": 160, "checkpoint_steps": 1},
         "rewards": {"match": "jaccard"},
     },

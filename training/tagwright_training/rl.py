@@ -1,25 +1,24 @@
 """Reinforcement learning with DAPO, on trl's GRPO trainer."""
 
 import math
-import random
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from typing import Any
 
 from accelerate import PartialState
 from datasets import Dataset
-from trl import GRPOConfig, GRPOTrainer
+from transformers import TrainerCallback
+from trl import GRPOConfig
 
+from tagwright_training.attention import shares_openings
+from tagwright_training.candidates import checkpoint_folder, collapse, scored, sft_score
+from tagwright_training.dapo import DapoTrainer
 from tagwright_training.hardware import has_vllm
-from tagwright_training.models import chat_ids, load_tokenizer, load_trainable, on_gpu, opening
-from tagwright_training.recipe import Rl
+from tagwright_training.models import chat_ids, load_tokenizer, load_trainable, on_gpu, opening, written
 from tagwright_training.rewards import Earned, earned, overlong_penalty
 from tagwright_training.run import Log, Run
-from tagwright_training.sampling import Sampling, sample
-from tagwright_training.stage import Report, common_settings, train
-
-Row = dict[str, Any]
-Group = tuple[list[list[int]], list[Any] | None]  # one paper's completions, and vLLM's log-probabilities for them
+from tagwright_training.stage import Report, common_settings, save_adapter, train
+from tagwright_training.validation import validate
 
 
 def train_rl(run: Run, report: Report) -> Log:
@@ -35,9 +34,7 @@ def rl_trainer(run: Run) -> Any:
     opened = opening(tokenizer)
 
     def judge(paper: str, ids: Sequence[int]) -> Earned:
-        # From the tokens, since trl takes the think block out of the text it passes for some models.
-        words = [token for token in ids if token != tokenizer.eos_token_id]
-        return earned(opened + tokenizer.decode(words), fields, judgements[paper], weights)
+        return earned(opened + written(tokenizer, ids), fields, judgements[paper], weights)
 
     def reward(name: str, of: Callable[[str, Sequence[int]], float]) -> Callable[..., list[float]]:
         def rewards(paper: list[str], completion_ids: list[list[int]], **_: Any) -> list[float]:
@@ -52,34 +49,40 @@ def rl_trainer(run: Run) -> Any:
     rows = [{"prompt": each.rl_prompt, "paper": each.paper_id} for each in islice(cycle(lessons), epoch * per_step)]
     steps = min(epoch * rl.epochs, rl.max_steps or epoch * rl.epochs)
     prompts = {lesson.paper_id: chat_ids(tokenizer, lesson.rl_prompt) for lesson in lessons}
+    model = load_trainable(recipe, run.folder / "sft" if "sft" in run.stages else None)
+    at_once = rl.num_generations if shares_openings(model) else 1
     config = GRPOConfig(
-        **common_settings(recipe, run.folder / "rl"),
+        **common_settings(recipe, run.folder / "rl", at_once),
         loss_type=rl.loss_type,
         learning_rate=rl.learning_rate,
         lr_scheduler_type="constant",
         num_generations=rl.num_generations,
-        gradient_accumulation_steps=rl.num_generations * rl.papers_per_step,  # so each process has whole groups
+        gradient_accumulation_steps=rl.num_generations * rl.papers_per_step // at_once,  # whole groups on each process
         num_iterations=rl.updates_per_step,
         max_steps=steps * rl.updates_per_step,
         save_steps=rl.checkpoint_steps * rl.updates_per_step,
         epsilon=rl.clip_low,
         epsilon_high=rl.clip_high,
+        scale_rewards=rl.scale_rewards,
         disable_dropout=True,  # or the clipped ratio would measure noise
         temperature=rl.temperature,
         max_completion_length=rl.max_completion_tokens,
         reward_weights=[weights.correct, weights.format, weights.valid_json, 1.0],
         use_vllm=rl.vllm_memory > 0 and has_vllm(),
+        generation_kwargs={"ignore_eos": True} if run.trial else None,
         vllm_mode="colocate",
         # By default trl weights whole answers by how far vLLM's arithmetic strayed, and so drops the long ones.
         vllm_importance_sampling_mode="token_truncate",
         vllm_gpu_memory_utilization=rl.vllm_memory,
         vllm_max_model_length=max(map(len, prompts.values())) + rl.max_completion_tokens,
     )
-    return _DapoTrainer(
-        rl,
+    return DapoTrainer(
+        rl.model_copy(update={"dynamic_sampling": 0}) if run.trial else rl,
         prompts,
         lambda paper, ids: judge(paper, ids).total(weights),
-        model=load_trainable(recipe, run.folder / "sft" if "sft" in run.stages else None),
+        full_length=run.trial,
+        model=model,
+        callbacks=[] if run.trial else [_Validation(run, steps)],
         args=config,
         train_dataset=Dataset.from_list(rows),
         processing_class=tokenizer,
@@ -92,46 +95,20 @@ def rl_trainer(run: Run) -> Any:
     )
 
 
-class _DapoTrainer(GRPOTrainer):  # type: ignore[misc]
-    """Adds dynamic sampling, which trl lacks. It overrides private methods, which is why trl is pinned."""
+class _Validation(TrainerCallback):  # type: ignore[misc]
+    """Scores the adapter at even intervals, keeps those that may be chosen, and stops a run that has collapsed."""
 
-    def __init__(
-        self, rl: Rl, prompts: dict[str, list[int]], reward: Callable[[str, Sequence[int]], float], **settings: Any
-    ) -> None:
-        super().__init__(**settings)
-        self._rl, self._prompts, self._reward = rl, prompts, reward
-        self._groups: list[Group] = []
+    def __init__(self, run: Run, steps: int) -> None:
+        self._run, self._steps = run, steps
 
-    def _generate_and_score_completions(self, inputs: list[Row]) -> Any:
-        size = self._rl.num_generations
-        chance = random.Random(f"{self.args.seed} {self.state.global_step} {self.accelerator.process_index}")
-        rows = inputs[::size]
-        self._groups = []
-        replaced = 0
-        for place in range(len(rows)):
-            group = self._sample(rows[place])
-            for _ in range(self._rl.dynamic_sampling):
-                # Equal rewards give every answer an advantage of 0, and the step would teach nothing.
-                if len({round(self._reward(rows[place]["paper"], ids), 6) for ids in group[0]}) > 1:
-                    break
-                rows[place] = self.train_dataset[chance.randrange(len(self.train_dataset))]
-                group = self._sample(rows[place])
-                replaced += 1
-            self._groups.append(group)
-        self._metrics["train"]["replaced_groups"].append(replaced)
-        return super()._generate_and_score_completions([row for row in rows for _ in range(size)])
-
-    def _sample(self, row: Row) -> Group:
-        rl = self._rl
-        prompts = [self._prompts[row["paper"]]] * rl.num_generations
-        if self.use_vllm:
-            group: Group = super()._generate_single_turn(prompts, None, {}, rl.num_generations)
-            return group
-        model = self.accelerator.unwrap_model(self.model)
-        samples = sample(model, self.eos_token_ids, prompts, Sampling(rl.max_completion_tokens, rl.temperature))
-        return [each.ids for each in samples], None
-
-    def _generate_single_turn(self, *_: Any, **__: Any) -> Group:
-        """Hands trl the groups that were kept."""
-        completions = [ids for group, _ in self._groups for ids in group]
-        return completions, [each for _, logprobs in self._groups for each in logprobs or ()] or None
+    def on_step_end(self, args: Any, state: Any, control: Any, model: Any, processing_class: Any, **_: Any) -> None:
+        run, rl = self._run, self._run.recipe.rl
+        step, midway = divmod(state.global_step, rl.updates_per_step)
+        if midway or (step % math.ceil(self._steps / rl.validations) and step < self._steps):
+            return
+        earlier = [*sft_score(run), *scored(state.log_history)]
+        score = {"after": step, **validate(run, model, processing_class)}
+        if state.is_world_process_zero and all(score["micro_f1"] > line["micro_f1"] for line in earlier):
+            save_adapter(model, checkpoint_folder(run, step))
+        state.log_history.append(score)  # which a checkpoint holds
+        control.should_training_stop |= bool(collapse([*earlier, score]))

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import Any, Protocol
 
 import torch
 from transformers import Cache, DynamicCache, DynamicLayer
+
+from tagwright_training.attention import common_length, shares_openings
 
 
 class Constraint(Protocol):
@@ -38,28 +39,25 @@ def sample(model: Any, stops: Sequence[int], prompts: Sequence[Sequence[int]], s
     model.eval()
     try:
         with torch.no_grad():
-            return _decode(model, stops, prompts, settings)
+            generator = None if settings.seed is None else torch.Generator(model.device).manual_seed(settings.seed)
+            batches = [prompts] if shares_openings(model) else [[prompt] for prompt in prompts]
+            return [each for batch in batches for each in _decode(model, stops, batch, settings, generator)]
     finally:
         model.train(was_training)
 
 
-def _decode(model: Any, stops: Sequence[int], prompts: Sequence[Sequence[int]], settings: Sampling) -> list[Sample]:
-    cache, mask = _prefill(model, [prompt[:-1] for prompt in prompts])
+def _decode(
+    model: Any, stops: Sequence[int], prompts: Sequence[Sequence[int]], settings: Sampling, generator: Any
+) -> list[Sample]:
+    past, mask = _prefill(model, [prompt[:-1] for prompt in prompts])
     samples = [Sample() for _ in prompts]
     constraints = [settings.constraint() if settings.constraint else None for _ in prompts]
-    generator = None if settings.seed is None else torch.Generator(model.device).manual_seed(settings.seed)
     rows = list(range(len(prompts)))
     tokens = torch.tensor([prompt[-1] for prompt in prompts], device=model.device)
     for _ in range(settings.max_tokens):
         positions = mask.sum(dim=1, keepdim=True)
         mask = torch.nn.functional.pad(mask, (0, 1), value=1)
-        output = model(
-            input_ids=tokens[:, None],
-            attention_mask=mask,
-            position_ids=positions,
-            past_key_values=cache,
-            use_cache=True,
-        )
+        output = model(input_ids=tokens[:, None], attention_mask=mask, position_ids=positions, use_cache=True, **past)
         logits = output.logits[:, -1].float()
         for place, row in enumerate(rows):
             if constraint := constraints[row]:
@@ -74,32 +72,32 @@ def _decode(model: Any, stops: Sequence[int], prompts: Sequence[Sequence[int]], 
             break
         if len(going) < len(rows):
             kept = torch.tensor(going, device=model.device)
-            cache.batch_select_indices(kept)
+            past["past_key_values"].batch_select_indices(kept)
             rows, mask, tokens = [rows[place] for place in going], mask[kept], tokens[kept]
     return samples
 
 
-def _prefill(model: Any, prompts: Sequence[Sequence[int]]) -> tuple[Any, Any]:
-    """The cache and its mask: what the prompts share, then padding, then the rest of each.
+def _prefill(model: Any, prompts: Sequence[Sequence[int]]) -> tuple[dict[str, Any], Any]:
+    """The caches, as the model's arguments, and their mask: what the prompts share, padding, and the rest of each.
 
     Each distinct rest is read alone, so that no work goes on padding.
     """
-    shared = [column[0] for column in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*prompts, strict=False))]
+    shared = prompts[0][: common_length(prompts)]
     rests = [tuple(prompt[len(shared) :]) for prompt in prompts]
     longest = max(map(len, rests))
 
-    def read(ids: Sequence[int], cache: Any) -> Any:
-        if ids:
-            tokens = torch.tensor([ids], device=model.device)
-            model(input_ids=tokens, past_key_values=cache, use_cache=True, logits_to_keep=1)
-        return cache
+    def read(ids: Sequence[int], past: dict[str, Any]) -> Any:
+        tokens = torch.tensor([ids], device=model.device)
+        return model(input_ids=tokens, use_cache=True, logits_to_keep=1, **past).past_key_values
 
-    opening = read(shared, DynamicCache())
+    opening = read(shared, {}) if shared else None
 
-    def after_opening() -> Any:
-        return Cache(layers=[_SharingLayer(each) for each in opening.layers]) if shared else DynamicCache()
+    def after_opening() -> dict[str, Any]:
+        if opening is None or len(prompts) == 1:
+            return {"past_key_values": DynamicCache() if opening is None else opening}
+        return {"past_key_values": Cache(layers=[_OwnLayer(len(shared)) for _ in opening.layers]), "opening": opening}
 
-    cache = after_opening()
+    past = after_opening()
     if longest:
         states = {rest: read(rest, after_opening()) for rest in dict.fromkeys(rests) if rest}
         for index, layer in enumerate(next(iter(states.values())).layers):
@@ -110,28 +108,20 @@ def _prefill(model: Any, prompts: Sequence[Sequence[int]]) -> tuple[Any, Any]:
                 for row, rest in enumerate(rests):
                     if rest:
                         joined[row, :, -len(rest) :] = getattr(states[rest].layers[index], side)[0]
-            cache.update(*sides, index)
+            past["past_key_values"].update(*sides, index)
     mask = [[1] * len(shared) + [0] * (longest - len(rest)) + [1] * len(rest) for rest in rests]
-    return cache, torch.tensor(mask, dtype=torch.long, device=model.device)
+    return past, torch.tensor(mask, dtype=torch.long, device=model.device)
 
 
-class _SharingLayer(DynamicLayer):  # type: ignore[misc]
-    """One layer's cache, whose rows all begin with the one row of `opening`.
+class _OwnLayer(DynamicLayer):  # type: ignore[misc]
+    """One layer's cache of what follows an opening of `start` tokens, which is kept elsewhere."""
 
-    That is spread over the rows only while the layer attends. Kept so in every layer, eight answers to 24,000 tokens
-    would take 28 GB in Qwen3-8B, and not 3.5.
-    """
-
-    def __init__(self, opening: Any) -> None:
+    def __init__(self, start: int) -> None:
         super().__init__()
-        self._opening = opening
-
-    def update(self, *states: Any, **options: Any) -> tuple[Any, ...]:
-        pairs = zip((self._opening.keys, self._opening.values), super().update(*states, **options), strict=True)
-        return tuple(torch.cat([shared.expand(len(own), -1, -1, -1), own], dim=-2) for shared, own in pairs)
+        self._start = start
 
     def get_seq_length(self) -> int:
-        return int(self._opening.get_seq_length() + super().get_seq_length())
+        return int(self._start + super().get_seq_length())
 
 
 def _choose(logits: Any, settings: Sampling, generator: Any) -> Any:

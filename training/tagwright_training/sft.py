@@ -8,15 +8,22 @@ from accelerate import PartialState
 from datasets import Dataset
 from trl import SFTConfig, SFTTrainer
 
+from tagwright_training.attention import branched, shares_openings
 from tagwright_training.lessons import Lesson
 from tagwright_training.models import chat_ids, cpu_has_bf16, load_tokenizer, load_trainable, on_gpu, opening
 from tagwright_training.run import Log, Run
 from tagwright_training.stage import Report, common_settings, train
+from tagwright_training.validation import validate
 
 
 def train_sft(run: Run, report: Report) -> Log:
     """With validation papers, keeps the checkpoint that has the lowest loss on them."""
-    return train(sft_trainer(run), report)
+    trainer = sft_trainer(run)
+    log = train(trainer, report)
+    if not run.trial:
+        score = validate(run, trainer.accelerator.unwrap_model(trainer.model), trainer.processing_class)
+        log.append({"after": trainer.state.best_global_step or trainer.state.global_step, **score})
+    return log
 
 
 def sft_trainer(run: Run) -> Any:
@@ -27,7 +34,9 @@ def sft_trainer(run: Run) -> Any:
     sft = recipe.sft
     epoch = math.ceil(len(lessons) / (sft.papers_per_step * PartialState(cpu=not on_gpu()).num_processes))
     steps = max(epoch, min(epoch * sft.epochs, sft.max_steps or epoch * sft.epochs))
-    settings = common_settings(recipe, run.folder / "sft")
+    model = load_trainable(recipe)
+    at_once = sft.papers_per_step if sft.together and shares_openings(model) else 1
+    settings = common_settings(recipe, run.folder / "sft", at_once)
     if not on_gpu():
         settings["bf16"] = sft.bf16_on_cpu and cpu_has_bf16()
     config = SFTConfig(
@@ -38,7 +47,7 @@ def sft_trainer(run: Run) -> Any:
         lr_scheduler_type=sft.schedule,
         weight_decay=sft.weight_decay,
         max_steps=steps,
-        gradient_accumulation_steps=sft.papers_per_step,
+        gradient_accumulation_steps=sft.papers_per_step // at_once,
         save_steps=sft.checkpoint_steps,
         eval_strategy="steps" if validation else "no",
         eval_steps=sft.checkpoint_steps,
@@ -46,7 +55,8 @@ def sft_trainer(run: Run) -> Any:
         load_best_model_at_end=bool(validation),
     )
     return SFTTrainer(
-        model=load_trainable(recipe),
+        model=model,
+        data_collator=lambda rows: branched([row["input_ids"] for row in rows], [row["labels"] for row in rows]),
         args=config,
         train_dataset=_dataset(tokenizer, lessons),
         eval_dataset=_dataset(tokenizer, validation) if validation else None,

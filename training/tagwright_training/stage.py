@@ -17,7 +17,7 @@ Report = Callable[[int, int], None]  # steps done, steps in all
 _WHOLE = "whole"  # a checkpoint without this file was cut off while it was written
 
 
-def common_settings(recipe: Recipe, folder: Path) -> dict[str, Any]:
+def common_settings(recipe: Recipe, folder: Path, batch_size: int) -> dict[str, Any]:
     return {
         "output_dir": str(folder / "checkpoints"),
         "seed": recipe.seed,
@@ -25,7 +25,7 @@ def common_settings(recipe: Recipe, folder: Path) -> dict[str, Any]:
         "bf16": in_bf16(),
         # trl reads the older name, and newer transformers carries it over.
         "gradient_checkpointing": recipe.activation_checkpointing,
-        "per_device_train_batch_size": 1,
+        "per_device_train_batch_size": batch_size,
         "per_device_eval_batch_size": 1,
         "ddp_find_unused_parameters": False,
         "dataloader_pin_memory": False,
@@ -47,9 +47,13 @@ def train(trainer: Any, report: Report) -> Log:
     last = max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
     trainer.train(resume_from_checkpoint=str(last) if last else None)
     if trainer.is_world_process_zero():
-        trainer.accelerator.unwrap_model(trainer.model).save_pretrained(str(folder), save_embedding_layers=False)
+        save_adapter(trainer.accelerator.unwrap_model(trainer.model), folder)
     trainer.accelerator.wait_for_everyone()
     return list(trainer.state.log_history)
+
+
+def save_adapter(model: Any, folder: Path) -> None:
+    model.save_pretrained(str(folder), save_embedding_layers=False)
 
 
 def drop_checkpoints(folder: Path) -> None:

@@ -10,6 +10,7 @@ from tagwright_core.extracts import span_in, traced
 from tagwright_core.names import fold
 from tagwright_core.quotes import find_quote, skeleton
 from tagwright_core.scheme import NONE_APPLIES, Field
+from tagwright_training.key_words import KeyWords
 from tagwright_training.snapshot import Entry
 
 _SHARED_LETTERS = 30  # two quotes with a common run this long are from one passage
@@ -35,7 +36,9 @@ def against_people(entry: Entry, fields: Sequence[Field], citations: Sequence[Ci
     return ""
 
 
-def reasoning_from_evidence(entry: Entry, fields: Sequence[Field], answer: Answer, most_words: int) -> str:
+def reasoning_from_evidence(
+    entry: Entry, fields: Sequence[Field], answer: Answer, most_words: int, key_words: KeyWords | None = None
+) -> str:
     """A line for each label, value or row, with the best part of its passage if it has one."""
     lines = []
     for field in fields:
@@ -49,12 +52,28 @@ def reasoning_from_evidence(entry: Entry, fields: Sequence[Field], answer: Answe
             # A text would be written three times over if its mark held it too.
             mark = str(value) if field.type.numeric else None
             lines.append(evidence_line(field.name, mark, _quote_of_value(entry, field, str(value), most_words)))
+        elif key_words:
+            lines += _lines_from_key_words(entry, field, labels_of(value), most_words, key_words)
         else:
             for label in labels_of(value):
                 lines.append(
                     evidence_line(field.name, label, next(iter(_excerpts(entry, field, label, most_words)), ""))
                 )
     return "\n".join(lines)
+
+
+def _lines_from_key_words(
+    entry: Entry, field: Field, labels: Sequence[str], most_words: int, key_words: KeyWords
+) -> list[str]:
+    """The best told label comes first, since a small model often stops after one."""
+    told = []
+    for label in labels:
+        passages = peoples_quotes(entry, field, label) or _passages(entry, field, label)
+        strength, quote = key_words.best_quote(field.name, label, passages, most_words)
+        found = find_quote(entry.example.paper, quote)
+        # After the ellipsis the word is the same token as in the paper, which it is not after a quotation mark.
+        told.append((strength, evidence_line(field.name, label, f"… {found.quote}" if found else "")))
+    return [line for _, line in sorted(told, key=lambda each: -each[0])]
 
 
 def _passages(entry: Entry, field: Field, label: str) -> list[str]:

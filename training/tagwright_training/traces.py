@@ -27,6 +27,7 @@ from tagwright_core.paper import Paper
 from tagwright_core.quotes import find_quote
 from tagwright_core.scheme import Field, Scheme
 from tagwright_training.errors import TeacherStoppedError
+from tagwright_training.key_words import KeyWords
 from tagwright_training.recipe import Traces
 from tagwright_training.snapshot import Entry, settled_fields
 from tagwright_training.trace_evidence import against_people, peoples_quotes, reasoning_from_evidence
@@ -77,6 +78,7 @@ def make_trace(
     teacher: Teacher | Taught | None = None,
     cache: Path | None = None,
     fits: Callable[[str], bool] = lambda completion: True,
+    key_words: KeyWords | None = None,
 ) -> Trace:
     """The training target for the entry's settled fields. `fits` says whether a completion is short enough."""
     paper, fields = entry.example.paper, settled_fields(scheme, entry.example)
@@ -115,7 +117,7 @@ def make_trace(
             unasked = str(error)
     if taught:
         return Trace("teacher", render_completion(parse_completion(taught, fields).reasoning, answer, fields))
-    reasoning = reasoning_from_evidence(entry, fields, answer, settings.quote_words)
+    reasoning = reasoning_from_evidence(entry, fields, answer, settings.quote_words, key_words)
     return Trace("evidence", render_completion(reasoning, answer, fields), refusal, unasked)
 
 
