@@ -80,12 +80,11 @@ def test_held_out_reward_rises_only_when_rewards_follow_the_answers(tiny, guessi
         monkeypatch.setattr(
             DapoTrainer, "_calculate_rewards", lambda *given: (r := true(*given))[torch.randperm(len(r))]
         )
-    rl = {"learning_rate": 7e-4, "max_steps": 7, "papers_per_step": 4, "checkpoint_steps": 99, "num_generations": 6}
+    rl = {"learning_rate": 5e-4, "max_steps": 14, "papers_per_step": 3, "checkpoint_steps": 99, "num_generations": 6}
     run = prepared(tmp_path, tiny, after=guessing, rl={**rl, "updates_per_step": 1, "clip_high": 0.2})
     before = mean_reward(run, "sft")
     train_stage(run, "rl")
     gain = mean_reward(run, "rl") - before
-    print(gain)
     assert gain < 0.05 if shuffled else gain > 0.15
     if not shuffled:
         (chosen,) = [each for each in stage_scores(run) if each.chosen]
