@@ -35,7 +35,8 @@ from tagwright_core.gate import gain
 from tagwright_core.metrics import compare_answer, measure, totals
 from tagwright_core.paper import Paper
 from tagwright_training.adapters import AdapterStore
-from tagwright_training.cards import curves
+from tagwright_training.candidates import candidate_folder, stage_scores
+from tagwright_training.cards import by_step, curves
 from tagwright_training.host.serving import ModelServer
 from tagwright_training.host.settings import HostSettings
 from tagwright_training.recipe import PRESETS, Recipe, resolve_recipe
@@ -43,7 +44,8 @@ from tagwright_training.run import Run
 from tagwright_training.snapshot import Entry, Snapshot
 from tagwright_training.teachers import EngineTeacher
 
-MODELS = ("base", "sft", "rl", "sft+rl")
+# "sft+rl" is the night's candidate, which may be the SFT adapter; "last" is that of RL's last step.
+MODELS = ("base", "sft", "rl", "sft+rl", "last")
 
 
 def training_set(pack: Pack, folder: Path, ids: Sequence[str]) -> Snapshot:
@@ -90,7 +92,7 @@ def trained(model: str, snapshot: Snapshot, recipe: Recipe, work: Path) -> Path 
     for stage in stages:
         with timed(work, f"train {stage} of {recipe.mode}"):
             run.train([stage])
-    return run.folder / stages[-1]
+    return run.folder / stages[-1] if model in ("sft", "last") else candidate_folder(run)
 
 
 def predict(pack: Pack, ids: Sequence[str], adapter: Path | None, recipe: Recipe, out: Path, seed: int | None) -> None:
@@ -158,11 +160,13 @@ def report(pack: Pack, args: argparse.Namespace, ids: Sequence[str], files: dict
         # A model that has learnt only which labels are common shows here.
         given = (labels_of(value) or ["(none)"] for key in ids for value in by_paper[model][key].values())
         results[model]["labels_given"] = dict(Counter(chain.from_iterable(given)).most_common(12))
-    for new, old in (("sft", "base"), ("sft", "constant"), ("rl", "base"), ("sft+rl", "sft")):
+    for new, old in (("sft", "base"), ("sft", "constant"), ("rl", "base"), ("sft+rl", "sft"), ("last", "sft")):
         if new in files and old in files and (found := gain(fields, pack.examples(ids), by_paper[new], by_paper[old])):
             results[f"{new} minus {old}"] = found.model_dump()
     for mode in {"rl", "sft+rl"} & files.keys():
-        results[mode]["training"] = curves(Run(args.work / mode))
+        run = Run(args.work / mode)
+        results[mode]["training"] = curves(run) | {name: each for name, each in by_step(run).items() if "rl" in name}
+        results[mode]["stages"] = [each.model_dump() for each in stage_scores(run)]
     return results
 
 
@@ -198,8 +202,9 @@ def main() -> None:
     )
     for model, adapter in adapters.items():
         files[model] = []
+        name = "-".join(adapter.relative_to(args.work).parts) if adapter else model  # two models may be one adapter
         for seed in range(args.samples) or [None]:
-            files[model].append(out := args.work / f"{model}.{part}.{'greedy' if seed is None else seed}.jsonl")
+            files[model].append(out := args.work / f"{name}.{part}.{'greedy' if seed is None else seed}.jsonl")
             with timed(args.work, f"score {model}"):
                 predict(pack, ids, adapter, recipe, out, seed)
     results = json.dumps(report(pack, args, ids, files), indent=1)

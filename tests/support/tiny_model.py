@@ -60,6 +60,16 @@ def recipe(model, **changes):
     return resolve_recipe("cpu", settings(model, **changes))
 
 
+def after_sft(folder, snapshot, recipe):
+    from tagwright_training.run import Run
+    from tagwright_training.worker import train_stage
+
+    run = Run.create(folder, snapshot, recipe)
+    run.prepare()
+    train_stage(run, "sft")
+    return run
+
+
 def make_tiny_model(folder, scheme=SCHEME, texts=()):
     """Random weights, saved in bf16 as real ones are. The tokenizer learns the scheme's prompt, and `texts`."""
     import torch

@@ -3,7 +3,6 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 
 import pytest
 
@@ -11,13 +10,11 @@ from support import tiny_model
 from support.tiny_model import SCHEME
 from tagwright_core.engines.base import Example, Judgement
 from tagwright_core.engines.llm import LlmEngine, LlmSettings
-from tagwright_core.engines.llm.prompt import build_messages
 from tagwright_core.gate import decide
 from tagwright_core.metrics import answers_of
 from tagwright_training.candidates import candidate_folder, stage_scores
 from tagwright_training.cards import curves, publish
 from tagwright_training.errors import TrainingError
-from tagwright_training.rewards import earned
 from tagwright_training.run import Run
 from tagwright_training.snapshot import Entry, Snapshot
 
@@ -28,10 +25,8 @@ import trl
 from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 
-from tagwright_training import models
-from tagwright_training.dapo import DapoTrainer
+from support.guessing import RL, mean_reward, rewards_shuffled
 from tagwright_training.rl import rl_trainer, train_rl
-from tagwright_training.sampling import Sampling, sample
 from tagwright_training.sft import sft_trainer, train_sft
 from tagwright_training.worker import train_stage
 
@@ -74,17 +69,11 @@ def test_the_gate_promotes_a_trained_model_and_refuses_a_sabotaged_one(tiny, lea
 
 
 @pytest.mark.parametrize("shuffled", [False, True], ids=["true rewards", "shuffled rewards"])
-def test_held_out_reward_rises_only_when_rewards_follow_the_answers(tiny, guessing, tmp_path, monkeypatch, shuffled):
-    if shuffled:
-        true = DapoTrainer._calculate_rewards
-        monkeypatch.setattr(
-            DapoTrainer, "_calculate_rewards", lambda *given: (r := true(*given))[torch.randperm(len(r))]
-        )
-    rl = {"learning_rate": 5e-4, "max_steps": 14, "papers_per_step": 3, "checkpoint_steps": 99, "num_generations": 6}
-    run = prepared(tmp_path, tiny, after=guessing, rl={**rl, "updates_per_step": 1, "clip_high": 0.2})
-    before = mean_reward(run, "sft")
-    train_stage(run, "rl")
-    gain = mean_reward(run, "rl") - before
+def test_held_out_reward_rises_only_when_rewards_follow_the_answers(tiny, guessing, tmp_path, shuffled):
+    run = prepared(tmp_path, tiny, after=guessing, rl={**RL, "max_steps": 14, "papers_per_step": 3})
+    with rewards_shuffled(shuffled):
+        train_stage(run, "rl")
+    gain = mean_reward(run, "rl") - mean_reward(run, "sft")
     assert gain < 0.05 if shuffled else gain > 0.15
     if not shuffled:
         (chosen,) = [each for each in stage_scores(run) if each.chosen]
@@ -101,19 +90,6 @@ def test_rl_that_collapses_is_stopped_and_sft_stays_the_candidate(tiny, learnt, 
     assert card.scored_on == {"validation": 3, "train": 5}
     published, taught = (each / "adapter_model.safetensors" for each in (version.folder, learnt.folder / "sft"))
     assert published.read_bytes() == taught.read_bytes()
-
-
-def mean_reward(run, stage):
-    """On new papers, since dynamic sampling leaves the papers already mastered out of the logged reward."""
-    recipe, examples = run.recipe, [tiny_model.example(number) for number in range(100, 112)] * 8
-    tokenizer = models.load_tokenizer(recipe.base_model)
-    prompts = [models.chat_ids(tokenizer, build_messages(each.paper, SCHEME)) for each in examples]
-    model = models.load_trainable(recipe, run.folder / stage)
-    samples = sample(model, [tokenizer.eos_token_id], prompts, Sampling(30, recipe.rl.temperature, seed=0))
-    return fmean(
-        earned(tokenizer.decode(drawn.ids[:-1]), SCHEME.fields, each.fields, recipe.rewards).total(recipe.rewards)
-        for drawn, each in zip(samples, examples, strict=True)
-    )
 
 
 def test_clip_higher_changes_the_update(tiny, guessing, tmp_path):

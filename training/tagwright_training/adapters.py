@@ -58,6 +58,7 @@ class Card(BaseModel):
     stages: tuple[StageScore, ...] = ()
     scored_on: dict[str, int] = {}  # the papers behind the stages' scores, by part
     collapse: str = ""  # why RL stopped early
+    memory_notes: tuple[str, ...] = ()  # what was given up when memory ran out
     libraries: dict[str, str]
     seen: tuple[str, ...]  # fingerprints of the papers learnt from, for `Snapshot.gate_examples`
     checksums: dict[str, str]

@@ -46,6 +46,7 @@ def publish(run: Run, store: AdapterStore, teacher: str | None = None) -> Versio
             stages=tuple(stage_scores(run)),
             scored_on=Counter(lesson.part for lesson in scoring_lessons(run)),
             collapse=_stopped_early(run),
+            memory_notes=tuple(run.memory_notes),
             libraries={name: installed(name) for name in ("torch", "transformers", "peft", "trl")},
             seen=tuple(
                 sorted({mark for each in snapshot.entries("train", "validation") for mark in each.fingerprints})
