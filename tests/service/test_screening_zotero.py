@@ -17,7 +17,7 @@ class Collection(Screen):
         self.lab, self.zotero = lab, lab.zotero
         reviews.update(lab.workspace.db, lab.review_id, paused=True)
         self.keys = [lab.add_paper(title, abstract=text) for title, text in (invented(n, n < 2) for n in range(size))]
-        super().__init__(lab.workspace, collection=lab.review.source.model_dump())
+        super().__init__(lab.workspace, collection={"key": lab.collection})
         self.sync()
 
     def sync(self):
@@ -113,11 +113,11 @@ def test_decisions_made_since_a_backup_come_back_from_their_tags(screen, tmp_pat
 
 def test_only_included_items_are_coded(screen):
     screen.work(most=3)
-    coding = screen.api.post(f"{screen.path}/coding", scheme=SCHEME.model_dump(), prefix="full")
+    coding = screen.api.post(f"{screen.path}/coding", scheme=SCHEME.model_dump())
     run.sync(screen.workspace, reviews.get(screen.db, coding["id"]))
-    assert screen.tagged(min(SUGGESTED).replace("? ", "? full/")) == screen.keys[:2]
+    assert screen.tagged(min(SUGGESTED).replace("? ", "? naps full texts/")) == screen.keys[:2]
     screen.zotero.add_tag(screen.keys[0], "excluded from naps full texts: wrong outcome")
-    screen.zotero.add_tag(screen.keys[1], "full/design: RCT")
+    screen.zotero.add_tag(screen.keys[1], "naps full texts/design: RCT")
     run.sync(screen.workspace, reviews.get(screen.db, coding["id"]))
     flow = screen.flow()
     assert (flow["assessed"], flow["reports_excluded"], flow["reports"]) == (2, {"wrong outcome": 1}, 1)

@@ -14,6 +14,7 @@ from tagwright.cli.common import (
     say,
     start_logging,
 )
+from tagwright.cli.screening import rank_records
 from tagwright.wording import counted
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ def sync(review_name: str | None, dry_run: bool, refresh: bool, as_json: bool) -
             continue
         with progress_bar(review.name) as progress:
             reports.append((run.dry_run if dry_run else run.sync)(workspace, review, refresh, progress))
+        if review.screening and review.library and not (dry_run or reports[-1].problem):
+            rank_records(workspace, review)
         if not as_json:
             _show(reports[-1], dry_run)
     if as_json:

@@ -77,20 +77,18 @@ def rank_records(
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path, exists=True, dir_okay=False))
 @criteria_option
 @reasons_option
-@click.option("--name", help="The review's name; by default the collection's, or “screening”.")
+@click.option("--name", default="", help="The review's name; by default the collection's, or “screening”.")
 @click.option("--collection", metavar="NAME", help="Screen this Zotero collection, instead of files.")
 @click.option("--library", metavar="NAME", help="A group's name or number; by default your own library.")
-@click.option("--prefix", default="", help="Put before its tags, to keep two screenings in one library apart.")
 @yes_option
 @json_option
 def start(
     files: tuple[Path, ...],
     criteria: str | None,
     reasons: tuple[str, ...],
-    name: str | None,
+    name: str,
     collection: str | None,
     library: str | None,
-    prefix: str,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -105,8 +103,7 @@ def start(
     workspace = open_workspace()
     source = _choose_collection(workspace, workspace.config.zotero, library, collection, True) if collection else None
     text = _criteria(criteria or ask("Which records belong in the review?", "--criteria"))
-    name = name or (f"{source.path.rpartition('/')[2]} screening" if source else "screening")
-    draft = setting_up.draft_screening(workspace, name, text, reasons or USUAL_REASONS, source, prefix)
+    draft = setting_up.draft_screening(workspace, name, text, reasons or USUAL_REASONS, source)
     if source:
         preview, waiting = preview_review(workspace, draft), draft.convention.status_tag("waiting")
         say(f"Review '{draft.name}': {counted(preview.papers, 'record')} in {source.path}.", err=True)

@@ -131,7 +131,6 @@ def export_records(file: Path, outcome: "Outcome", force: bool, review_name: str
 @taxonomy_option
 @click.option("--folder", type=click.Path(path_type=Path), help="Where the PDFs of imported records will be.")
 @click.option("--name", default="", help="The coding review's name.")
-@click.option("--prefix", default="", help="Put before field names, to keep two reviews' tags apart.")
 @review_option
 @json_option
 def code(
@@ -139,7 +138,6 @@ def code(
     taxonomy: str | None,
     folder: Path | None,
     name: str,
-    prefix: str,
     review_name: str | None,
     as_json: bool,
 ) -> None:
@@ -148,7 +146,7 @@ def code(
     from tagwright_core.scheme_files import load_scheme
 
     workspace, review = open_screening(review_name)
-    coding = start_coding(workspace, review, load_scheme(scheme_name, taxonomy, warn), name, folder, prefix)
+    coding = start_coding(workspace, review, load_scheme(scheme_name, taxonomy, warn), name, folder)
     if as_json:
         return print_json({"id": coding.id, "name": coding.name})
     say(f"Started '{coding.name}'. `tagwright serve` codes each included record.")

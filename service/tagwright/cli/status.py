@@ -47,6 +47,10 @@ def _lines(review: "ReviewStatus") -> list[str]:
         f"{counted(review.verdicts, 'verdict')}; {counted(review.held_out, 'paper')} held out for scoring",
         f"Last pass: {_when(review.passed_at)}",
     ]
+    if review.screening:
+        lines[:2] = [f"{counted(review.papers, 'record')}, {review.checked} decided; see `tagwright screen status`."]
+    elif review.excluded:
+        lines.append(f"{counted(review.excluded, 'paper')} excluded; `tagwright exclude` lists them.")
     if review.departed:
         lines.append(
             f"{counted(review.departed, 'paper')} left the review; the decisions are kept in case they return."

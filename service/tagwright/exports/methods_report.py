@@ -1,7 +1,7 @@
 """The methods text for a paper about the review. Every statement in it comes from the log."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date, datetime
 from importlib.metadata import version
 
@@ -14,10 +14,13 @@ from tagwright.domain.opinions import LEAD
 from tagwright.domain.review import Review
 from tagwright.domain.scoring import Comparison, Setting, comparisons, reopened_since
 from tagwright.exports.recipients import Recipient, recipients
+from tagwright.screening.full_texts import by_reason, exclusions
+from tagwright.screening.methods import ScreeningFacts, screening_facts, screening_text, with_counts
+from tagwright.screening.setting_up import screening_of
 from tagwright.store import changes, codings, listings, states, synonyms
 from tagwright.store.database import Database
 from tagwright.store.llm_log import LlmLog
-from tagwright.wording import counted
+from tagwright.wording import counted, listed
 from tagwright_core.kinds import KINDS
 
 _MOST_MODELS = 3
@@ -66,6 +69,9 @@ class Facts(BaseModel):
     accuracy: dict[Setting, Accuracy]
     reopened: dict[str, int]  # by field, the papers left out of its accuracy because it was reopened
     agreement: ReviewAgreement
+    excluded: dict[str, int]  # papers that people took out, by reason; no other figure counts them
+    screening: ScreeningFacts | None  # of this review, or of the one that its papers came through
+    codes: bool  # false for a screening review
 
 
 def gather(db: Database, review: Review, log: LlmLog) -> Facts:
@@ -86,7 +92,7 @@ def gather(db: Database, review: Review, log: LlmLog) -> Facts:
         times += [verdict.at for verdict in state.history] + [opinion.at for opinion in state.opinions]
         for each in comparisons(state):
             compared[each.setting].append((state.paper.id, each))
-    vocabulary = synonyms.vocabulary(db, review)
+    vocabulary, screened = synonyms.vocabulary(db, review), review.screening or review.source.screened_by
     return Facts(
         review=review.name,
         software=f"Tagwright {version('tagwright')}",
@@ -120,15 +126,23 @@ def gather(db: Database, review: Review, log: LlmLog) -> Facts:
         accuracy={setting: accuracy(review.scheme, vocabulary, own) for setting, own in compared.items()},
         reopened=reopened,
         agreement=review_agreement(db, review),
+        excluded=by_reason([each.reason for each in exclusions(db, review).papers]),
+        screening=screening_facts(db, screening_of(db, review)) if screened else None,
+        codes=not review.screening,
     )
 
 
 def methods_text(facts: Facts) -> str:
     parts = ([*_tool(facts), *map(_sent, facts.sent_to)], _checking(facts), _coders(facts.agreement), _accuracy(facts))
-    return "\n\n".join(" ".join(sentences) for sentences in parts)
+    before = screening_text(facts.screening, facts.software) if facts.screening else []
+    paragraphs = [*before, *(parts if facts.codes else [_coders(facts.agreement)])]
+    return "\n\n".join(" ".join(sentences) for sentences in paragraphs)
 
 
 def _tool(facts: Facts) -> Iterable[str]:
+    if facts.excluded and not facts.screening:
+        papers = counted(sum(facts.excluded.values()), "paper")
+        yield f"We excluded {papers} on the full text ({with_counts(facts.excluded)})."
     yield (
         f"We coded {counted(facts.papers, 'paper')} under a scheme of {counted(facts.fields, 'field')} "
         f"(“{facts.scheme}”, version {facts.scheme_version}), using {facts.software}."
@@ -143,7 +157,7 @@ def _tool(facts: Facts) -> Iterable[str]:
         yield "No model has coded any of them."
         return
     when = _span(min(each.first for each in models), max(each.last for each in models))
-    names = _listed([each.model for each in models])
+    names = listed([each.model for each in models])
     if len(models) > _MOST_MODELS:
         names = f"{len(models)} successive versions, from {models[0].model} to {models[-1].model}"
     yield f"A model proposed labels for {counted(facts.coded, 'paper')} {when}: {names}."
@@ -183,7 +197,7 @@ def _checking(facts: Facts) -> Iterable[str]:
         "not settled by a person": values - facts.values_decided - facts.values_in_bulk - facts.values_disputed,
     }
     if parts := [f"{count} {'is' if count == 1 else 'are'} {what}" for what, count in rest.items() if count]:
-        yield f"Of the rest, {_listed(parts)}."
+        yield f"Of the rest, {listed(parts)}."
 
 
 def _coders(found: ReviewAgreement) -> Iterable[str]:
@@ -266,10 +280,10 @@ def _scores(found: Accuracy) -> str:
     interval = f"95% CI {f1.low:.2f} to {f1.high:.2f}" if has_interval else "too little data for an interval"
     parts = []
     if exact:
-        parts.append(f"the model's best answer equalled the person's for {_listed(exact)}")
+        parts.append(f"the model's best answer equalled the person's for {listed(exact)}")
         parts.append(f"micro-averaged F1 over these fields was {f1.value:.2f} ({interval})")
     if free:
-        parts.append(f"in free text, which can be right in other words, the mean F1 over words was {_listed(free)}")
+        parts.append(f"in free text, which can be right in other words, the mean F1 over words was {listed(free)}")
     return "; ".join(parts)
 
 
@@ -277,10 +291,6 @@ def _share(part: int, whole: int) -> str:
     """The share as a percentage, never rounded to all or nothing."""
     percent = round(100 * part / whole)
     return "over 99%" if percent == 100 and part < whole else "under 1%" if part and not percent else f"{percent}%"
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def _day(timestamp: float) -> date:

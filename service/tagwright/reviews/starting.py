@@ -86,13 +86,13 @@ def default_name(source: Location) -> str:
     return source.path.name if isinstance(source.path, Path) else source.path.rpartition("/")[2]
 
 
-def draft_apart(workspace: Workspace, name: str, source: Location, scheme: Scheme) -> Review:
+def draft_apart(workspace: Workspace, name: str, source: Location, scheme: Scheme, screening: bool = False) -> Review:
     """A draft for those who give no options. If another review uses its field names, its name becomes their prefix."""
     try:
         try:
-            return draft_review(workspace, name, source, scheme)
+            return draft_review(workspace, name, source, scheme, screening=screening)
         except Conflict:
-            return draft_review(workspace, name, source, scheme, prefix=name.replace(":", ""))
+            return draft_review(workspace, name, source, scheme, name.replace(":", ""), screening)
     except TagwrightError as error:
         raise type(error)(str(error).replace(" with --name", "")) from error
 

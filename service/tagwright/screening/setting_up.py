@@ -7,7 +7,7 @@ from pathlib import Path
 from tagwright.domain.review import CollectionSource, FolderSource, Location, RecordsSource, Review
 from tagwright.domain.screening import DECISION, REASON, field_of, screening_scheme
 from tagwright.errors import Conflict, NotFound
-from tagwright.reviews import manage
+from tagwright.reviews import manage, starting
 from tagwright.store import changes, reviews
 from tagwright.store.database import Database
 from tagwright.sync import run
@@ -19,21 +19,17 @@ CRITERIA_CHANGED = "The criteria were changed."
 
 
 def draft_screening(
-    workspace: Workspace,
-    name: str,
-    criteria: str,
-    reasons: Iterable[str],
-    collection: CollectionSource | None = None,
-    prefix: str = "",
+    workspace: Workspace, name: str, criteria: str, reasons: Iterable[str], collection: CollectionSource | None = None
 ) -> Review:
     """Of a collection or, without one, of the records that will be imported."""
+    name = name.strip() or (f"{starting.default_name(collection)[:90]} screening" if collection else "screening")
     scheme = screening_scheme(criteria, reasons)
-    return manage.draft_review(workspace, name, collection or RecordsSource(), scheme, prefix, screening=True)
+    return starting.draft_apart(workspace, name, collection or RecordsSource(), scheme, screening=True)
 
 
 def start_screening(workspace: Workspace, draft: Review) -> Review:
     """Stores the review and takes in its collection. Decisions that are in the items' tags already are counted."""
-    review = reviews.add(workspace.db, draft, workspace.now())
+    review = starting.start_review(workspace, draft)
     run.exchange(workspace, review.id, run.Report(review.name), write=False)
     manage.adopt(workspace.db, review)
     return review
@@ -77,7 +73,6 @@ def start_coding(
     scheme: Scheme,
     name: str = "",
     folder: Path | None = None,
-    prefix: str = "",
 ) -> Review:
     """A review of the records that are included, now or later. `folder` is for imported records' full texts."""
     if following := coding_of(workspace.db, screening):
@@ -91,10 +86,10 @@ def start_coding(
         raise TagwrightError("Name a folder for the PDFs of the included records; it may still be empty.")
     else:
         source = FolderSource(path=folder.expanduser().resolve(), screened_by=screening.id)
-    draft = manage.draft_review(workspace, name or f"{screening.name[:88]} full texts", source, scheme, prefix)
+    draft = starting.draft_apart(workspace, name.strip() or f"{screening.name[:88]} full texts", source, scheme)
     if isinstance(source, FolderSource):
         try:
             source.path.mkdir(exist_ok=True)
         except OSError as error:
             raise TagwrightError(f"The folder {source.path} cannot be made: {error.strerror}.") from error
-    return reviews.add(workspace.db, draft, workspace.now())
+    return starting.start_review(workspace, draft)

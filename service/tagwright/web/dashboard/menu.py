@@ -33,4 +33,5 @@ ENTRIES: dict[str, Entry] = {}
 def menu(review: Review) -> dict[Stage, list[Entry]]:
     """The stages that have a page to show for this review, each with its pages in order."""
     listed = sorted((each for each in ENTRIES.values() if each.title and each.shown(review)), key=lambda e: e.order)
-    return {stage: entries for stage in Stage if (entries := [each for each in listed if each.stage is stage])}
+    stages = (stage for stage in Stage if not (review.screening and stage in (Stage.CODE, Stage.RESULTS)))
+    return {stage: entries for stage in stages if (entries := [each for each in listed if each.stage is stage])}

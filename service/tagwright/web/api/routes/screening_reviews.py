@@ -5,10 +5,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from tagwright.domain.review import CollectionSource
+from tagwright.demo.keeping import refuse_in_demo
 from tagwright.domain.screening import USUAL_REASONS, Choice, Outcome
 from tagwright.exports.flow_diagram import flow_diagram
 from tagwright.exports.ris import export_ris
+from tagwright.reviews.starting import CollectionKey, collection_source
 from tagwright.reviews.views.status import ReviewStatus, review_status
 from tagwright.screening import duplicates, flow, importing, setting_up, turns
 from tagwright.screening.advice import Screened
@@ -29,11 +30,10 @@ Id = Annotated[int, Field(ge=1, le=2**63 - 1)]
 
 
 class NewScreening(BaseModel, extra="forbid"):
-    name: str
+    name: str = ""
     criteria: str
     reasons: Reasons = list(USUAL_REASONS)
-    collection: CollectionSource | None = Field(None, description="Without one, records are imported from files.")
-    prefix: str = ""
+    collection: CollectionKey | None = Field(None, description="Without one, records are imported from files.")
 
 
 class Criteria(BaseModel, extra="forbid"):
@@ -67,14 +67,15 @@ class NewCoding(BaseModel, extra="forbid"):
     scheme: Scheme
     name: str = ""
     folder: Path | None = Field(None, description="For the full texts of imported records; it is made if need be.")
-    prefix: str = ""
 
 
 @router.route("POST", "/screenings")
 def start_screening(service: Service, body: NewScreening) -> ReviewStatus:
     """Starts a screening review."""
     workspace = service.workspace
-    draft = setting_up.draft_screening(workspace, body.name, body.criteria, body.reasons, body.collection, body.prefix)
+    refuse_in_demo(workspace)
+    collection = body.collection and collection_source(workspace, body.collection)
+    draft = setting_up.draft_screening(workspace, body.name, body.criteria, body.reasons, collection)
     review = setting_up.start_screening(workspace, draft)
     service.records_changed(review)
     return review_status(workspace, review)
@@ -146,7 +147,7 @@ def start_coding(service: Service, review_id: int, body: NewCoding) -> ReviewSta
     """Starts the coding review that the included records go on to."""
     workspace = service.workspace
     screening = require_screening(workspace.db, review_id)
-    review = setting_up.start_coding(workspace, screening, body.scheme, body.name, body.folder, body.prefix)
+    review = setting_up.start_coding(workspace, screening, body.scheme, body.name, body.folder)
     service.hurry(review.id)
     return review_status(workspace, review)
 

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from tagwright.reviews import manage
 from tagwright.reviews.views.status import review_status
+from tagwright.screening.advice import Screened
 from tagwright.store import reviews
 from tagwright.web.dashboard.menu import Stage
 from tagwright.web.dashboard.site import page, render, site, workspace
@@ -36,7 +37,9 @@ def home() -> ResponseReturnValue:
 @page("/", Stage.OVERVIEW, "Overview")
 def overview() -> str:
     status = review_status(workspace(), g.review)
-    return render("overview.html", status=status, problems=[_with_remedy(each) for each in status.problems])
+    screened = Screened(workspace().db, g.review.id) if g.review.screening else None
+    problems = [_with_remedy(each) for each in status.problems]
+    return render("overview.html", status=status, problems=problems, screened=screened)
 
 
 @page("/adoption", Stage.OVERVIEW)

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from flask import g, request
+from flask import g, redirect, request, url_for
+from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 
 from tagwright.errors import NotFound
@@ -24,7 +25,9 @@ _KINDS = {
 
 
 @page("/check", Stage.CODE, "Check", order=10)
-def check() -> str:
+def check() -> ResponseReturnValue:
+    if g.review.screening:  # pages that both kinds of review have link here
+        return redirect(url_for(".screen", record=request.args.get("paper")))
     db, paper_id, paper = workspace().db, request.args.get("paper", ""), None
     if paper_id.isdecimal() and len(paper_id) < 18:
         with suppress(NotFound):

@@ -7,12 +7,12 @@ from tagwright.web.dashboard.menu import Stage
 from tagwright.web.dashboard.site import page, render, workspace
 
 
-@page("/export", Stage.REPORT, "Export", order=10, shown=lambda review: not review.screening)
+@page("/export", Stage.REPORT, "Export", order=10)
 def export() -> str:
     return render("export.html")
 
 
-@page("/methods", Stage.REPORT, "Methods text", order=20, shown=lambda review: not review.screening)
+@page("/methods", Stage.REPORT, "Methods text", order=20)
 def methods() -> str:
     facts = gather(workspace().db, g.review, workspace().engines.language.log)
     return render("methods.html", text=methods_text(facts))

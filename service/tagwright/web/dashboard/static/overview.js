@@ -11,7 +11,7 @@ async function update() {
     if (document.hidden) return;
     const status = await get(`/reviews/${card.dataset.review}`);
     for (const count of card.querySelectorAll("[data-count]")) count.textContent = status[count.dataset.count];
-    Object.assign(card.querySelector("progress"), { max: status.papers || 1, value: status.checked });
+    Object.assign(card.querySelector("progress") ?? {}, { max: status.papers || 1, value: status.checked });
     const listed = [status.held, status.troubles, status.problems].map((list) => list.length).join(" ");
     // With nothing listed, there is no button that a reload could move.
     if (listed !== card.dataset.listed && card.dataset.listed.startsWith("0 0 ")) return location.reload();
