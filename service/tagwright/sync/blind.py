@@ -3,7 +3,7 @@
 import random
 
 from tagwright.domain.review import Review
-from tagwright.store import blind, holds, papers
+from tagwright.store import audits, blind, holds, papers
 from tagwright.store.database import Database
 
 
@@ -14,12 +14,13 @@ def unseen(db: Database, review: Review, after_id: int = 0) -> list[int]:
 
 
 def not_begun(db: Database, review: Review) -> list[int]:
-    """The unseen papers, and those on which there is nothing but Tagwright's own suggestions."""
+    """The unseen papers, and those with nothing but Tagwright's own suggestions, unless an audit needs them."""
     held = {paper_id for hold in holds.of_review(db, review.id) for paper_id in hold.tags}
     return [
         paper.id
         for paper in papers.of_review(db, review.id, among=blind.candidates(db, review.id, 0, coded_too=True))
         if paper.id not in held
+        and not audits.is_frozen(db, paper.id)
         and all(
             tag.suggested and tag.value in paper.tags.written
             for tag in filter(None, map(review.convention.label, paper.tags.seen))

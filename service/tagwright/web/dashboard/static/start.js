@@ -1,6 +1,6 @@
 // The start page. Start is offered only under a preview of exactly what it would begin.
 import { codebookEditor } from "./codebook.js";
-import { byId, counted, element, pause, post } from "./common.js";
+import { button, byId, counted, pause, post } from "./common.js";
 import { busy } from "./files.js";
 import { folderChooser } from "./folders.js";
 import { bullets, fill, muted } from "./forms.js";
@@ -19,10 +19,10 @@ function source() {
   return chosen.collection && { collection: chosen.collection, subcollections: byId("subcollections").checked };
 }
 
-function sentences(found, { folder, blind_share: blindShare }) {
+function sentences(found, { folder, scheme, blind_share: blindShare }) {
   const without = found.papers - found.with_file;
   return [
-    found.papers ? `${counted(found.papers, "paper")} will be coded, and then each one that you add.` : `There is no paper in this ${folder ? "folder" : "collection"} yet. Each one that you add will be coded.`,
+    found.papers ? `${counted(found.papers, "paper")} will be coded under ${counted(scheme.fields.length, "field")}, and then each one that you add.` : `There is no paper in this ${folder ? "folder" : "collection"} yet. Each one that you add will be coded.`,
     without && `${without} without a file will be coded from title and abstract until one arrives.`,
     folder ? "Nothing is written to the folder." : `Each paper gets one note, and tags such as “${found.example_tags.join("” and “")}”. All of that can be undone, and your own tags and notes are left alone.`,
     blindShare && `About ${counted(Math.round(blindShare * found.papers), "paper")} will get no suggestions until you have coded them, and so will the same share of later ones.`,
@@ -32,20 +32,18 @@ function sentences(found, { folder, blind_share: blindShare }) {
   ].filter(Boolean);
 }
 
-function show(summary, preview = muted(summary)) {
-  byId("summary").textContent = summary;
-  fill(byId("preview"), preview);
-}
+const show = (content) => fill(byId("preview"), content);
+const ask = (words) => show(muted(words));
 
 async function update() {
   const mine = ++edits;
   [previewed, start.disabled] = [null, true];
   [byId("zotero").hidden, byId("folder").hidden, byId("blind-size").hidden] = [isFolder(), !isFolder(), !blind.checked];
   report("");
-  if (!source()) return show(isFolder() ? "Choose a folder." : "Choose a collection, or a folder of PDFs.");
-  if (!hasCodebook) return show("Choose a codebook.");
-  if (blind.checked && !share.validity.valid) return show("Give the blind sample a share from 0.1 to 100 per cent.");
-  show("Looking at the papers…");
+  if (!source()) return ask(isFolder() ? "Choose a folder." : "Choose a collection, or a folder of PDFs.");
+  if (!hasCodebook) return ask("Choose a codebook.");
+  if (blind.checked && !share.validity.valid) return ask("Give the blind sample a share from 0.1 to 100 per cent.");
+  ask("Looking at the papers…");
   await pause(SETTLED);
   if (mine !== edits) return;
   try {
@@ -53,11 +51,11 @@ async function update() {
     const { preview } = await post("/reviews/preview", wanted);
     if (mine !== edits) return;
     name.placeholder = preview.name;
-    show(`“${preview.name}”: ${counted(preview.papers, "paper")}, ${counted(wanted.scheme.fields.length, "field")}.`, bullets(sentences(preview, wanted)));
+    show(bullets(sentences(preview, wanted)));
     [previewed, start.disabled] = [wanted, false];
   } catch (error) {
     if (mine !== edits) return;
-    show("", element("button", { type: "button", onclick: update }, "Try again"));
+    show(button("Try again", update));
     report(error.message);
   }
 }
