@@ -52,8 +52,8 @@ def run(task: str, options: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Tagwright needs Python 3.11 or later.")
+    if not (3, 11) <= sys.version_info < (3, 15):
+        sys.exit("Tagwright needs Python 3.11 to 3.14. With uv: uv run --no-project --python 3.13 tasks.py demo")
     try:
         run(sys.argv[1] if len(sys.argv) > 1 else "", sys.argv[2:])
     except subprocess.CalledProcessError as failure:
