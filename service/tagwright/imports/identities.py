@@ -34,6 +34,11 @@ class Identity(NamedTuple):
         return self.key or self.doi or self.title or self.url or f"{self.authors} {self.year}".strip() or self.serial
 
     @property
+    def names(self) -> list[str]:
+        """All by which a mapping can name it."""
+        return list(filter(None, (self.name, self.key, self.doi, self.url, self.title)))
+
+    @property
     def dois(self) -> list[str]:
         """What its DOI may be, from the first cell that holds one."""
         return next(filter(None, map(doi_readings, (self.doi, self.url, self.key, self.title))), [])

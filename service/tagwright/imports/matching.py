@@ -113,7 +113,7 @@ class Matcher:
         return self._find("key", key) or self._find("file name", key.rpartition("/")[2].removesuffix(".pdf"))
 
     def _given(self, identity: Identity, given: dict[str, str]) -> Match | None:
-        key = next((given[fold(text)] for text in (identity.name, *identity[:4]) if text and fold(text) in given), None)
+        key = next((given[fold(text)] for text in identity.names if fold(text) in given), None)
         if not key:
             return None if key is None else Match(by="left out by the mapping", left_out=True)
         if len(found := self._by_key(key)) != 1:

@@ -47,6 +47,8 @@ class Unmatched:
     name: str
     reason: str
     candidates: list[Paper]
+    details: str  # what else the row says about its paper
+    mapped_as: str  # a name for it under [papers] that, if possible, no other row has
 
 
 @dataclass(frozen=True)
@@ -126,13 +128,17 @@ def add_sheet_doubts(report: ImportReport, layout: Layout) -> None:
 
 
 def add_matches(report: ImportReport, matches: Mapping[Identity, Match], places: Mapping[Identity, str]) -> None:
+    uses = Counter(name for each in matches for name in set(map(fold, each.names)))
     for identity, match in matches.items():
         if match.paper:
             report.matched.append(Matched(places[identity], identity.name, match.paper.key, match.by))
         elif not match.left_out:
             candidates = [Paper(paper.key, paper.title) for paper in match.candidates]
             listed = report.doubtful if candidates else report.unmatched
-            listed.append(Unmatched(places[identity], identity.name, match.by, candidates))
+            cells = (identity.title, identity.authors, identity.year, identity.doi, identity.url)
+            details = ", ".join(cell for cell in cells if cell and cell not in identity.name)
+            own_name = min(identity.names, key=lambda name: uses[fold(name)], default="")
+            listed.append(Unmatched(places[identity], identity.name, match.by, candidates, details, own_name))
     report.papers = len({each.key for each in report.matched})
 
 

@@ -23,7 +23,7 @@ class Dataset:
     snapshot: Snapshot
     taught: list[Example]  # the training and validation papers
     examples: list[Example]  # those of them that an engine has coded, and so can be given as examples
-    blind: frozenset[str]  # held-out papers whose every settled value was given with no suggestion in view
+    blind: frozenset[str]  # held-out papers whose every settled value was given in the blind sample, as in `report`
 
     def held_out(self, *contenders: Version | None) -> list[Example]:
         """The held-out papers with a settled field that no contender has learnt from."""

@@ -13,6 +13,7 @@ from tagwright.reviews.change_scheme import change_scheme, effects, outcome_fing
 from tagwright.reviews.codebooks import outdated_file_warnings, write_scheme
 from tagwright.store import reviews
 from tagwright.sync.migrate import Outcome
+from tagwright.web.api.advice import errors_for_a_form
 from tagwright.web.api.files import Download, UploadId, by_name, download, uploaded
 from tagwright.web.api.router import Router
 from tagwright.web.scheduler import Service
@@ -84,7 +85,7 @@ def read_codebook(service: Service, body: CodebookSource) -> Codebook:
     """Checks a scheme, and gives it as Tagwright reads it. Nothing is stored."""
     home, db = service.workspace.home, service.workspace.db
     warnings: list[str] = []
-    with ExitStack() as files:
+    with errors_for_a_form(), ExitStack() as files:
         taxonomy = body.taxonomy and str(files.enter_context(uploaded(home, body.taxonomy)))
         if body.upload:
             path = files.enter_context(uploaded(home, body.upload))

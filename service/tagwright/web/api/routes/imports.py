@@ -17,6 +17,7 @@ from tagwright.imports.mapping import Mapping, load_mapping
 from tagwright.imports.outline import Outline, outline
 from tagwright.imports.report import ImportReport
 from tagwright.store import reviews
+from tagwright.web.api.advice import errors_for_a_form, for_a_form
 from tagwright.web.api.files import UploadId, by_name, uploaded
 from tagwright.web.api.router import Router
 from tagwright.web.scheduler import Service
@@ -27,17 +28,6 @@ from tagwright_core.sheets import SheetError
 
 router = Router()
 _VALUES_LISTED = 200
-# Advice that names a flag or a table of the mapping file, and what stands in its place where there is a form.
-_ADVICE = {
-    r"name its encoding with (--encoding|`import --encoding`[^.]*)": "choose its encoding",
-    r"--encoding names another": "you can choose another",
-    r"map it under \[values\]": "say what it means under “Values”",
-    r"map it under \[fields\]": "say what it is under “Columns”",
-    r"name their column as `coder` under \[columns\]": "choose their column as the coder under “Columns”",
-    r"Name one under \[columns\].*": "Choose one under “Columns”. If it is a codebook, upload it on that page.",
-    r"Rename the columns, or give a --mapping.*": "Say what they hold under “Columns”.",
-    r"Give a new --mapping\.": "Start again without it.",
-}
 
 
 class ImportRequest(BaseModel, extra="forbid"):
@@ -77,6 +67,10 @@ class ImportPreview(BaseModel):
     seen: str = ""
 
 
+class Imported(BaseModel):
+    report: ImportReport
+
+
 @router.route("POST", "/reviews/{review_id}/imports/preview")
 def preview_import(service: Service, review_id: int, body: ImportRequest) -> ImportPreview:
     """What importing would record and leave out, and how each column is understood."""
@@ -91,7 +85,7 @@ def preview_import(service: Service, review_id: int, body: ImportRequest) -> Imp
             plan = _plan(workspace, review, body, mapping, sheets)
         except SheetError as error:
             assert sheets, "tags have no columns to map"
-            return ImportPreview(mapping=sheets.mapping, problem=_advice(by_name(workspace.home, str(error))), **about)
+            return ImportPreview(mapping=sheets.mapping, problem=for_a_form(by_name(workspace.home, str(error))), **about)
     report = importing.preview(workspace, plan)
     return ImportPreview(
         mapping=plan.mapping,
@@ -104,10 +98,6 @@ def preview_import(service: Service, review_id: int, body: ImportRequest) -> Imp
         seen=preview_fingerprint(plan, report),
         **about,
     )
-
-
-class Imported(BaseModel):
-    report: ImportReport
 
 
 @router.route("POST", "/reviews/{review_id}/imports")
@@ -125,24 +115,17 @@ def _reading(
     workspace: Workspace, review: Review, body: ImportRequest
 ) -> Iterator[tuple[Mapping | None, importing.Sheets | None]]:
     """The mapping that was given, and the uploaded files as it has them understood."""
-    try:
-        with ExitStack() as stack:
-            files = [stack.enter_context(uploaded(workspace.home, each)) for each in dict.fromkeys(body.uploads)]
-            mapping = body.mapping
-            if body.mapping_upload:
-                mapping = load_mapping(
-                    stack.enter_context(uploaded(workspace.home, body.mapping_upload)), review.scheme
-                )
-            elif mapping:
-                mapping.check(review.scheme)
-            importing.look_first(workspace, review)
-            yield (
-                mapping,
-                None if body.tags else importing.read_files(workspace, review, files, mapping, None, body.encoding),
-            )
-    except TagwrightError as error:
-        error.args = (_advice(str(error)),)
-        raise
+    with errors_for_a_form(), ExitStack() as stack:
+        files = [stack.enter_context(uploaded(workspace.home, each)) for each in dict.fromkeys(body.uploads)]
+        mapping, sheets = body.mapping, None
+        if body.mapping_upload:
+            mapping = load_mapping(stack.enter_context(uploaded(workspace.home, body.mapping_upload)), review.scheme)
+        elif mapping:
+            mapping.check(review.scheme)
+        importing.look_first(workspace, review)
+        if files:
+            sheets = importing.read_files(workspace, review, files, mapping, encoding=body.encoding)
+        yield mapping, sheets
 
 
 def _plan(
@@ -151,12 +134,6 @@ def _plan(
     if sheets:
         return importing.plan_sheets(review, sheets, tidy(body.coder))
     return importing.plan_tags(workspace, review, mapping, tidy(body.coder))
-
-
-def _advice(message: str) -> str:
-    for pattern, advice in _ADVICE.items():
-        message = re.sub(pattern, advice, message)
-    return message
 
 
 def _named(home: Home, outlines: list[Outline]) -> list[Outline]:
@@ -170,6 +147,6 @@ def _presented(home: Home, report: ImportReport) -> ImportReport:
         for name in ("sheets", "matched", "doubtful", "unmatched", "unknown_values", "unreadable_values", "conflicts")
     }
     lists |= {
-        name: [_advice(by_name(home, each)) for each in getattr(report, name)] for name in ("problems", "warnings")
+        name: [for_a_form(by_name(home, each)) for each in getattr(report, name)] for name in ("problems", "warnings")
     }
     return replace(report, **lists)

@@ -15,7 +15,9 @@ export function codebookEditor(container, { storageKey, present = null, reviewId
   let [draft, base, refreshers] = [null, present, []];
 
   const isChanged = () => (base ? isEdited(draft, base.scheme) : draft !== null);
-  const notify = (...parts) => fill(notices, parts.some(Boolean) && element("div", { className: "notice" }, ...parts));
+  const notify = (words, warnings = [], undo = null) =>
+    fill(notices, words && element("div", { className: "notice" }, element("div", {}, words, warnings.length && bullets(warnings)),
+      undo && button("Undo", () => (undo(), notify(), form.redraw())), button("Close", () => notify())));
 
   function save() {
     if (isChanged()) localStorage.setItem(key, JSON.stringify({ draft, base }));
@@ -24,6 +26,7 @@ export function codebookEditor(container, { storageKey, present = null, reviewId
   }
 
   function load() {
+    form.bin.clear();
     ({ draft, base } = JSON.parse(localStorage.getItem(key)) ?? { draft: present && draftOf(present.scheme, present.scheme), base: present });
   }
 
@@ -32,15 +35,11 @@ export function codebookEditor(container, { storageKey, present = null, reviewId
     present = now;
     if (base.version === now.version) return false;
     const carried = carryOver(draft, base.scheme, now.scheme);
-    const both = carried.both.length && ` Both changed “${carried.both.join("”, “")}”; there the form has your version, which would replace the other.`;
-    if (isChanged()) notify("The codebook was changed from elsewhere meanwhile. The form now has that change and your edits.", both);
+    const both = carried.both.length ? ` Both changed “${carried.both.join("”, “")}”; there the form has your version, which would replace the other.` : "";
+    if (isChanged()) notify(`The codebook was changed from elsewhere meanwhile. The form now has that change and your edits.${both}`);
     [draft, base] = [carried.draft, now];
+    form.bin.clear();
     return true;
-  }
-
-  // What is replaced or removed can be brought back, since it may hold typed work.
-  function offerUndo(words, undo, ...more) {
-    notify(element("p", { className: "spread" }, words, button("Undo", () => (undo(), notify(), form.redraw()))), ...more);
   }
 
   const form = {
@@ -51,9 +50,11 @@ export function codebookEditor(container, { storageKey, present = null, reviewId
       save();
       [...fields.querySelectorAll("[data-place]")].find((each) => each.dataset.place === JSON.stringify(place))?.focus();
     },
+    // What is removed may hold typed work, so it can be brought back.
+    bin: new Map(),
     removed(thing, things, at) {
-      const undo = () => things.some((each) => each.was.some((name) => thing.was.includes(name))) || things.splice(at, 0, thing);
-      if (thing.name || thing.definition || thing.question) offerUndo(`“${thing.name}” is removed.`, undo);
+      form.bin.set(thing.ref, thing);
+      if (!thing.was.length && (thing.name || thing.definition || thing.question)) notify(`“${thing.name}” is removed.`, [], () => things.splice(at, 0, thing));
       form.redraw();
     },
     // A condition that names a label goes on with the label that takes its papers.
@@ -74,9 +75,8 @@ export function codebookEditor(container, { storageKey, present = null, reviewId
   function replaceWith(next, words, warnings = []) {
     const earlier = draft;
     draft = next;
-    const list = warnings.length && bullets(warnings);
-    if (earlier) offerUndo(words, () => (draft = earlier), list);
-    else notify(element("p", {}, words), list);
+    form.bin.clear();
+    notify(words, warnings, earlier && (() => (draft = earlier)));
     form.redraw();
     sources.querySelector("details").open = false;
     notices.scrollIntoView({ block: "nearest" });

@@ -28,6 +28,7 @@ export function adopt(things, before = [], parentRef = "") {
     const sources = [...namesakes[at], ...thing.formerly.flatMap(take)];
     const [old] = sources;
     const own = { ...thing, ...(old ? { ref: refOf(old, parentRef), was: sources.map((each) => each.name), isNew: false } : fresh()) };
+    if (!old && own.id === fold(own.name)) own.id = ""; // so that it follows the name
     return own.kind ? { ...own, labels: adopt(own.labels, old?.labels, own.ref), fields: adopt(own.fields, old?.fields, own.ref) } : own;
   });
 }

@@ -141,9 +141,9 @@ function removed(things, before = [], form, parentRef) {
     };
     const restore = () => {
       release();
-      const [thing] = adopt([old], [old], parentRef);
-      things.splice(before.indexOf(old), 0, thing);
-      if (thing.kind) linkCondition(thing, things);
+      const [unedited] = adopt([old], [old], parentRef);
+      if (old.kind) linkCondition(unedited, things);
+      things.splice(before.indexOf(old), 0, { ...(form.bin.get(unedited.ref) ?? unedited), was: [old.name] });
       form.redraw();
     };
     // Labels can be merged. A field can only continue as one that is new.

@@ -4,6 +4,7 @@ import { bullets, dropDown, muted } from "./forms.js";
 import { section } from "./import_columns.js";
 
 const MOST = 200; // entries of one list
+const LONG = 30; // a list that would push the others out of sight begins folded
 const NONE = "(none)";
 const OUTCOMES = { beside: "Kept beside it as a second opinion.", refused: "Not recorded.", replaced: "Replaces this coder's earlier import." };
 
@@ -32,8 +33,8 @@ export function summary({ report, problem, by_field: byField }) {
     report.warnings.length && element("div", { className: "notice listing" }, bullets(report.warnings.slice(0, MOST))));
 }
 
-function paperChoice({ name, place, reason, candidates }, page, keys) {
-  const choose = (key) => page.edit((mapping) => (mapping.papers = withKey(mapping.papers, name, key)));
+function paperChoice({ name, place, reason, candidates, details, mapped_as: mappedAs }, page, keys) {
+  const choose = (key) => page.edit((mapping) => (mapping.papers = withKey(mapping.papers, mappedAs, key)));
   const search = element("input", { placeholder: "Type to find its paper", ariaLabel: `The paper of ${name}`, hidden: candidates.length > 0 });
   search.setAttribute("list", "papers-of-review");
   search.addEventListener("input", () => {
@@ -45,7 +46,7 @@ function paperChoice({ name, place, reason, candidates }, page, keys) {
     search.hidden = chosen !== "other";
     choose(chosen.startsWith("=") ? chosen.slice(1) : chosen ? keys.get(search.value) : undefined);
   }, { ariaLabel: `Which paper is ${name}` });
-  return entry(name, `${place}: ${reason}`, list, search);
+  return entry(name, `${details && `${details.slice(0, 300)} · `}${place}: ${reason}`, list, search);
 }
 
 function valueChoice({ field: name, value, cells, place, nearest }, page) {
@@ -98,7 +99,7 @@ export async function findingSections({ report, values, by_field: byField }, pag
   const conflict = (each) => `${each.field} of “${each.title}” is ${each.in_review} in the review, but ${each.value} for ${each.coder || "this import"}. ${OUTCOMES[each.outcome]}`;
   const card = (title, entries, isOpen, ...children) => entries.length && section(page, title, String(entries.length), isOpen, ...children);
   return [
-    card("Papers", rows, true, muted("These rows are left out unless you say which paper each is. A paper that is not in the review has to be added to it first."),
+    card("Papers", rows, rows.length <= LONG, muted("These rows are left out unless you say which paper each is. A paper that is not in the review has to be added to it first."),
       element("datalist", { id: "papers-of-review" }, [...keys.keys()].map((value) => element("option", { value }))), ...settling(rows, (each) => paperChoice(each, page, keys))),
     card("Values", unknown, true, muted("The codebook has no place for these. Say what each means, or add it to the codebook and come back: your choices here are kept."),
       ...settling(unknown, (each) => valueChoice(each, page))),

@@ -58,7 +58,7 @@ export async function importer(container, label, { listsValues = true } = {}) {
       if (more.mapping_upload) choices.mapping = answer.mapping;
       [shown, asked] = [answer, JSON.stringify(request())];
       drawSources();
-      fill(findings, shown ? [summary(shown), options(), ...columnSections(shown, page), ...(await findingSections(shown, page))] : []);
+      fill(findings, shown ? [summary(shown), ...columnSections(shown, page), ...(await findingSections(shown, page)), options()] : []);
     } catch (error) {
       asked = null;
       report(error.message);
