@@ -133,6 +133,8 @@ class FieldState:
     @cached_property
     def _checked(self) -> Judgement:
         verdicts = self._verdicts if self.applicable else ()
+        if not any(each.unchecked or each.outdated for each in verdicts):
+            return self.judgement  # there is nothing to leave out
         return judge(self.field, verdicts, doubted=not self.judgement.settled, for_learning=True)
 
     def _decided(self) -> Iterator[FieldValue]:
@@ -164,7 +166,7 @@ class FieldState:
             if not paper.affirmed(value):
                 yield FieldValue(name, "inherited", version)
         if suggestions := paper.suggestions(field):
-            evidence = paper.model_evidence(field)
+            evidence = paper.model_evidence(field, among=suggestions)
             for value, name in suggestions.items():
                 yield FieldValue(
                     name, "suggested", version, evidence=paper.with_own_quotes(field, value, evidence.get(value))

@@ -94,7 +94,7 @@ def _present(rows: Sequence[sqlite3.Row], since: Sequence[Change]) -> list[Opini
 
 
 def _opinion(row: sqlite3.Row) -> Opinion:
-    columns = dict(row)
+    columns = dict(zip(row.keys(), row, strict=True))
     del columns["id"], columns["paper_id"]
     parsed = {"labels": json.loads(row["labels"]), "rows": json.loads(row["rows"]), "in_tags": bool(row["in_tags"])}
     return Opinion(**columns | parsed)
