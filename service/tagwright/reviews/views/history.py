@@ -6,10 +6,11 @@ from itertools import groupby
 from typing import Literal
 
 from tagwright.domain.field_state import field_states
+from tagwright.domain.highlights import HIGHLIGHT
 from tagwright.domain.opinions import CONSENSUS, Opinion
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.review import Review
-from tagwright.domain.verdicts import ADOPTION, EXCLUSION, IMPORT, RECOVERY, UNREAD, Verdict, named_row
+from tagwright.domain.verdicts import ADOPTION, AUDIT, EXCLUSION, IMPORT, RECOVERY, UNREAD, Verdict, named_row
 from tagwright.store import changes, opinions, reviews, verdicts
 from tagwright.store.database import Database
 from tagwright.store.states import load
@@ -23,6 +24,7 @@ _ROUTES = {
     "addon": "in Zotero's pane",
     "page": "in the dashboard",
     "api": "through the API",
+    HIGHLIGHT: "by a highlight in Zotero",
     IMPORT: "from a spreadsheet",
     ADOPTION: "from tags that were there before",
     RECOVERY: "from the tags of another Tagwright",
@@ -36,7 +38,7 @@ _ONE_SITTING = 600  # seconds
 @dataclass(frozen=True)
 class Event:
     at: float
-    kind: Literal["person", "model", "codebook"]
+    kind: Literal["person", "model", "audit", "codebook"]
     who: str  # a coder or a model; empty if nobody is named
     how: str
     lines: list[str]
@@ -77,8 +79,13 @@ def _decisions(given: list[Verdict], schemes: dict[str, Scheme]) -> Iterator[Eve
 
     for (coder, route, unchecked, version, *_), group in groupby(given, sitting):
         own = list(group)
-        how = _ROUTES.get(route, route) + ", without checking" * unchecked
-        yield Event(own[-1].at, "person", coder, how, [_said(each, schemes[version]) for each in own])
+        lines = [_said(each, schemes[version]) for each in own]
+        if route.startswith(AUDIT):
+            yield Event(own[-1].at, "audit", "", "no person checked these", lines)
+        else:
+            yield Event(
+                own[-1].at, "person", coder, _ROUTES.get(route, route) + ", without checking" * unchecked, lines
+            )
 
 
 def _said(verdict: Verdict, scheme: Scheme) -> str:

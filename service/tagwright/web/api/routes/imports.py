@@ -1,6 +1,5 @@
 """Routes that preview and record earlier coding."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,7 +21,6 @@ from tagwright.web.api.files import UploadId, by_name, uploaded
 from tagwright.web.api.router import Router
 from tagwright.web.scheduler import Service
 from tagwright.workspace import Workspace
-from tagwright_core.errors import TagwrightError
 from tagwright_core.names import tidy
 from tagwright_core.sheets import SheetError
 
@@ -85,7 +83,9 @@ def preview_import(service: Service, review_id: int, body: ImportRequest) -> Imp
             plan = _plan(workspace, review, body, mapping, sheets)
         except SheetError as error:
             assert sheets, "tags have no columns to map"
-            return ImportPreview(mapping=sheets.mapping, problem=for_a_form(by_name(workspace.home, str(error))), **about)
+            return ImportPreview(
+                mapping=sheets.mapping, problem=for_a_form(by_name(workspace.home, str(error))), **about
+            )
     report = importing.preview(workspace, plan)
     return ImportPreview(
         mapping=plan.mapping,
