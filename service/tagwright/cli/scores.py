@@ -13,8 +13,8 @@ _Name = TypeVar("_Name", bound=str)
 _HEADERS = ("Field", "Engine", "Papers", "Accuracy", "Exact match", "Jaccard", "Micro-F1")
 _SETTINGS = (
     "All held-out papers",
-    "Labels given blind",
-    "Labels given with a suggestion in view, which favour its maker",
+    "The blind sample",
+    "Not blind: imported, or given with a suggestion in view, which favours its maker",
 )
 
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from tagwright.domain.codings import CodingRecord, confident_labels
 from tagwright.domain.field_state import FieldState, field_states
+from tagwright.domain.paper import PaperRecord
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.verdicts import ADOPTION, RECOVERY, Verdict, judge_history, label_name, latest_verdicts
 from tagwright_core.engines.base import FieldResult, Judgement
@@ -27,11 +28,19 @@ class Comparison(NamedTuple):
     decided_at: float
 
 
+def given_blind(paper: PaperRecord, history: Sequence[Verdict]) -> Sequence[Verdict]:
+    """The verdicts that count as blind: those on a paper of the blind sample, before its answers appeared.
+
+    Imported coding of other papers does not, since nobody knows what its coders saw and the papers were not drawn.
+    """
+    return history[: paper.verdicts_while_blind or 0]
+
+
 def comparisons(paper: PaperState, states: Sequence[FieldState] = ()) -> Iterator[Comparison]:
     """A caller that has the paper's field states already may pass them."""
     if paper.coding is None or paper.paper.withheld or paper.paper.merged_into is not None:
         return
-    while_blind = paper.history[: paper.paper.verdicts_while_blind or 0]
+    while_blind = given_blind(paper.paper, paper.history)
     for field, state in ((each.field, each) for each in states or field_states(paper) if each.applicable):
         own = [each for each in paper.history if each.field_id == field.id and not each.outdated]
         # What a person changed once the suggestions were revealed is no longer blind.
@@ -62,7 +71,7 @@ def comparisons(paper: PaperState, states: Sequence[FieldState] = ()) -> Iterato
 
 def reopened_since(paper: PaperState, field: Field) -> bool:
     """Whether a value that could have been scored is left out because the field was reopened."""
-    blind = latest_verdicts(paper.history[: paper.paper.verdicts_while_blind or 0]).values()
+    blind = latest_verdicts(given_blind(paper.paper, paper.history)).values()
     return any(
         each.field_id == field.id and each.affirms and each.outdated for each in (*blind, *paper.latest.values())
     )

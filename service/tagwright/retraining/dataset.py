@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from tagwright.domain.codings import CodingRecord
 from tagwright.domain.review import Review
-from tagwright.domain.verdicts import ADOPTION, RECOVERY, Verdict, judge_history
+from tagwright.domain.scoring import given_blind
+from tagwright.domain.verdicts import Verdict, judge_history
 from tagwright.domain.vocabulary import Vocabulary
 from tagwright.store import codings, models, papers, synonyms, verdicts
 from tagwright.sync import learn
@@ -59,6 +60,10 @@ def take(workspace: Workspace, review: Review) -> Dataset:
         reasoning = record.coding.reasoning if accepted else ""
         return Entry(example, parts[paper.id], _evidence(record.coding), reasoning, same_as)
 
+    def is_blind(paper_id: int) -> bool:
+        unseen = given_blind(records[paper_id], histories.get(paper_id, ()))
+        return _is_as_given(review, vocabulary, examples[str(paper_id)], unseen)
+
     snapshot = Snapshot.build(review.scheme, map(entry, examples.values()))
     placed = {each.example.paper.id: each.part for each in snapshot.entries()}
     with db.transaction():
@@ -71,9 +76,7 @@ def take(workspace: Workspace, review: Review) -> Dataset:
         snapshot,
         taught,
         [each for each in taught if records[int(each.paper.id)].coding_id is not None],
-        frozenset(
-            key for key in held_out if _given_blind(review, vocabulary, examples[key], histories.get(int(key), ()))
-        ),
+        frozenset(key for key in held_out if is_blind(int(key))),
     )
 
 
@@ -104,11 +107,9 @@ def _accepted_unchanged(review: Review, example: Example, record: CodingRecord, 
     return all(each.id in in_view and compare_answer(each, example.fields[each.name], answer).exact for each in fields)
 
 
-def _given_blind(review: Review, vocabulary: Vocabulary, example: Example, history: Sequence[Verdict]) -> bool:
-    own = (each for each in history if each.route != RECOVERY)
-    unseen = [each for each in own if each.coding_id is None or each.route == ADOPTION]
+def _is_as_given(review: Review, vocabulary: Vocabulary, example: Example, given: Sequence[Verdict]) -> bool:
     for field in settled_fields(review.scheme, example):
-        then, now = judge_history(field, unseen), example.fields[field.name]
+        then, now = judge_history(field, given), example.fields[field.name]
         if not then.settled or vocabulary.members(field, then) != vocabulary.members(field, now):
             return False
     return True

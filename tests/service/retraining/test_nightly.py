@@ -157,9 +157,13 @@ def test_labels_given_blind_are_reported_apart(ready):
     tagwright("blind", "--share", 1)
     kept, changed = ready.checked_papers(2, held_out=True)
     ready.edit(changed, add=["animal: macaque"], remove=["animal: zebrafish"])
+    tagwright("blind", "--share", 0)
+    (imported,) = ready.new_papers(1)
+    ready.workspace.db.update("papers", ready.paper(imported).id, held_out=True)
+    ready.bring(f"key,animal\n{imported},zebrafish\n")
     assert taken(ready).blind == {str(ready.paper(kept).id)}
     scores = scoring.evaluate(ready.workspace, ready.review).scores["llm"]
-    assert [card.pooled.papers for card in (scores.overall, scores.blind, scores.suggestion_shown)] == [8, 1, 7]
+    assert [card.pooled.papers for card in (scores.overall, scores.blind, scores.suggestion_shown)] == [9, 1, 8]
 
 
 @pytest.mark.parametrize("laptop", [TWO_FIELDS], indirect=True)
