@@ -19,7 +19,7 @@ FILES = {
     "embase.ris": (
         "Embase",
         f"TY  - JOUR\nY1  - 2019//\nU2  - L2029880\nDB  - Medline\nL2  - http://dx.doi.org/10.5555/naps\n"
-        f"A1  - Lee, A.B.\nA1  - de Vries, C.\nT1  - {TITLE}\nN2  - Nurses napped & woke.\n"
+        f"A1  - Lee, A.B.\nA1  - de Vries, C.\nT1\xa0 – {TITLE}\nN2  - Nurses napped & woke.\n"
         "   They were alert (p < 0.05).\nER  - \n",
     ),
     "pubmed.nbib": (

@@ -125,6 +125,7 @@ def test_a_confirmed_duplicate_leaves_the_decided_copy_and_can_come_back(screen)
     for key in ("R00001", "R00002", "R00003", "R00005"):
         screen.decide(screen.record(key))
     assert "settle 1 likely duplicate among the included" in screen.summary()["advice"]["message"]
+    assert len(as_json("screen", "duplicates", "--again")["pairs"]) == 2
 
 
 def test_rayyans_decisions_are_taken_only_when_asked_and_differences_are_conflicts(screen):

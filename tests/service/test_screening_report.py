@@ -164,3 +164,18 @@ def test_a_language_model_gives_its_view_after_an_estimate_within_the_cap_and_ex
         background.allow(screen.review, 3)
         background.ask_model()
         assert len(server.papers) == 3 and "spending cap" in screen.summary()["problem"]
+
+
+def test_the_methods_text_claims_recall_only_once_the_test_supports_it(screen, tmp_path):
+    screen.bring(ris(range(60), range(20), "Scopus"))
+    screen.work(most=21)
+    text = as_json("report")["text"]
+    assert "nothing is claimed of recall" in text and "not counted as excluded: 39 records" in text
+    screen.api.post(f"{screen.path}/criteria", criteria="Naps at night")
+    screen.work()
+    coding = start_coding(screen, tmp_path / "pdfs")
+    run.exchange(screen.workspace, coding.id, run.Report(""))
+    tagwright("exclude", "R00001", "--reason", "wrong outcome")
+    text = as_json("report")["text"]
+    for said in ("60 records (Scopus, 60)", "edited once", "had rejected", "(wrong outcome, 1)", "We coded 19 papers"):
+        assert said in text

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import threading
 import unicodedata
 from contextlib import closing
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ _IMPRINT = re.compile(
     r"©|\b(Copyright|Published|Accepted|Proceedings|Journal|Vol(ume|\.)|arXiv:|doi\b|DOI\b)|\d{4}\)?[;,]? ?\d+ ?[:(]"
 )
 _HEAD_LINES = 3
+_PDFIUM = threading.Lock()  # it crashes when two threads use it at once
 
 
 def words(text: str) -> list[str]:
@@ -130,7 +132,7 @@ def read_front_page(path: Path) -> FrontPage:
     import pypdfium2
 
     try:
-        with closing(pypdfium2.PdfDocument(path)) as document:
+        with _PDFIUM, closing(pypdfium2.PdfDocument(path)) as document:
             return FrontPage(document[0].get_textpage().get_text_bounded())
     except (pypdfium2.PdfiumError, OSError, IndexError):
         return FrontPage()

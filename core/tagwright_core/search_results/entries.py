@@ -41,11 +41,13 @@ def entry_of(fields: Fields, names: Names, source: str = "") -> Entry:
     """`source` is the database, where the format of the file gives that away."""
 
     def lines(part: str) -> list[str]:
-        found = ([line for line in fields.get(name, ()) if line] for name in names.get(part, ()))
-        return next(filter(None, found), [])
+        for name in names.get(part, ()):
+            if name in fields and (found := list(filter(None, fields[name]))):
+                return found
+        return []
 
     def first(part: str) -> str:
-        return _clean(lines(part)[0]) if lines(part) else ""
+        return _clean(found[0]) if (found := lines(part)) else ""
 
     def every(part: str) -> list[str]:
         return [line for name in names.get(part, ()) for line in fields.get(name, ()) if line]
@@ -70,7 +72,12 @@ def entry_of(fields: Fields, names: Names, source: str = "") -> Entry:
         pages="-".join(filter(None, (first("pages"), first("last page")))),
         doi=next(filter(None, map(doi_in, every("doi"))), doi_in(url) if "doi.org/" in url else ""),
         pmid=next(
-            (found[1] for each in every("pmid") if (found := re.fullmatch(r"(?:PUBMED )?([1-9]\d{0,7})", each))), ""
+            (
+                found[1]
+                for each in every("pmid")
+                if (found := re.fullmatch(r"(?:PUBMED )?([1-9]\d{0,7})(?:\.0)?", each))
+            ),
+            "",
         ),
         url=url,
         keywords=tuple(word for line in lines("keywords") for word in map(str.strip, line.split(";")) if word),
@@ -83,13 +90,17 @@ def entry_of(fields: Fields, names: Names, source: str = "") -> Entry:
 
 
 def _clean(text: str) -> str:
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+    if text.isascii() and text.isprintable() and not ("&" in text or "<" in text or "  " in text):
+        return text.strip()
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = _MARKUP.sub(lambda tag: " " * bool(re.match(r"</?(p|h\d|br|jats:(p|title))\b", tag[0])), text)
-    return " ".join(text.split()) if text.isascii() else tidy(text)
+    return tidy(text)
 
 
 def _people(line: str) -> list[str]:
     """The names in "Lee, A.; Park, B.", "Lee, A. and Park, B." or "Lee A, Park B.", each with its surname first."""
+    if line.count(",") == 1 and " " not in line.partition(",")[0] and ";" not in line:
+        return [line]
     names = line.split(";") if ";" in line else line.split(" and ") if line.count(",") > 1 else [line]
     parts = [part.strip() for part in line.split(",")]
     if len(names) == 1 and len(parts) > 1 and _INITIALS_LAST.fullmatch(parts[0]):

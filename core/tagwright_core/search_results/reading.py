@@ -33,6 +33,8 @@ def read_results(path: Path, encoding: str | None = None) -> Results:
         raise TagwrightError(f"{path} holds no record with a title or an abstract.")
     if empty := len(found.entries) - len(whole):
         found.warnings.append(f"{path}: {empty} of its entries had neither title nor abstract, and were left out.")
+    if untitled := sum(not entry.record.title for entry in whole):
+        found.warnings.append(f"{path}: {untitled} of its records have no title.")
     if not any(entry.record.abstract for entry in whole):
         found.warnings.append(f"{path} has no abstracts. Export the search again with them, and import that too.")
     return Results(whole, found.warnings)

@@ -20,7 +20,7 @@ _HEADERS = {
     "pages": "pages|page start|start page|first page|bp",
     "last page": "page end|end page|last page|ep",
     "doi": "doi|doi link|di",
-    "pmid": "pmid|pubmed id|medline pmid|pm",
+    "pmid": "pmid|pubmed id|pub med id|medline pmid|pm",
     "url": "url|link|embase link|plink",
     "keywords": "author keywords|keywords|de",
     "accession": "eid|ut (unique wos id)|ut|pui|central id|accession number",

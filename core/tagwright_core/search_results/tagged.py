@@ -21,8 +21,8 @@ class Format:
 
 
 RIS = Format(
-    re.compile(r"^[ \t\ufeff]*TY[^\S\n]+-", re.MULTILINE),
-    re.compile(r"\ufeff?([A-Z][A-Z0-9])\s{1,3}-(?:\s(.*)|$)"),
+    re.compile(r"^[ \t\ufeff]*TY[^\S\n]+[-–—]", re.MULTILINE),
+    re.compile(r"\ufeff?([A-Z][A-Z0-9])\s{1,3}[-–—](?:\s(.*)|$)"),
     {
         "title": ("TI", "T1", "CT", "BT"),
         "abstract": ("AB", "N2"),
@@ -44,8 +44,8 @@ RIS = Format(
     },
 )
 PUBMED = Format(
-    re.compile(r"^[ \t\ufeff]*PMID ?-", re.MULTILINE),
-    re.compile(r"\ufeff?([A-Z]{2,4}) {0,2}-(?: (.*)|$)"),
+    re.compile(r"^[ \t\ufeff]*PMID ?[-–—]", re.MULTILINE),
+    re.compile(r"\ufeff?([A-Z]{2,4})\s{0,2}[-–—](?:\s(.*)|$)"),
     {
         "title": ("TI", "BTI", "TT"),
         "abstract": ("AB", "OAB"),

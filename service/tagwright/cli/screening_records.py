@@ -64,6 +64,7 @@ def import_files(
 @click.option("--sure", is_flag=True, help="Confirm all that share a title and an identifier, citation or abstract.")
 @click.option("--same", nargs=2, multiple=True, metavar="KEY KEY", help="Confirm this pair.")
 @click.option("--different", nargs=2, multiple=True, metavar="KEY KEY", help="Keep both of this pair.")
+@click.option("--again", is_flag=True, help="List again the pairs that were called different.")
 @click.option("--top", type=click.IntRange(0), default=20, show_default=True, help="How many pairs to list.")
 @review_option
 @json_option
@@ -71,6 +72,7 @@ def list_duplicates(
     sure: bool,
     same: tuple[tuple[str, str], ...],
     different: tuple[tuple[str, str], ...],
+    again: bool,
     top: int,
     review_name: str | None,
     as_json: bool,
@@ -88,6 +90,8 @@ def list_duplicates(
 
     duplicates.find(db, review)
     with db.transaction():
+        if again:
+            duplicates.reconsider(db, review)
         for keys in different:
             duplicates.keep_both(db, review, *ids(keys))
         for keys in same:

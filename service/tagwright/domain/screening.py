@@ -23,6 +23,7 @@ USUAL_REASONS = ("off topic", "wrong population", "wrong intervention", "wrong o
 LONGEST_CRITERIA = 10_000
 Choice = Literal["include", "exclude", "defer"]
 Outcome = Literal["unscreened", "included", "excluded", "deferred", "disputed", "bulk", "duplicate", "removed", "left"]
+SEEN: tuple[Outcome, ...] = ("included", "excluded", "deferred", "disputed")  # what counts as screened
 OUTCOME_WORDS: dict[Outcome, str] = {
     "unscreened": "not screened",
     "included": "included",

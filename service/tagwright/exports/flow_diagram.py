@@ -10,8 +10,8 @@ from xml.sax.saxutils import escape
 
 from tagwright.screening.flow import Flow
 
-_WIDTH, _GAP, _LINE, _PAD, _LEFT, _HEAD = 264, 34, 17, 10, 46, 28
-_CHARACTERS = 39  # of 13-point Arial that fit in a box
+_WIDTH, _GAP, _LINE, _PAD, _LEFT, _HEAD = 296, 34, 17, 10, 46, 28
+_CHARACTERS = 39  # that fit in a box, even in the widest font that stands in for Arial
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 Box = list[str]
 """Its lines. One that begins with a space is a part of the last that does not."""

@@ -11,6 +11,7 @@ from itertools import takewhile
 
 from pydantic import BaseModel, Field
 
+from tagwright.domain.screening import SEEN
 from tagwright.store import duplicates, standings
 from tagwright.store.database import Database
 from tagwright.wording import counted, listed
@@ -19,7 +20,7 @@ from tagwright_core.screening.stopping import CONFIDENCE, RECALL, exclusions_to_
 
 class Counts(BaseModel):
     records: int = Field(description="Without confirmed duplicates, and others that were set aside.")
-    screened: int = Field(description="Included or excluded.")
+    screened: int = Field(description="Included, excluded, deferred or in conflict.")
     included: int
     excluded: int
     deferred: int
@@ -39,6 +40,7 @@ class Advice(BaseModel):
     stop: bool
     p: float = Field(description="For the hypothesis that recall is below the target.")
     message: str
+    open_ends: bool = Field(False, description="Only deferred records, conflicts or duplicates stand in the way.")
 
 
 @dataclass
@@ -57,7 +59,7 @@ class Screened:
         states = [each.state for each in self.decided]
         own = {name: states.count(name) for name in ("included", "excluded", "deferred", "disputed", "bulk")}
         own["unscreened"] = sum(self._arrivals.values())
-        return Counts(records=sum(own.values()), screened=own["included"] + own["excluded"], **own)
+        return Counts(records=sum(own.values()), screened=sum(map(states.count, SEEN)), **own)
 
     @cached_property
     def duplicates(self) -> tuple[int, int, int]:
@@ -109,7 +111,7 @@ class Screened:
         if not counts.records:
             return Advice(stop=False, p=1, message="There are no records yet.")
         if open_ends and (rejected or not counts.unscreened):
-            return Advice(stop=False, p=p, message=f"Before you stop, {listed(open_ends)}.")
+            return Advice(stop=False, p=p, message=f"Before you stop, {listed(open_ends)}.", open_ends=True)
         if not (counts.unscreened or counts.bulk):
             return Advice(stop=True, p=p, message="Every record has been screened.")
         if rejected:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tagwright.domain.screening import SEEN
 from tagwright.screening.advice import Screened
 
 
@@ -12,7 +13,7 @@ class Point(NamedTuple):
 
 def recall_curve(screened: Screened) -> list[Point]:
     """The corners of its steps. It counts inclusions, since recall itself is known only once all is screened."""
-    states = [each.state for each in screened.decided if each.state in ("included", "excluded")]
+    states = [each.state for each in screened.decided if each.state in SEEN]
     places = [number for number, state in enumerate(states, start=1) if state == "included"]
     steps = [Point(place, found + rise) for found, place in enumerate(places) for rise in (0, 1)]
     return [Point(0, 0), *steps, Point(len(states), len(places))]

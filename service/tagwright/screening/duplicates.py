@@ -37,6 +37,7 @@ class LikelyPair(BaseModel):
 class Duplicates(BaseModel):
     likely: int = Field(description="Records that may repeat an earlier one.")
     sure: int = Field(description="Of those, the ones that share their title and an identifier, citation or abstract.")
+    different: int = Field(description="Pairs that a person has called different.")
     pairs: list[LikelyPair]
 
 
@@ -58,7 +59,7 @@ def listing(db: Database, review: Review, most: int) -> Duplicates:
         LikelyPair(earlier=twin(pair.earlier), later=twin(pair.later), why=pair.why, sure=pair.sure)
         for pair in duplicates.open_pairs(db, review.id, most)
     ]
-    return Duplicates(likely=likely, sure=sure, pairs=pairs)
+    return Duplicates(likely=likely, sure=sure, different=duplicates.count_different(db, review.id), pairs=pairs)
 
 
 def find(db: Database, review: Review) -> None:
@@ -105,6 +106,11 @@ def keep_both(db: Database, review: Review, later_id: int, earlier_id: int) -> N
     with db.transaction():
         _require_open(db, review, later_id, earlier_id)
         duplicates.set_different(db, review.id, later_id, earlier_id)
+
+
+def reconsider(db: Database, review: Review) -> None:
+    """Lists again the pairs that were called different."""
+    duplicates.forget_different(db, review.id)
 
 
 def _require_open(db: Database, review: Review, later_id: int, earlier_id: int) -> None:

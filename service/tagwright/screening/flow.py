@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from tagwright.domain.field_state import field_states
 from tagwright.domain.review import Review
+from tagwright.domain.screening import SEEN
 from tagwright.screening.full_texts import NOT_RETRIEVED, by_reason
 from tagwright.screening.setting_up import coding_of
 from tagwright.store import records, standings, states
@@ -96,7 +97,6 @@ def flow_of(db: Database, review: Review) -> Flow:
     reports = kept + boxes.other_assessed - boxes.other_excluded
     if boxes.studies is not None and boxes.studies > reports:
         warnings.append(f"You give {boxes.studies:,} studies for {counted(reports, 'report')}; check that number.")
-    undecided = counts["deferred"] + counts["disputed"]
     return Flow(
         databases={name: count for name, count in sources.items() if not _REGISTER.search(name)},
         registers={name: count for name, count in sources.items() if _REGISTER.search(name)},
@@ -107,10 +107,10 @@ def flow_of(db: Database, review: Review) -> Flow:
         removed=counts["removed"] + boxes.removed,
         not_screened=counts["unscreened"] + counts["bulk"],
         in_bulk=counts["bulk"],
-        screened=counts["included"] + counts["excluded"] + undecided,
+        screened=sum(counts[each] for each in SEEN),
         excluded=counts["excluded"],
         exclusion_reasons={reason: count for reason, count in reasons.items() if reason},
-        undecided=undecided,
+        undecided=counts["deferred"] + counts["disputed"],
         sought=counts["included"],
         not_retrieved=len(given) - sum(excluded.values()),
         awaiting=counts["included"] - len(given) - kept,

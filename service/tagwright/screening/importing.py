@@ -1,5 +1,6 @@
 """Taking files of search results into a screening review, so that no record is counted twice for one source."""
 
+import hashlib
 from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import datetime
@@ -15,13 +16,14 @@ from tagwright.domain.screening import DECISION, REASON, Choice, field_of
 from tagwright.errors import Conflict, NotFound
 from tagwright.store import papers, records, standings
 from tagwright.store.database import Database
-from tagwright.sync.watch import digest
 from tagwright.wording import counted
 from tagwright_core.identifiers.author_year import letters
 from tagwright_core.names import fold, tidy
 from tagwright_core.search_results.entries import Entry
 from tagwright_core.search_results.reading import read_results
 from tagwright_core.search_results.record import Record
+
+_NO_TAGS = TagState()
 
 
 class Imported(BaseModel):
@@ -69,7 +71,7 @@ def import_records(
             identity = _identity(entry.record)
             if (known := earlier.claim(record.source, identity)) is None:
                 key = f"R{earlier.count + len(new) + 1:05}"
-                paper_id = papers.add(db, review.id, key, record.title, record.doi, TagState(), held_out_share=0)
+                paper_id = papers.add(db, review.id, key, record.title, record.doi, _NO_TAGS, held_out_share=0)
                 records.add(db, review.id, paper_id, record, search_id, identity)
             else:
                 paper_id = known["paper_id"]
@@ -141,7 +143,7 @@ def _identity(record: Record) -> str:
     """Digests of its whole content, of its citation, and of its accession number if it has one."""
     citation = letters(record.title or record.abstract), record.year, [*map(letters, record.surnames[:1])], record.doi
     marks = [[*vars(record).values()], citation, *filter(None, [record.accession])]
-    return " ".join(digest(mark)[:16] for mark in marks)
+    return " ".join(hashlib.sha256(ascii(mark).encode()).hexdigest()[:16] for mark in marks)
 
 
 def _bring_up_to_date(db: Database, review: Review, known: Row, record: Record, search_id: int) -> bool:

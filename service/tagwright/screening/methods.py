@@ -77,7 +77,7 @@ def _screening(facts: ScreeningFacts, software: str) -> Iterator[str]:
         "from the criteria at first and then from our decisions."
     )
     if changed := facts.criteria_changes:
-        yield f"The criteria were edited {counted(changed, 'time')} after screening had begun."
+        yield f"The criteria were edited {'once' if changed == 1 else f'{changed} times'} after screening had begun."
     undecided = f"; {flow.undecided:,} awaited a decision" if flow.undecided else ""
     yield (
         f"People screened {counted(flow.screened, 'record')}, excluding {flow.excluded:,} and keeping {flow.sought:,} "

@@ -26,6 +26,11 @@ _MOST_COMPARED = 20  # new files that are read at once to find a paper whose fil
 _SAME_PAPER = 0.7  # the share of their runs of words that two texts have in common
 
 
+def require_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise TagwrightError(f"The folder {folder} is not there; if it has moved, run `tagwright relocate`.")
+
+
 def find_papers(folder: Path) -> list[Path]:
     """Its PDFs and JATS articles, in its sub-folders too, without their supplements."""
     return [folder / key for key in _Listing.of(folder).papers]
@@ -79,8 +84,7 @@ class PdfFolder:
     has_catalogue = False
 
     def snapshot(self) -> Snapshot:
-        if not self.folder.is_dir():
-            raise TagwrightError(f"The folder {self.folder} is not there; if it has moved, run `tagwright relocate`.")
+        require_folder(self.folder)
         listing = _Listing.of(self.folder)
         # A supplement that someone has worked on as a paper stays one.
         worked_on = {paper.key for paper in self.known() if paper.has_work} if listing.supplements else set()

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from tagwright.domain.paper import PaperRecord
 from tagwright.sources.base import Identities, StoredText
-from tagwright.sources.folder import find_papers
+from tagwright.sources.folder import find_papers, require_folder
 from tagwright.sources.zotero import ZoteroCollection
 from tagwright.store import papers, records, standings
 from tagwright.store.database import Database
@@ -73,21 +73,27 @@ class IncludedRecords(ImportedRecords):
     @cached_property
     def owners(self) -> dict[Path, str | None]:
         """For each file, the key of its record: by the file's name, or else by the DOI or title on its first page."""
-        index: dict[str, set[str]] = defaultdict(set)
+        require_folder(self.folder)
+        return {path: self._owner(path) for path in find_papers(self.folder)}
+
+    @cached_property
+    def _named(self) -> dict[str, set[str]]:
+        """The keys of the records, by the letters of each thing that names one."""
+        named: dict[str, set[str]] = defaultdict(set)
         for key, record in self._records.items():
-            for name in filter(None, (key, record.doi, record.title, record.pmid)):
-                index[letters(name)].add(key)
-        titles = {key: letters(record.title) for key, record in self._records.items()}
-        found: dict[Path, str | None] = {}
-        for path in find_papers(self.folder):
-            # Zotero and others name a file "Lee - 2019 - The start of the title".
-            tail = letters(path.stem.rpartition(" - ")[2])
-            by_title = {key for key, title in titles.items() if len(tail) >= _SHORTEST_NAME and title.startswith(tail)}
-            keys = index.get(letters(unquote(path.stem))) or by_title
-            if len(keys) != 1:
-                keys = {key for name in _printed(path, _version(path)) for key in index.get(name, ())}
-            found[path] = keys.pop() if len(keys := set(keys)) == 1 else None
-        return found
+            for name in filter(None, map(letters, (key, record.doi, record.title, record.pmid))):
+                named[name].add(key)
+        return named
+
+    def _owner(self, path: Path) -> str | None:
+        keys = self._named.get(letters(unquote(path.stem)), set())
+        if len(keys) != 1:
+            printed = [self._named[name] for name in _printed(path, _version(path)) if name in self._named]
+            keys = set.intersection(*printed) if printed else set()
+        # Zotero and others name a file "Lee - 2019 - The start of the title".
+        if not keys and len(start := letters(path.stem.rpartition(" - ")[2])) >= _SHORTEST_NAME:
+            keys = {key for name, found in self._named.items() if name.startswith(start) for key in found}
+        return min(keys) if len(keys) == 1 else None
 
     def item(self, key: str) -> Item | None:
         files = (path for path, owner in self.owners.items() if owner == key)
@@ -117,7 +123,10 @@ class IncludedItems(ZoteroCollection):
 
 
 def _version(path: Path) -> str:
-    stat = path.stat()
+    try:
+        stat = path.stat()
+    except OSError:
+        return ""  # it was moved a moment ago
     return f"{stat.st_size}-{stat.st_mtime_ns}"
 
 

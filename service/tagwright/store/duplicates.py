@@ -45,6 +45,15 @@ def is_open(db: Database, review_id: int, later_id: int, earlier_id: int) -> boo
     return db.execute(sql, review_id, later_id, earlier_id).fetchone() is not None
 
 
+def count_different(db: Database, review_id: int) -> int:
+    sql = "SELECT count(*) FROM likely_duplicates WHERE review_id = ? AND different"
+    return int(db.execute(sql, review_id).fetchone()[0])
+
+
+def forget_different(db: Database, review_id: int) -> None:
+    db.execute("UPDATE likely_duplicates SET different = 0 WHERE review_id = ?", review_id)
+
+
 def set_different(db: Database, review_id: int, later_id: int, earlier_id: int) -> None:
     sql = "UPDATE likely_duplicates SET different = 1 WHERE review_id = ? AND later_id = ? AND earlier_id = ?"
     db.execute(sql, review_id, later_id, earlier_id)

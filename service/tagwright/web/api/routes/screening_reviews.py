@@ -134,6 +134,13 @@ def confirm_sure_duplicates(service: Service, review_id: int) -> Duplicates:
     return list_duplicates(service, review_id, DuplicatesQuery())
 
 
+@router.route("POST", "/reviews/{review_id}/screening/duplicates/again")
+def reconsider_duplicates(service: Service, review_id: int) -> Duplicates:
+    """Lists again the pairs that were called different."""
+    duplicates.reconsider(service.workspace.db, require_screening(service.workspace.db, review_id))
+    return list_duplicates(service, review_id, DuplicatesQuery())
+
+
 @router.route("GET", "/reviews/{review_id}/screening/records.ris")
 def download_records(service: Service, review_id: int, query: RisQuery) -> Download:
     """The imported records with one outcome, as RIS."""

@@ -102,16 +102,14 @@ function draw(next) {
     !counts.records && page.imports && element("p", {}, element("a", { href: "searches" }, "Import your search results")));
   fill(byId("banner"),
     screening.problem && element("p", { className: "notice bad" }, screening.problem.replaceAll("`", "")),
+    advice.open_ends && element("p", { className: "notice buttons" }, advice.message, openEnds(screening)),
     advice.stop && element("p", { className: "notice good" }, advice.message, " ", element("a", { href: "full-texts" }, "Go on to the full texts")));
   byId("criteria").textContent = screening.criteria;
   byId("progress-title").textContent = `${number(counts.screened)} of ${number(counts.records)} screened`;
   Object.assign(byId("progress"), { max: counts.records || 1, value: counts.screened });
   byId("counts").textContent = `${number(counts.included)} included, ${number(counts.excluded)} excluded`;
   byId("advice").textContent = advice.message;
-  fill(byId("waiting"),
-    deferred ? button("Back to the ranking", () => goThrough(false)) : counts.deferred > 0 && button(`Go through ${counts.deferred} deferred`, () => goThrough(true)),
-    counts.disputed > 0 && element("a", { href: "records?outcome=disputed" }, counted(counts.disputed, "conflict")),
-    screening.likely_duplicates > 0 && element("a", { href: "duplicates" }, counted(screening.likely_duplicates, "likely duplicate")));
+  fill(byId("waiting"), !advice.open_ends && openEnds(screening));
   fill(byId("reasons"), screening.reasons.map((reason, at) =>
     button([at < 9 && element("kbd", {}, String(at + 1)), " ", reason], () => decide("exclude", reason), { disabled: !record })));
   for (const decision of Object.keys(DONE)) byId(decision).disabled = !record;
@@ -119,6 +117,12 @@ function draw(next) {
   scrollTo(0, 0);
   drawnAt = performance.now();
 }
+
+const openEnds = ({ counts, likely_duplicates }) => [
+  deferred ? button("Back to the ranking", () => goThrough(false)) : counts.deferred > 0 && button(`Go through ${counts.deferred} deferred`, () => goThrough(true)),
+  counts.disputed > 0 && element("a", { href: "records?outcome=disputed" }, counted(counts.disputed, "conflict")),
+  likely_duplicates > 0 && element("a", { href: "duplicates" }, counted(likely_duplicates, "likely duplicate")),
+];
 
 function drawLast() {
   byId("last").textContent = done.at(-1)?.text ?? "";
