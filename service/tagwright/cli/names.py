@@ -52,12 +52,19 @@ def names(field: str, review_name: str | None, as_json: bool) -> None:
 def synonym(name: str, other: str, apart: bool, field: str, review_name: str | None) -> None:
     """Count NAME as OTHER in tables. Tags and rows stay as they were written."""
     from tagwright.reviews.naming.facets import open_facet
-    from tagwright.reviews.naming.overview import rule
+    from tagwright.reviews.naming.overview import require_in_use, rule
+    from tagwright.reviews.views.tallies import count_all
     from tagwright.store import reviews
+    from tagwright_core.errors import TagwrightError
 
     workspace = open_workspace()
     review = reviews.select_one(workspace.db, review_name)
     facet = open_facet(review.scheme, field)
+    count_all(workspace.db)
+    try:
+        require_in_use(workspace.db, review, facet, [name])
+    except TagwrightError as unused:
+        say(str(unused))  # only a warning: a script may list synonyms before the papers come
     rule(workspace.db, review, facet, name, other, same=not apart)
     outcome = f"apart from “{other}”" if apart else f"as “{facet.synonyms(workspace.db, review).preferred(name)}”"
     say(f"In {facet.path}, “{name}” now counts {outcome}.")

@@ -1,17 +1,19 @@
 """One open field's names as the page, the API and the command line show them, and ruling on synonyms."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 
 from pydantic import BaseModel
 
 from tagwright.domain.opinions import other_coders
 from tagwright.domain.review import Review
 from tagwright.reviews.naming.facets import Facet
+from tagwright.reviews.naming.spellings import spellings
 from tagwright.reviews.naming.table import NameTable, Use, name_table
 from tagwright.store import states, synonyms, tallies
 from tagwright.store.database import Database
 from tagwright_core.errors import TagwrightError
-from tagwright_core.names import fold, tidy
+from tagwright_core.names import fold, nearest, tidy
 from tagwright_core.scheme import NONE_APPLIES
 from tagwright_core.synonyms import Ruling, spelling_key
 
@@ -26,9 +28,12 @@ class Names(BaseModel):
     candidates: list[tuple[str, str]]  # possible synonyms that nobody has ruled on
 
 
-def table_of(db: Database, review: Review, facet: Facet, uses: Counter[Use]) -> NameTable:
+def table_of(
+    db: Database, review: Review, facet: Facet, uses: Counter[Use], spelt: Mapping[str, str] = {}
+) -> NameTable:
     proposed = next((column for column in facet.field.fields if column.only_if), facet.column)
-    return name_table(*facet, uses, facet.synonyms(db, review), Facet(facet.field, proposed).synonyms(db, review))
+    proposals = Facet(facet.field, proposed).synonyms(db, review)
+    return name_table(*facet, uses, facet.synonyms(db, review), proposals, spelt)
 
 
 def names_in(db: Database, review: Review, facet: Facet) -> Names:
@@ -36,13 +41,25 @@ def names_in(db: Database, review: Review, facet: Facet) -> Names:
     machine: Counter[Use] = Counter()
     for source, name, standard, proposal, count in tallies.name_uses(db, review.id, facet.name):
         (people if source == "person" else machine)[Use(name, standard, proposal)] += count
-    tables = [table_of(db, review, facet, uses) for uses in (people, machine)]
+    spelt = spellings(db, review, facet)
+    tables = [table_of(db, review, facet, uses, spelt) for uses in (people, machine)]
     known = facet.synonyms(db, review)
     distinct: dict[str, str] = {}
     for each in (each for table in tables for each in table.names):
         distinct.setdefault(known.key(each.name), each.name)
     candidates = known.candidates(list(distinct.values())[:_NAMES_COMPARED])[:_MOST_CANDIDATES]
     return Names(field=facet.path, people=tables[0], machine=tables[1], candidates=candidates)
+
+
+def require_in_use(db: Database, review: Review, facet: Facet, names: Iterable[str]) -> None:
+    """Refuses a name that neither a paper nor the scheme has, since that is most often a slip of the keys."""
+    known = facet.synonyms(db, review)
+    in_use = {row["label"]: row["name"] for row in tallies.label_counts(db, review.id, facet.name)}
+    in_use |= {known.key(label.name): label.name for label in facet.column.labels}
+    for name in names:
+        if known.key(name) not in in_use:
+            hint = f" Did you mean '{nearest(name, in_use.values())}'?" if in_use else ""
+            raise TagwrightError(f"No paper has '{tidy(name)}' in {facet.name}.{hint}")
 
 
 def rule(db: Database, review: Review, facet: Facet, name: str, other: str, same: bool) -> None:

@@ -75,9 +75,14 @@ def uses_in(field: Field, column: Field, row: Row | str) -> list[Use]:
     ]
 
 
-def name_table(field: Field, column: Field, uses: Counter[Use], synonyms: Synonyms, proposals: Synonyms) -> NameTable:
-    """Builds the table of names and standard labels. `proposals` are the synonyms of the column of proposed names."""
-    names = _names(uses, synonyms)
+def name_table(
+    field: Field, column: Field, uses: Counter[Use], synonyms: Synonyms, proposals: Synonyms, spelt: Mapping[str, str]
+) -> NameTable:
+    """Builds the table of names and standard labels.
+
+    `proposals` are the synonyms of the column of proposed names, and `spelt` has the spellings that are already chosen.
+    """
+    names = _names(uses, synonyms, spelt)
     if (standard := standard_column(field, column)) is None:
         return NameTable(criteria=[], names=names, reduction=_reduction(names, None))
     called = {written: each.name for each in names for written in each.written}

@@ -1,11 +1,13 @@
 """How many papers have each label, and each pair of labels. People's labels are never added to a machine's."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from tagwright.domain.field_state import field_states
 from tagwright.domain.review import Review
 from tagwright.reviews.naming.facets import Facet, facets, label_key
+from tagwright.reviews.naming.spellings import spellings
 from tagwright.store import states, tallies
 from tagwright.store.database import Database
 from tagwright_core.names import fold
@@ -53,12 +55,22 @@ def distribution(db: Database, review: Review, facet: str) -> Distribution:
     labels.sort(key=lambda count: count.name == NONE_APPLIES)
     if not column.closed:
         synonyms = found.synonyms(db, review)
+        spelt = {synonyms.key(written): name for written, name in spellings(db, review, found).items()}
         for count in labels:
-            count.name = synonyms.preferred(count.name) or count.name
+            count.name = spelt.get(synonyms.key(count.name)) or synonyms.preferred(count.name) or count.name
     left_out = rows[0]["kinds"] - len(rows) if rows else 0
     return Distribution(
         facet, found.field.type.none_name, str(found.field.applies_when or ""), labels, left_out, len(unused)
     )
+
+
+def papers_by_label(db: Database, review: Review, facet: str, by: str) -> Callable[[str], int]:
+    """Gives the number of papers that have a label from "people" or from a "machine", as a filter finds them."""
+    key, papers = (
+        label_key(db, review, facet),
+        {row["label"]: row[by] for row in tallies.label_counts(db, review.id, facet)},
+    )
+    return lambda name: papers.get(key(name), 0)
 
 
 def recurring(db: Database, review: Review, facet: str) -> Distribution:

@@ -5,6 +5,7 @@ from flask import g, request
 from tagwright.reviews.naming.facets import Facet, open_facet, open_facets
 from tagwright.reviews.naming.overview import names_in
 from tagwright.reviews.naming.table import standard_column
+from tagwright.reviews.views.counts import papers_by_label
 from tagwright.web.dashboard.menu import Stage
 from tagwright.web.dashboard.site import page, papers_behind, render, workspace
 
@@ -14,14 +15,17 @@ _MOST_NAMES = 500
 @page("/names", Stage.RESULTS, "Names", order=20, shown=lambda review: open_facets(review.scheme))
 def names() -> str:
     behind, facet = papers_behind(), open_facet(g.review.scheme, request.args.get("field", ""))
-    standard = standard_column(*facet)
+    db, by = workspace().db, "machine" if request.args.get("by") == "machine" else "people"
+    standard = (column := standard_column(*facet)) and Facet(facet.field, column).name
     return render(
         "names.html",
         behind=behind,
-        names=names_in(workspace().db, g.review, facet),
-        by="machine" if request.args.get("by") == "machine" else "people",
+        names=names_in(db, g.review, facet),
+        by=by,
         choices=[(each.path, each.name) for each in open_facets(g.review.scheme)],
         facet=facet.name,
-        standard=standard and Facet(facet.field, standard).name,
+        standard=standard,
+        has_rows=facet.field.type.has_rows,
+        papers_with={each: papers_by_label(db, g.review, each, by) for each in (facet.name, standard) if each},
         most=_MOST_NAMES,
     )
