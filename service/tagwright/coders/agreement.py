@@ -9,6 +9,7 @@ from tagwright.domain.field_state import field_state
 from tagwright.domain.opinions import LEAD, UNNAMED, first_consensus, independent_values, latest_opinions
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.review import Review
+from tagwright.domain.seen import seen_field
 from tagwright.domain.vocabulary import Vocabulary
 from tagwright.store import states, synonyms
 from tagwright.store.database import Database
@@ -47,6 +48,7 @@ class Disagreement(BaseModel):
     field: str
     kind: Kind
     positions: list[Position]
+    seen: str  # to send with the consensus
 
 
 class ReviewAgreement(BaseModel):
@@ -73,7 +75,7 @@ def review_agreement(db: Database, review: Review) -> ReviewAgreement:
             resolved += first_consensus(state.opinions, field) is not None
             if field_state(state, field).disputed:
                 held = [_position(coder, judgement) for coder, judgement in present_values(state, field).items()]
-                where = {"paper_id": paper.id, "key": paper.key, "title": paper.title}
+                where = {"paper_id": paper.id, "key": paper.key, "title": paper.title, "seen": seen_field(state, field)}
                 conflicts.append(Disagreement(**where, field=field.name, kind=field.kind, positions=held))
     vocabulary = synonyms.vocabulary(db, review)
     figures = (each for field in review.scheme.fields for each in _figures(vocabulary, field, coded[field.id]))

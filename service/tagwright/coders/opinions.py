@@ -7,6 +7,7 @@ from tagwright.domain.field_state import field_state
 from tagwright.domain.opinions import CONSENSUS, first_consensus, latest_opinions
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.review import Review
+from tagwright.domain.seen import require_seen
 from tagwright.domain.values import WholeValue, taken_back, whole_value
 from tagwright.domain.verdicts import IMPORT, Origin
 from tagwright.errors import NotFound
@@ -56,6 +57,7 @@ def record_consensus(
     none_applies: bool = False,
     coder: str = "",
     in_view: bool = True,
+    seen: str = "",
 ) -> bool:
     """Makes the agreed value the field's value and its tags. False if it was the consensus already."""
     value = whole_value(review, _field(review, field), labels, rows, none_applies)
@@ -64,6 +66,7 @@ def record_consensus(
         paper = load(db, review, paper_id)
         if first_consensus(paper.opinions, value.field) and value.is_on(paper):
             return False
+        require_seen(paper, value.field, seen)
         _record(db, review, paper_id, value, Origin(CONSENSUS, tidy(coder), in_view=in_view), in_tags=True)
     return True
 

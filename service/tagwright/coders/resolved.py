@@ -6,6 +6,7 @@ from tagwright.domain.field_state import field_state
 from tagwright.domain.opinions import first_consensus, independent_values
 from tagwright.domain.paper import PaperRecord
 from tagwright.domain.review import Review
+from tagwright.domain.seen import seen_field
 from tagwright.store import states
 from tagwright.store.database import Database
 from tagwright_core.engines.base import Judgement
@@ -18,6 +19,7 @@ class Resolved:
     field: Field
     value: Judgement  # as it is now
     others: dict[str, Judgement]  # by coder, the earlier values that differ from it
+    seen: str
 
 
 def resolved_conflicts(db: Database, review: Review) -> list[Resolved]:
@@ -28,5 +30,5 @@ def resolved_conflicts(db: Database, review: Review) -> list[Resolved]:
             if first_consensus(paper.opinions, field) and (state := field_state(paper, field)).applicable:
                 given, now = independent_values(field, paper.history, paper.opinions), members(field, state.judgement)
                 if others := {coder: each for coder, each in given.items() if members(field, each) != now}:
-                    found.append(Resolved(paper.paper, field, state.judgement, others))
+                    found.append(Resolved(paper.paper, field, state.judgement, others, seen_field(paper, field)))
     return found

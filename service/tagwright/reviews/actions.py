@@ -12,6 +12,7 @@ from tagwright.domain.ledger import Ledger
 from tagwright.domain.paper import Check, PendingTag
 from tagwright.domain.quotes import OwnQuote, same_passage
 from tagwright.domain.review import Review
+from tagwright.domain.seen import require_seen
 from tagwright.domain.suggest import follow_conditions
 from tagwright.domain.values import require_fit, stored_row
 from tagwright.domain.verdicts import WHOLE_FIELD, Origin, Verdict
@@ -62,6 +63,7 @@ class Action(BaseModel, extra="forbid"):
     quote: str = pydantic.Field("", max_length=5000, description="A passage, as evidence for the label or the field.")
     page: int | None = pydantic.Field(None, ge=1, le=10**6, description="Where the quote is, counted from 1.")
     coding_id: int | None = pydantic.Field(None, description="The suggestions in view; refused if since replaced.")
+    seen: str = pydantic.Field("", description="The `seen` of the paper or field in view; refused if since changed.")
     coder: str = pydantic.Field("", max_length=200)
     route: Literal["api", "addon", "page"] = "api"
     unchecked: bool = pydantic.Field(False, description="Accepted without checking, so never learnt from.")
@@ -100,6 +102,7 @@ def act(db: Database, paper_id: int, action: Action) -> None:
         with editing(db, _review_if_free(db, paper_id), paper_id) as ledger:
             if action.coding_id is not None and action.coding_id != ledger.paper.coding_id:
                 raise Conflict("The suggestions on this paper have changed; look at the new ones first.")
+            require_seen(ledger, ledger.review.scheme.field(action.field), action.seen)
             latest, forms, before = dict(ledger.latest), _forms(ledger), ledger.tags.model_copy(deep=True)
             ledger.origin = Origin(action.route, action.coder, action.unchecked)
             # The person has seen the proposals that are not written yet, so these can no longer be retracted.

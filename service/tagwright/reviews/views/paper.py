@@ -11,6 +11,7 @@ from tagwright.domain.field_state import FieldState, field_states
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.progress import progress
 from tagwright.domain.quotes import with_own
+from tagwright.domain.seen import seen_field, seen_paper
 from tagwright.domain.statuses import PEOPLES, REJECTIONS, ValueStatus
 from tagwright.reviews.views.trees import Branch, trees_of
 from tagwright.store import codings, holds, papers, queue, reviews
@@ -77,6 +78,7 @@ class FieldView(BaseModel):
     rejected_quotes: list[RejectedQuote]
     remark: str
     doubts: list[str]
+    seen: str  # changes when its values do
 
 
 class PaperView(BaseModel):
@@ -87,6 +89,7 @@ class PaperView(BaseModel):
     status: Status | None  # its status tag
     checked: bool  # it has ✅, and nothing on it was accepted in bulk
     blind: bool  # nothing from an engine is shown until a person has coded it
+    present: bool  # it is in the review, and so is counted
     queued: bool
     held_change: int | None
     exclusion: str  # why a person has taken it out of the review; empty if it is in
@@ -96,6 +99,7 @@ class PaperView(BaseModel):
     reasoning: str
     problems: list[str]
     fields: list[FieldView]
+    seen: str  # changes when any field's values do
 
 
 def paper_view(db: Database, paper_id: int) -> PaperView:
@@ -112,6 +116,7 @@ def paper_view(db: Database, paper_id: int) -> PaperView:
         status=reached.status,
         checked=reached.checked,
         blind=state.paper.withheld,
+        present=paper.present,
         queued=queue.get(db, paper.id) is not None,
         exclusion=state.exclusion,
         held_change=holds.holding(db, paper.id),
@@ -121,6 +126,7 @@ def paper_view(db: Database, paper_id: int) -> PaperView:
         reasoning=record.coding.reasoning if record else "",
         problems=state.problems(),
         fields=[_field(state, each, text) for each in field_states(state)],
+        seen=seen_paper(state),
     )
 
 
@@ -152,6 +158,7 @@ def _field(state: PaperState, own: FieldState, text: Paper | None) -> FieldView:
         rejected_quotes=[RejectedQuote(label=each.label, quote=each.evidence.quote) for each in ruled if each.rejected],
         remark=" ".join(filter(None, remarks)),
         doubts=state.doubts(field),
+        seen=seen_field(state, field),
     )
 
 

@@ -19,6 +19,7 @@ class Consensus(BaseModel, extra="forbid"):
     rows: list[Row] = Field([], max_length=500, description="All the rows of a records field.")
     none_applies: bool = False
     coder: str = Field("", max_length=200, description="Who records it.")
+    seen: str = Field("", description="The `seen` of the conflict, field or paper in view; refused if since changed.")
 
 
 @router.route("GET", "/reviews/{review_id}/agreement")
@@ -32,7 +33,8 @@ def post_consensus(service: Service, paper_id: int, body: Consensus) -> PaperVie
     """Records the whole value that coders agreed on for one field; its tags follow in Zotero."""
     workspace = service.workspace
     review = reviews.get(workspace.db, papers.get(workspace.db, paper_id).review_id)
-    record_consensus(workspace.db, review, paper_id, body.field, body.labels, body.rows, body.none_applies, body.coder)
+    value = body.field, body.labels, body.rows, body.none_applies
+    record_consensus(workspace.db, review, paper_id, *value, body.coder, seen=body.seen)
     view = paper_view(workspace.db, paper_id)
     service.hurry(review.id)
     return view

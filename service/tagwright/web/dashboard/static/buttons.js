@@ -1,24 +1,18 @@
 // Buttons that post to the API and then reload the page.
-import { DOUBLE_CLICK, Refusal, get, pause, post, showError } from "./common.js";
-
-async function requireDisputed(paperId, name) {
-  const { fields } = await get(`/papers/${paperId}`);
-  if (fields.find((field) => field.name === name)?.disputed) return;
-  throw new Refusal("This conflict has been resolved meanwhile, so nothing was recorded. Reload to see how.");
-}
+import { DOUBLE_CLICK, byId, element, pause, post, showError } from "./common.js";
 
 for (const button of document.querySelectorAll("[data-post]")) {
   button.addEventListener("click", async () => {
-    const { post: path, body, ask, disputed } = button.dataset;
+    const { post: path, body, ask } = button.dataset;
     if (ask && !confirm(ask)) return;
     button.disabled = true;
     try {
-      if (disputed) await requireDisputed(disputed, JSON.parse(body).field);
       // Any sooner, and the second half of a double click could press the button that takes this one's place.
       await Promise.all([post(path, JSON.parse(body)), pause(DOUBLE_CLICK)]);
       location.reload();
     } catch (error) {
       showError(error.message);
+      if (error.status === 409) byId("error").append(" ", element("a", { href: "" }, "Reload"));
       button.disabled = false;
     }
   });

@@ -1,31 +1,34 @@
 // The page on which papers are checked.
 import "./clicks.js";
-import { Refusal, button, byId, element, get, pause, post, showError } from "./common.js";
+import { drawAbout } from "./about.js";
+import { Refusal, byId, element, get, pause, post, showError } from "./common.js";
 import { draftsOf } from "./drafts.js";
-import { fieldCard, hasUnseen, outcome, shownName } from "./fields.js";
+import { askWhyExcluded } from "./exclusion.js";
+import { fieldCard, hasNewSuggestions, outcome, shownName } from "./fields.js";
 import { READING_KEYS, closePaper, showPaper } from "./reading.js";
 import { moveEdge, search, selectionBar } from "./selection.js";
 import { markQuote, selected } from "./text.js";
 import { nextPaper, prepareNext, refreshed } from "./upcoming.js";
-import { isAllAccepted, isAuditing, nextDrawn, sampleNotice, showAuditEnd, unanswered, updateSample } from "./sample.js";
+import { isAllAccepted, isAuditing, nextDrawn, showAuditEnd, unanswered, updateSample } from "./sample.js";
 
 const root = byId("check");
 const reviewId = root.dataset.review;
 const listed = JSON.parse(root.dataset.listed); // the papers of the filter that the person came from, or null
-const SHORTEST_TURN = 300; // milliseconds, so that a key that bounces does not check two papers
-const STATES = { waiting: "Waiting to be checked", checked: "Checked", attention: "Needs attention" };
+const SHORTEST_TURN = 300; // milliseconds, for which new values are in view before a key can decide on them
 const DONE = {
   accept: "Accepted", reject: "Rejected", withdraw: "Removed", rows: "Saved the rows of",
   confirm: "Settled", reopen: "Reopened", check: "Checked", uncheck: "Took back the check of",
   attach: "Attached a quote to", reject_quote: "Rejected a quote for", detach: "Took back the ruling on a quote for",
+  exclude: "Excluded", readmit: "Readmitted",
 };
-const ABOUT_QUOTES = ["attach", "reject_quote", "detach"];
 
 let scheme = null;
 let paper = null;
 let cursor = null;
 let turning = true; // between papers, when a key would act on one that has not been seen
-let surprises = 0; // changes found on the paper; keys that were pressed before one was shown are refused too
+let surprises = 0; // how often the paper was found to have changed
+let isOvertaken = false; // whether newer suggestions wait to be shown
+let unsent = 0;
 let pending = Promise.resolve();
 const passed = new Set();
 const visited = [];
@@ -43,6 +46,7 @@ const waiting = () => say("Refreshing the suggestions…");
 const stops = () => [...root.querySelectorAll(".stop")];
 const find = (place) => [...root.querySelectorAll("[data-place]")].find((each) => each.dataset.place === place);
 const stopsOf = (name) => stops().filter((stop) => JSON.parse(stop.dataset.place)[0] === name);
+const inView = () => paper && { ...paper, surprises };
 const unsaved = () => paper.fields.filter(page.drafts.has).map((field) => field.name);
 const bar = selectionBar({ stops, say, cursor: () => cursor, moveTo: moveCursor });
 
@@ -71,28 +75,29 @@ function described(action, seen) {
   return `${DONE[action.kind]} ${label ? `${action.field}: ${label}` : (action.field ?? `“${seen.title}”`)}.`;
 }
 
-// The paper may have been changed in Zotero or in another tab, or an earlier key may have brought new suggestions.
-async function requireSeen(action, seen) {
-  if (ABOUT_QUOTES.includes(action.kind)) return;
-  const now = await get(`/papers/${seen.id}`);
-  const acceptsSuggestions = ["check", "confirm"].includes(action.kind);
-  if (hasUnseen(now, paper, acceptsSuggestions ? seen : now, action.field)) surprises += 1;
-  else if (seen.surprises === surprises) return;
+// The paper may have been changed in Zotero or in another tab; the service refuses a decision then.
+// Keys that were pressed before the change could be seen are refused too.
+async function showChanges() {
+  const [drawn, now] = [paper, await get(`/papers/${paper.id}`)];
   await show(now);
-  throw new Refusal("The values on this paper have changed, so nothing was recorded. Look at them first.");
+  if (now.seen === drawn.seen) return;
+  await pause(SHORTEST_TURN);
+  surprises += 1;
 }
 
+// `seen` is what was in view when the key was pressed. An earlier key may have brought new suggestions since.
 async function send(action, seen, saved) {
   if (action.kind === "rows" && !action.rows.length) {
     throw new Refusal("There is no row to save. Add one, or say that none applies.");
   }
-  await requireSeen(action, seen);
+  if (["check", "confirm"].includes(action.kind) && hasNewSuggestions(paper, seen, action.field)) surprises += 1;
+  if (seen.surprises !== surprises) throw new Refusal("The values on this paper have changed, so nothing was recorded. Look at them first.");
   const id = crypto.randomUUID();
-  const body = { ...action, id, route: "page", coding_id: seen.coding_id, coder: byId("coder").value.trim() };
+  const body = { ...action, id, route: "page", coding_id: seen.coding_id, seen: paper.seen, coder: byId("coder").value.trim() };
   try {
     paper = await post(`/papers/${seen.id}/actions`, body);
   } catch (error) {
-    if (error.status === 409) await show(await get(`/papers/${seen.id}`));
+    if (error.status === 409) await showChanges();
     throw error;
   }
   page.refusals.delete(action.field);
@@ -100,7 +105,7 @@ async function send(action, seen, saved) {
   showError("");
   say(undoable.at(-1).said);
   redraw();
-  if (action.kind === "accept" && isAllAccepted(paper)) turn(() => Promise.all([advance(), pause(SHORTEST_TURN)]));
+  if (action.kind === "accept" && isAllAccepted(paper)) turn(advanceAfterDecision);
   else if (["accept", "reject"].includes(action.kind)) goToDrawn();
 }
 
@@ -115,10 +120,11 @@ function goToDrawn() {
 
 // `saved` may return what to do on an undo. `refused` says whether the field now shows a draft, beside which the reason then stands.
 function act(action, { saved, refused } = {}) {
-  const seen = paper;
+  const seen = inView();
   if (turning) return;
+  unsent += 1;
   inTurn(() =>
-    send(action, seen, saved).catch((error) => {
+    send(action, seen, saved).finally(() => (unsent -= 1)).catch((error) => {
       if (!refused?.()) throw error;
       page.refusals.set(action.field, error.message);
       showError("");
@@ -162,6 +168,9 @@ async function advance() {
   if (paper && !listed && !isAuditing) prepareNext(reviewId, [...passed, paper.id]);
 }
 
+// However long the next paper takes to come, an impatient second press must not decide on it.
+const advanceAfterDecision = () => advance().then(() => pause(SHORTEST_TURN));
+
 function next() {
   if (paper) turn(advance);
 }
@@ -176,16 +185,20 @@ function back() {
 }
 
 function finish() {
-  const seen = paper;
+  const seen = inView();
   if (!seen) return;
   turn(async () => {
-    const settled = pause(SHORTEST_TURN);
     requireSaved();
     await send({ kind: "check" }, seen);
     if (paper.status !== "checked") throw new Refusal(`This paper is not settled yet. ${paper.problems.join(" ")}`);
-    await advance();
-    await settled;
+    await advanceAfterDecision();
   });
+}
+
+function exclude() {
+  const seen = inView();
+  if (turning) return;
+  askWhyExcluded(paper, (reason, saved) => turn(() => send({ kind: "exclude", reason }, seen, saved).then(advanceAfterDecision)));
 }
 
 function undo() {
@@ -212,11 +225,11 @@ function undo() {
 async function show(shown) {
   const isOther = shown?.id !== paper?.id;
   const isRecoded = isOther || shown?.coding_id !== paper?.coding_id;
-  if (shown && isRecoded) {
-    const [text, present] = await Promise.all([get(`/papers/${shown.id}/text`), get(`/reviews/${reviewId}/scheme`)]);
+  if (shown) {
+    const [text, present] = await Promise.all([isRecoded && get(`/papers/${shown.id}/text`), get(`/reviews/${reviewId}/scheme`)]);
     scheme = present;
-    showPaper(shown, text);
-    search("");
+    if (text) showPaper(shown, text);
+    if (text) search("");
   }
   paper = shown;
   if (isOther) byId("title").focus();
@@ -224,6 +237,7 @@ async function show(shown) {
   if (paper) page.drafts = draftsOf(paper);
   if (isRecoded) {
     page.orders.clear();
+    isOvertaken = false;
     cursor = null;
   }
   if (isOther) history.replaceState(null, "", addressOf(paper));
@@ -259,6 +273,8 @@ async function showEnd() {
   byId("title").focus();
 }
 
+const showLate = () => turn(async () => show(await get(`/papers/${paper.id}`)));
+
 // Suggestions never change under someone's hands: late ones are offered, and an action on the old ones is refused.
 function watchQueue(seen) {
   setTimeout(async () => {
@@ -266,33 +282,19 @@ function watchQueue(seen) {
     const now = await get(`/papers/${seen.id}`).catch(() => null);
     if (!now || paper?.id !== seen.id || paper.coding_id !== seen.coding_id) return;
     if (now.coding_id === seen.coding_id) return now.queued && watchQueue(seen);
-    const take = () => turn(async () => show(await get(`/papers/${seen.id}`)));
-    byId("notices").append(element("p", { className: "notice" }, "This paper has been coded again. ", button("Show", take)));
-    say("This paper has been coded again.");
+    isOvertaken = true;
+    drawAbout(paper, { act, exclude, showLate });
+    say("This paper has new suggestions.");
   }, 1500);
 }
 
 function redraw(focusOn) {
-  paper.surprises = surprises;
   const place = focusOn ? JSON.stringify(focusOn) : document.activeElement.dataset.place;
   const hadFocus = byId("fields").contains(document.activeElement) || document.activeElement === document.body;
   const { selectionStart, selectionEnd } = document.activeElement;
   const index = stops().indexOf(cursor);
-  byId("title").textContent = paper.title || paper.key;
-  const uncheck = paper.status === "checked" && button("Take back", () => act({ kind: "uncheck" }));
-  byId("about").replaceChildren(element("span", {}, `${STATES[paper.status] ?? "Not coded yet"} · ${paper.key} `, uncheck));
-  const notices = [
-    sampleNotice(paper),
-    root.dataset.removed === String(paper.id) && "This paper is no longer in the review, so nothing on it is counted.",
-    paper.blind && "This paper is in the blind sample: its suggestions are withheld until you have coded it.",
-    paper.held_change && "Changes to this paper's tags are held. Confirm or dismiss them on the overview first.",
-    ...paper.problems,
-  ];
-  byId("notices").replaceChildren(...notices.filter(Boolean).map((text) => element("p", { className: "notice" }, text)));
+  drawAbout(paper, { act, exclude, showLate: isOvertaken && showLate });
   byId("fields").replaceChildren(...paper.fields.map((field) => fieldCard(field, page)));
-  const lines = [...Object.entries(paper.about).map((entry) => entry.join(": ")), paper.reasoning].filter(Boolean);
-  byId("reasoning").hidden = !lines.length;
-  byId("reasoning").lastElementChild.replaceChildren(...lines.map((line) => element("p", { dir: "auto" }, line)));
   byId("outcome").textContent = outcome(paper);
   byId("undo").disabled = !undoable.length;
   const sameField = cursor ? stopsOf(JSON.parse(cursor.dataset.place)[0]) : [];
@@ -394,6 +396,8 @@ root.addEventListener("click", (event) => {
 });
 
 Object.entries({ undo, back, next, finish, help: PAGE_KEYS["?"] }).forEach(([id, run]) => (byId(id).onclick = run));
+// Decisions that still wait their turn would go with the page.
+addEventListener("beforeunload", (event) => unsent && event.preventDefault());
 byId("coder").value = localStorage.getItem("coder") ?? "";
 byId("coder").oninput = () => localStorage.setItem("coder", byId("coder").value);
 

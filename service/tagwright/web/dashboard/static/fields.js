@@ -199,13 +199,12 @@ export function outcome(paper) {
   return `“Checked” settles the fields that have a value.${accepts}${stays}`;
 }
 
-// Whether `now` has values that the page did not draw in `drawn`, or suggestions that were not yet in view in `seen`.
-// `name` narrows this to one field.
-export function hasUnseen(now, drawn, seen, name) {
-  const fields = (paper) => paper.fields.filter((field) => !name || field.name === name);
-  const listed = (paper, ...standings) =>
-    fields(paper).flatMap((field) => having(field, ...standings).map((label) => JSON.stringify([field.name, label.name])));
-  const given = (paper) => JSON.stringify([listed(paper, "accepted", "inherited").sort(), fields(paper).map((field) => field.rows)]);
-  const suggested = listed(seen, "suggested");
-  return given(now) !== given(drawn) || listed(now, "suggested").some((each) => !suggested.includes(each));
+// Whether `now` has suggestions that were not yet in view in `seen`. `name` narrows this to one field.
+export function hasNewSuggestions(now, seen, name) {
+  const suggested = (paper) =>
+    paper.fields
+      .filter((field) => (!name || field.name === name) && field.applies !== false)
+      .flatMap((field) => having(field, "suggested").map((label) => JSON.stringify([field.name, label.name])));
+  const known = suggested(seen);
+  return suggested(now).some((each) => !known.includes(each));
 }

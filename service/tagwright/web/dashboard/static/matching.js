@@ -6,7 +6,7 @@ const ALIKE = ["'‘’", '"“”', "\\-\u2010\u2011–−"];
 const LIGATURES = { ffi: "ﬃ|fﬁ|ﬀi", ffl: "ﬄ|fﬂ|ﬀl", ff: "ﬀ", fi: "ﬁ", fl: "ﬂ" };
 const SURE = 24; // letters that must agree before two places count as one
 const FARTHEST = 300; // letters compared on either side
-const END = 16; // letters by which each end of a passage is sought
+const END = 4; // letters by which each end of a passage is sought; their surroundings decide
 
 // Matches the words whatever the spacing, case, ligatures, quotation marks and dashes. With `whole`, not inside others.
 export function pattern(words, whole = false) {

@@ -1,5 +1,5 @@
 // The editor for the rows of a records field.
-import { button, element, placed } from "./common.js";
+import { button, counted, element, placed } from "./common.js";
 import { draftNote, saveDraft } from "./drafts.js";
 import { typeOf } from "./kinds.js";
 import { markNumber, markWords } from "./text.js";
@@ -100,7 +100,15 @@ export function rowsEditor(field, columns, page) {
     placed([field.name, "add"], button("Add a row", add)),
     placed([field.name, "save"], button("Save rows", () => saveRows(field, page))),
   ];
-  return element("div", {}, editors, element("div", { className: "buttons" }, controls, hint), note);
+  return element("div", {}, editors, element("div", { className: "buttons" }, controls, hint), note, drafts.has(field) && replaced(field, page));
+}
+
+// A draft hides the saved rows, which may have been changed elsewhere since it was begun.
+function replaced(field, { refusals }) {
+  const cells = (row) => Object.entries(row).filter(([, cell]) => asList(cell).length).map(([name, cell]) => `${name}: ${asList(cell).join(", ")}`);
+  const lines = field.rows.map((row) => element("p", { dir: "auto" }, cells(row).join("; ")));
+  const summary = element("summary", {}, `Saving replaces ${counted(lines.length, "saved row")}`);
+  return lines.length > 0 && element("details", { className: "muted", open: refusals.has(field.name) }, summary, lines);
 }
 
 export function saveRows(field, page) {
