@@ -29,11 +29,12 @@ def teach(
     cache: Path,
     report: Callable[[int, int], None],
     on_sent: Callable[[], None] = lambda: None,
+    how_to_retry: str = "Change the teacher or the settings under traces, for another try.",
 ) -> Taught:
     """The teacher's trace for each paper of a snapshot from `lessons.fit_snapshot`, or why there is none."""
     scheme = fitted.scheme
     key = json.dumps([teacher.name, scheme.version, settings.attempts, settings.max_tokens])
-    streak = _Streak(cache / f"{hashlib.sha256(key.encode()).hexdigest()}.streak")
+    streak = _Streak(cache / f"{hashlib.sha256(key.encode()).hexdigest()}.streak", how_to_retry)
 
     def fits(completion: str) -> bool:
         return len(completion.encode(errors="replace")) <= BYTES_PER_TOKEN * settings.max_tokens
@@ -62,8 +63,8 @@ def forget_refusals(cache: Path) -> None:
 class _Streak:
     """The papers in a row on which the teacher was of no use. Refusals are counted from night to night."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.Lock()
+    def __init__(self, path: Path, how_to_retry: str) -> None:
+        self._path, self._how_to_retry, self._lock = path, how_to_retry, threading.Lock()
         self.over = False
         self._refusals = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
         self._failures: list[str] = []  # a request that failed was not paid for, and may work tomorrow
@@ -79,11 +80,14 @@ class _Streak:
     def check(self) -> None:
         if self.over:
             raise TeacherStoppedError("The training was stopped.")
-        for reasons, what in ((self._refusals, "its traces were refused"), (self._failures, "its requests failed")):
+        for reasons, what, then in (
+            (self._refusals, "its traces were refused", self._how_to_retry),
+            (self._failures, "its requests failed", "The next training asks it again."),
+        ):
             if len(reasons) >= REFUSED_IN_A_ROW:
                 ((commonest, _),) = Counter(reasons[:REFUSED_IN_A_ROW]).most_common(1)
                 raise TeacherStoppedError(
-                    f"It was given up after {what} on {REFUSED_IN_A_ROW} papers in a row: {commonest}."
+                    f"It was given up after {what} on {REFUSED_IN_A_ROW} papers in a row: {commonest}. {then}"
                 )
 
 

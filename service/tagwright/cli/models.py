@@ -1,18 +1,24 @@
 """`models`."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
 from tagwright.cli.common import json_option, open_workspace, print_json, review_option, say
 from tagwright.cli.scores import comparison_lines
+from tagwright.cli.tables import table_lines
 from tagwright.cli.teacher import TEACHER_HINT
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
 
 if TYPE_CHECKING:
+    from tagwright.retraining.card_text import Curve
     from tagwright.retraining.versions import Models, ModelVersion
     from tagwright.store.models import Action
+    from tagwright_training.adapters import Card
+
+_BARS = "▁▂▃▄▅▆▇█"
 
 
 @click.group(invoke_without_command=True)
@@ -54,8 +60,8 @@ def show(version: str, review_name: str | None, as_json: bool) -> None:
         print_json(found)
         return
     say(_line(found))
-    for name, value in found.card.model_dump(exclude={"seen", "traces", "recipe"}).items() if found.card else ():
-        say(f"  {name}: {value}")
+    for line in _card_lines(found.card) if found.card else ():
+        say(f"  {line}".rstrip())
     for line in (*comparison_lines(found.scores), found.scores.reason) if found.scores else ():
         say(line)
 
@@ -125,11 +131,34 @@ def _show(overview: "Models") -> None:
         say(TEACHER_HINT.format(overview.teacher.could_teach))
 
 
+def _card_lines(card: "Card") -> Iterator[str]:
+    from tagwright.retraining import card_text
+
+    plain = {"base_model", "scheme_name", "scheme_version", "prompt_version", "data_hash", "papers", "libraries"}
+    for name, value in card.model_dump(include=plain if card.curves else {*plain, "training"}).items():
+        listed = ", ".join(f"{key} {each}" for key, each in value.items()) if isinstance(value, dict) else value
+        yield f"{name}: {listed}"
+    yield from (*card_text.data_notes(card), *card_text.warnings(card))
+    if card.stages:
+        yield from ("", card_text.stages_basis(card))
+        yield from table_lines(
+            [(card_text.stage_name(each), f"{each.micro_f1:.2f}", "kept" * each.chosen) for each in card.stages]
+        )
+    if curves := card_text.curves(card):
+        yield ""
+        yield from table_lines([(each.title, _sparkline(each), each.summary) for each in curves])
+
+
+def _sparkline(curve: "Curve") -> str:
+    return "".join(_BARS[round(curve.height(value) * (len(_BARS) - 1))] for _, value in curve.points)
+
+
 def _line(version: "ModelVersion") -> str:
+    from tagwright.retraining.card_text import learnt_from
+
     parts = [f"{'*' if version.current else ' '} {version.id}"]
     if card := version.card:
-        learnt = card.papers.get("train", 0) + card.papers.get("validation", 0)
-        parts += [f"{card.created.astimezone():%Y-%m-%d %H:%M}", f"from {counted(learnt, 'paper')}"]
+        parts += [f"{card.created.astimezone():%Y-%m-%d %H:%M}", f"from {learnt_from(card)}"]
     if scores := version.scores:
         if pooled := scores.overall.scores["candidate"].pooled:
             parts.append(f"micro-F1 {pooled.metrics['micro_f1'].value:.2f} on {pooled.papers} held out")

@@ -30,6 +30,7 @@ from tagwright_training.teachers import EngineTeacher
 from tagwright_training.traces import Taught
 
 _USUAL_REPLY = 1500  # tokens, hidden thinking included
+_AGAIN = "Allow it again, on the Models page or with `tagwright teacher allow`, for another try."
 
 
 class Teaching(BaseModel):
@@ -141,7 +142,7 @@ def for_training(
 
     teacher = EngineTeacher(settings.model, engine, optional=True)
     sent = cache(lambda: language.log.add_teacher(key, settings.identity))  # once is enough
-    return teach(fitted, _traces(config), teacher, _cache(workspace), report, sent)
+    return teach(fitted, _traces(config), teacher, _cache(workspace), report, sent, _AGAIN)
 
 
 def _candidate(config: Config) -> LlmSettings | None:

@@ -12,7 +12,7 @@ from filelock import Timeout
 
 from tagwright.domain.review import Review
 from tagwright.errors import Conflict
-from tagwright.retraining import dataset, scoring, teaching, versions
+from tagwright.retraining import card_text, dataset, scoring, teaching, versions
 from tagwright.retraining.dataset import Dataset
 from tagwright.store import models, reviews, trainings
 from tagwright.store.trainings import Cause, Outcome, Training
@@ -260,9 +260,9 @@ class _Run:
             return self.finish("skipped", f"Nothing has changed since version {version.id}, which is in use.")
         decision, rival = scoring.judge(workspace, review, version, self._progress("gate"))
         version.record_scores(decision)
-        papers = counted(sum(version.card.papers.get(part, 0) for part in ("train", "validation")), "paper")
+        papers = card_text.learnt_from(version.card)
         account = f"Version {version.id} learnt from {papers} and was set against {rival.name}. {decision.reason}"
-        account = f"{account} {version.card.teacher_warning}".strip()
+        account = " ".join([account, *card_text.warnings(version.card)])
         with db.transaction():
             self.heed()
             self.note(decision=decision.model_dump_json())
