@@ -4,13 +4,14 @@ import threading
 
 import pytest
 import tomlkit
-from playwright.sync_api import expect
 
 from support import tiny_model
-from support.browser import both_browsers, browser, tab, visit  # noqa: F401
+from support.browser import both_browsers, expect
 from support.commands import as_json, tagwright
 from support.providers import OpenAi
 from support.scripted_host import current
+from tagwright_training.host.service import Host
+from tagwright_training.host.settings import HostSettings
 
 
 def press(page, name):
@@ -38,8 +39,11 @@ class TestWithARealModel:
         training = {"preset": "cpu", "validation_share": 0, "recipe": recipe, "gate": {"min_papers": 9}}
         laptop.checked_papers(24)
         laptop.checked_papers(9, held_out=True)
-        laptop.configure(tomlkit.dumps({"training": training}))
-        return laptop
+        with Host(tmp_path / "host", HostSettings(port=0, base_model=str(tiny))) as host:
+            laptop.home.save_secret("host_token", host.token_file.read_text())
+            brief = {"temperature": 0, "max_tokens": 24}
+            laptop.configure(tomlkit.dumps({"llm": brief, "training": {**training, "host": host.url}}))
+            yield laptop
 
     def test_training_the_gate_rolling_back_and_promoting(self, lab, visit):
         page = open_models(visit)
@@ -65,7 +69,7 @@ class TestWithARealModel:
         assert all(words in printed for words in ("After SFT", "After 2 steps of RL", "kept", "SFT loss", "█"))
 
         press(page, "Roll back")
-        expect(page.get_by_text("The quick engine answers animal")).to_be_visible()
+        expect(page.get_by_role("heading", name="current")).to_have_count(0)
         assert current(lab) is None
         press(page, "Use this version")
         expect(page.get_by_text(f"with version {version['id'][:8]}")).to_be_visible()
