@@ -226,7 +226,7 @@ def test_a_version_is_put_to_use_and_rolled_back(lab, visit):
     models.record(lab.workspace.db, lab.review_id, "promote", older, lab.time)
     page = visit("models")
     page.on("dialog", lambda dialog: dialog.accept())
-    expect(page.get_by_role("region", name=newer[:8])).to_contain_text("1.00 (1.00 to 1.00)")
+    expect(page.get_by_role("region", name=newer[:8])).to_contain_text("1.00 (0.86 to 1.00)")
     for button, current in (("Use this version", newer), ("Roll back", older)):
         page.get_by_role("button", name=button).click()
         expect(page.get_by_role("heading", name="current")).to_contain_text(current[:8])

@@ -18,6 +18,7 @@ from tagwright_training.models import chat_ids, load_tokenizer, load_trainable, 
 from tagwright_training.rewards import Earned, earned, overlong_penalty
 from tagwright_training.run import Log, Run
 from tagwright_training.stage import Report, common_settings, save_adapter, train
+from tagwright_training.steps import all_steps, epoch_steps
 from tagwright_training.validation import validate
 
 
@@ -43,11 +44,11 @@ def rl_trainer(run: Run) -> Any:
         rewards.__name__ = name
         return rewards
 
-    per_step = rl.papers_per_step * PartialState(cpu=not on_gpu()).num_processes
-    epoch = math.ceil(len(lessons) / per_step)
+    processes = PartialState(cpu=not on_gpu()).num_processes
+    epoch, per_step = epoch_steps(rl, len(lessons), processes), rl.papers_per_step * processes
     # trl drops a last batch that is not full, and with it every paper of a very small set.
     rows = [{"prompt": each.rl_prompt, "paper": each.paper_id} for each in islice(cycle(lessons), epoch * per_step)]
-    steps = min(epoch * rl.epochs, rl.max_steps or epoch * rl.epochs)
+    steps = all_steps(rl, len(lessons), processes)
     prompts = {lesson.paper_id: chat_ids(tokenizer, lesson.rl_prompt) for lesson in lessons}
     model = load_trainable(recipe, run.folder / "sft" if "sft" in run.stages else None)
     at_once = rl.num_generations if shares_openings(model) else 1

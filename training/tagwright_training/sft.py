@@ -1,6 +1,5 @@
 """Supervised fine-tuning on reasoning traces."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from tagwright_training.lessons import Lesson
 from tagwright_training.models import chat_ids, cpu_has_bf16, load_tokenizer, load_trainable, on_gpu, opening
 from tagwright_training.run import Log, Run
 from tagwright_training.stage import Report, common_settings, train
+from tagwright_training.steps import all_steps, epoch_steps
 from tagwright_training.validation import validate
 
 
@@ -32,8 +32,8 @@ def sft_trainer(run: Run) -> Any:
     lessons = [lesson for lesson in traced if lesson.part == "train"]
     validation = [lesson for lesson in traced if lesson.part == "validation"]
     sft = recipe.sft
-    epoch = math.ceil(len(lessons) / (sft.papers_per_step * PartialState(cpu=not on_gpu()).num_processes))
-    steps = max(epoch, min(epoch * sft.epochs, sft.max_steps or epoch * sft.epochs))
+    processes = PartialState(cpu=not on_gpu()).num_processes
+    epoch, steps = (count(sft, len(lessons), processes) for count in (epoch_steps, all_steps))
     model = load_trainable(recipe)
     at_once = sft.papers_per_step if sft.together and shares_openings(model) else 1
     settings = common_settings(recipe, run.folder / "sft", at_once)

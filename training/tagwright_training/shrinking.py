@@ -23,7 +23,10 @@ class Smaller:
 
 
 def shrink(snapshot: Snapshot, recipe: Recipe, lessons: list[Lesson], in_rl: bool) -> Smaller | None:
-    """A smaller group while that costs little, then shorter prompts, then the smallest group. None if all are spent."""
+    """What costs little first, then shorter prompts, then the smallest group. None if all are spent."""
+    if not in_rl and recipe.sft.together and recipe.sft.papers_per_step > 1:
+        apart = recipe.model_copy(update={"sft": recipe.sft.model_copy(update={"together": False})})
+        return Smaller(apart, lessons, f"one paper at a time in place of {recipe.sft.papers_per_step}")
     group = recipe.rl.num_generations
     if in_rl and group > _USEFUL_GROUP:
         return _with_group(recipe, lessons, max(_USEFUL_GROUP, group // 2))

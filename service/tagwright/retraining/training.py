@@ -202,7 +202,8 @@ class _Run:
         if too_little and (version := self._usable(last)):
             # The cap may have been raised since. If no trace is new, the host gives the same version back.
             may_teach_more = connected and version.card.teacher_warning
-            if self._awaits_gate(version, data) if nightly else not may_teach_more:
+            judge_again = self._awaits_gate(version, data) if nightly else not may_teach_more
+            if judge_again:
                 return self.note(version_id=last)
         if nightly and too_little:
             changed = f"{counted(new, 'paper')} new or changed since the last training"
