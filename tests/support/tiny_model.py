@@ -44,7 +44,7 @@ def settings(model, **changes):
         "base_model": str(model),
         "processes": 1,
         "max_prompt_tokens": 4000,
-        "lora": {"r": 32, "alpha": 64, "dropout": 0.0, "top_layers": None},
+        "lora": {"r": 32, "alpha": 64, "dropout": 0.0, "top_layers": 2},
         "traces": {"max_tokens": 64, "quote_words": 12, "from_key_word": False},
         "sft": {"learning_rate": 3e-3, "epochs": 4, "papers_per_step": 1, "checkpoint_steps": 24, "bf16_on_cpu": False},
         "rl": {"max_steps": 2, "max_completion_tokens": 40, "temperature": 0.6, "validations": 1},

@@ -8,6 +8,7 @@ import tomlkit
 from support import tiny_model
 from support.browser import both_browsers, expect
 from support.commands import as_json, tagwright
+from support.connected import right_reply
 from support.providers import OpenAi
 from support.scripted_host import current
 from tagwright_training.host.service import Host
@@ -79,7 +80,7 @@ class TestWithARealModel:
 @both_browsers
 def test_cancelling_consenting_and_a_server_that_is_down(lab, host, visit):
     lab.checked_papers(1)
-    with OpenAi("OK") as server:
+    with OpenAi(right_reply) as server:
         named = ["--provider", "openai", "--url", server.url, "--model", server.model]
         tagwright("llm", "connect", *named, "--yes", "--key-stdin", answers=server.key)
         lab.workspace.take_up_config()
