@@ -1,5 +1,5 @@
 // What a preview found: papers and values to settle, conflicts, and what would be recorded.
-import { button, counted, element, get } from "./common.js";
+import { button, counted, element } from "./common.js";
 import { bullets, dropDown, muted } from "./forms.js";
 import { section } from "./import_columns.js";
 
@@ -86,12 +86,11 @@ function madeChoices(page, papers) {
   ];
 }
 
-export async function findingSections({ report, values, by_field: byField }, page) {
+export function findingSections({ report, values, by_field: byField }, papers, page) {
   if (!report) return [];
   const total = Object.values(byField).reduce((sum, count) => sum + count, 0);
   const rows = [...report.doubtful, ...report.unmatched];
   const unknown = [...report.unknown_values, ...report.unreadable_values];
-  const { papers } = await get(`/reviews/${page.review}/papers?limit=10000`);
   const keys = new Map(papers.map(({ key, title }) => [`${title} [${key}]`, key]));
   const titles = new Map(papers.map(({ key, title }) => [key, title]));
   const byAuthors = report.matched.filter((each) => each.by.startsWith("author"));

@@ -18,6 +18,7 @@ export async function importer(container, label, { listsValues = true } = {}) {
   const blank = () => ({ files: [], tags: false, mapping: null, encoding: "", coder: "" });
   let choices = JSON.parse(localStorage.getItem(key)) ?? blank();
   let [shown, asked] = [null, null]; // the preview, and the request that it answers
+  let [turns, isWaiting] = [0, false];
   const [sources, findings, bar] = [element("div"), element("div"), element("div", { className: "action-bar", hidden: true })];
   const problem = element("p", { className: "refusal", role: "alert" });
   const report = (message) => (problem.textContent = message);
@@ -27,7 +28,6 @@ export async function importer(container, label, { listsValues = true } = {}) {
 
   const page = {
     scheme,
-    review,
     listsValues,
     opened: new Map(),
     // The mapping, to be changed. The preview is then out of date, and nothing can be recorded until it is renewed.
@@ -46,26 +46,26 @@ export async function importer(container, label, { listsValues = true } = {}) {
 
   async function preview(more = {}) {
     save();
-    const sent = JSON.stringify(request());
-    const isLatest = () => sent === JSON.stringify(request());
+    const [sent, turn] = [structuredClone(request()), ++turns];
     report("");
     drawSources();
-    drawBar("Reading…");
-    findings.inert = true;
+    findings.inert = isWaiting = true;
+    drawBar();
     try {
-      const answer = isBegun() ? await post(`${path}/preview`, { ...request(), ...more }) : null;
-      if (!isLatest()) return; // the choices have moved on
-      if (more.mapping_upload) choices.mapping = answer.mapping;
-      [shown, asked] = [answer, JSON.stringify(request())];
+      const answer = isBegun() ? await post(`${path}/preview`, { ...sent, ...more }) : null;
+      const { papers } = answer ? await get(`/reviews/${review}/papers?limit=10000`) : {};
+      if (turn !== turns) return; // a later one is under way
+      if (more.mapping_upload) sent.mapping = choices.mapping = answer.mapping;
+      [shown, asked] = [answer, JSON.stringify(sent)];
       drawSources();
-      fill(findings, shown ? [summary(shown), ...columnSections(shown, page), ...(await findingSections(shown, page)), options()] : []);
+      fill(findings, shown ? [summary(shown), ...columnSections(shown, page), ...findingSections(shown, papers, page), options()] : []);
     } catch (error) {
+      if (turn !== turns) return;
       asked = null;
       report(error.message);
-    } finally {
-      findings.inert = false;
-      changed();
     }
+    findings.inert = isWaiting = false;
+    changed();
   }
 
   async function record() {
@@ -87,14 +87,14 @@ export async function importer(container, label, { listsValues = true } = {}) {
     return preview();
   }
 
-  function drawBar(waiting) {
-    const isCurrent = !waiting && shown && asked === JSON.stringify(request());
+  function drawBar() {
+    const isCurrent = !isWaiting && shown && asked === JSON.stringify(request());
     const count = isCurrent && shown.report?.recorded;
     const go = count
       ? button(`Record ${counted(count, "value")}`, () => busy(go, record, report), { className: "primary" })
-      : button("Update the preview", () => preview(), { className: isCurrent ? "" : "primary", disabled: Boolean(waiting) });
-    const state = waiting ?? (count ? "Nothing is recorded until you confirm." : isCurrent ? "There is nothing to record as it stands." : "The preview does not show your latest choices yet.");
-    const isStuck = !waiting && asked === null;
+      : button("Update the preview", () => preview(), { className: isCurrent ? "" : "primary", disabled: isWaiting });
+    const state = isWaiting ? "Reading…" : (count ? "Nothing is recorded until you confirm." : isCurrent ? "There is nothing to record as it stands." : "The preview does not show your latest choices yet.");
+    const isStuck = !isWaiting && asked === null;
     bar.hidden = !isBegun();
     fill(bar, element("span", { className: "muted", role: "status" }, isStuck ? "There is no preview." : state),
       element("span", { className: "buttons" },
@@ -103,10 +103,11 @@ export async function importer(container, label, { listsValues = true } = {}) {
       problem);
   }
 
+  const picker = filePicker({ label, accept: ".xlsx,.xls,.ods,.csv,.tsv,.txt,.jsonl", formats: "Excel, ODS, CSV or TSV", multiple: true,
+    // A file of the same name is a mended version, and takes its place.
+    onupload: (file) => begin({ tags: false, files: [...choices.files.filter((each) => each.name !== file.name), file] }) });
+
   function drawSources() {
-    const picker = filePicker({ label: choices.files.length ? "Add a file" : label, accept: ".xlsx,.xls,.ods,.csv,.tsv,.txt,.jsonl", formats: "Excel, ODS, CSV or TSV", multiple: true,
-      // A file of the same name is a mended version, and takes its place.
-      onupload: (file) => begin({ tags: false, files: [...choices.files.filter((each) => each.name !== file.name), file] }) });
     const chosen = choices.files.map((file) => element("span", { className: "buttons" }, element("b", { dir: "auto" }, file.name),
       button("Remove", () => begin({ files: choices.files.filter((each) => each !== file) }), { ariaLabel: `Remove ${file.name}` })));
     const chooseSheet = (sheet) => {
