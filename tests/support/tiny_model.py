@@ -16,6 +16,13 @@ ANIMALS = ("mouse", "zebrafish", "macaque")
 SCHEME = Scheme.model_validate(
     {"name": "Animals", "fields": [{"name": "animal", "kind": "single", "labels": [{"name": n} for n in ANIMALS]}]}
 )
+_PUBLISHED_RL = {
+    "learning_rate": 1e-5,
+    "papers_per_step": 1,
+    "updates_per_step": 2,
+    "clip_high": 0.28,
+    "dynamic_sampling": 3,
+}
 _FILLER = ("sleep", "memory", "growth", "vision", "diet", "stress", "ageing", "pain")
 
 
@@ -45,9 +52,9 @@ def settings(model, **changes):
         "processes": 1,
         "max_prompt_tokens": 4000,
         "lora": {"r": 32, "alpha": 64, "dropout": 0.0, "top_layers": 2},
-        "traces": {"max_tokens": 64, "quote_words": 12, "from_key_word": False},
+        "traces": {"max_tokens": 64, "quote_words": 12, "from_key_word": False, "drills": 0},
         "sft": {"learning_rate": 3e-3, "epochs": 4, "papers_per_step": 1, "checkpoint_steps": 24, "bf16_on_cpu": False},
-        "rl": {"max_steps": 2, "max_completion_tokens": 40, "temperature": 0.6, "validations": 1},
+        "rl": {"max_steps": 2, "max_completion_tokens": 40, "temperature": 0.6, "validations": 1, **_PUBLISHED_RL},
     }
     for key, value in changes.items():
         chosen[key] = {**chosen.get(key, {}), **value} if isinstance(value, dict) else value

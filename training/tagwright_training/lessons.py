@@ -1,5 +1,6 @@
 """From a snapshot to prompts and targets that fit the model. Needs no torch, and so no GPU."""
 
+import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from pydantic import BaseModel
 from tagwright_core.engines.llm.prompt import Message, build_messages
 from tagwright_core.engines.llm.relevance import shorten
 from tagwright_core.paper import Paper
+from tagwright_training.drills import Drill, Drills
 from tagwright_training.errors import TrainingError
 from tagwright_training.hub import context_length, token_counter
 from tagwright_training.key_words import KeyWords
@@ -32,6 +34,7 @@ class Lesson(BaseModel):
     rl_prompt: list[Message]
     sft_prompt: list[Message] = []
     completion: str = ""  # empty where nothing is settled
+    drills: list[Drill] = []
     kind: TraceKind | None = None
     shortened: bool = False
     refusal: str = ""  # why none of the teacher's traces was used
@@ -76,6 +79,7 @@ def make_lessons(
     scheme, count = snapshot.scheme, token_counter(recipe.base_model)
     fit = _fitter(snapshot, recipe, count)
     key_words = KeyWords(scheme.fields, snapshot.entries("train")) if recipe.traces.from_key_word else None
+    drills = key_words and Drills(scheme.fields, snapshot.entries("train"), key_words, recipe.traces.quote_words)
 
     def fits(completion: str) -> bool:
         return count(completion) <= recipe.traces.max_tokens
@@ -90,6 +94,8 @@ def make_lessons(
             made.sft_prompt = build_messages(paper, scheme, fields)
             made.completion, made.kind = trace.completion, trace.kind
             made.refusal, made.unasked = trace.refusal, trace.unasked
+            if drills and entry.part == "train":
+                made.drills = drills.draw(recipe.traces.drills, random.Random(f"{recipe.seed} {paper.id}"))
         return made
 
     return side_by_side(lesson, snapshot.entries("train", "validation"), _TEACHER_REQUESTS, report)

@@ -33,6 +33,14 @@ class Traces(_Settings):
     quote_words: int = Field(default=40, ge=4)
     # Such a quote begins at the word that best tells its label.
     from_key_word: bool = False
+    # How many such quotes, of any training paper, follow each trace to teach their labels.
+    drills: int = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.drills and not self.from_key_word:
+            raise ValueError("drills teach quotes that begin at a key word; set from_key_word, or drills to 0")
+        return self
 
 
 class Sft(_Settings):
@@ -123,15 +131,15 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "max_prompt_tokens": 1536,
         "activation_checkpointing": False,
         "lora": {"r": 16, "alpha": 32, "dropout": 0, "targets": (*_ATTENTION, *_FEED_FORWARD), "top_layers": 15},
-        "traces": {"attempts": 0, "max_tokens": 512, "quote_words": 5, "from_key_word": True},
+        "traces": {"attempts": 0, "max_tokens": 512, "quote_words": 5, "from_key_word": True, "drills": 8},
         "sft": {
-            "learning_rate": 1e-3,
+            "learning_rate": 1.5e-3,
             "schedule": "linear",
-            "epochs": 2,
+            "epochs": 1,
             "max_steps": None,
             "papers_per_step": 2,
             "together": True,
-            "checkpoint_steps": 30,
+            "checkpoint_steps": 15,
         },
         "rl": {"num_generations": 4, "max_steps": 10, "max_completion_tokens": 160, "checkpoint_steps": 1},
         "rewards": {"match": "jaccard"},

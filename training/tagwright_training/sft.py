@@ -67,10 +67,16 @@ def sft_trainer(run: Run) -> Any:
 def _dataset(tokenizer: Any, lessons: Sequence[Lesson]) -> Any:
     """Completions bypass the chat template, since Qwen3's rewrites them and can lose part of the reasoning."""
     rows, opened = [], opening(tokenizer)
+
+    def encode(text: str) -> list[int]:
+        return list(tokenizer.encode(text, add_special_tokens=False))
+
     for lesson in lessons:
-        prompt = chat_ids(tokenizer, lesson.sft_prompt)
-        rest = lesson.completion.removeprefix(opened)
-        completion = [*tokenizer.encode(rest, add_special_tokens=False), tokenizer.eos_token_id]
-        mask = [0] * len(prompt) + [1] * len(completion)
-        rows.append({"input_ids": [*prompt, *completion], "completion_mask": mask})
+        completion = [*encode(lesson.completion.removeprefix(opened)), tokenizer.eos_token_id]
+        parts = [(chat_ids(tokenizer, lesson.sft_prompt), 0), (completion, 1)]
+        # Drills come after the end of the answer, which therefore neither sees them nor learns to go on.
+        for place, (given, taught) in enumerate(lesson.drills):
+            parts += [(encode(("\n" if place else "<think>\n") + given), 0), (encode(taught), 1)]
+        mask = [is_taught for ids, is_taught in parts for _ in ids]
+        rows.append({"input_ids": [token for ids, _ in parts for token in ids], "completion_mask": mask})
     return Dataset.from_list(rows)

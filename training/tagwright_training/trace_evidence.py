@@ -68,12 +68,20 @@ def _lines_from_key_words(
     """The best told label comes first, since a small model often stops after one."""
     told = []
     for label in labels:
-        passages = peoples_quotes(entry, field, label) or _passages(entry, field, label)
-        strength, quote = key_words.best_quote(field.name, label, passages, most_words)
+        strength, quote = key_words.best_quote(field.name, label, passages_for(entry, field, label), most_words)
         found = find_quote(entry.example.paper, quote)
-        # After the ellipsis the word is the same token as in the paper, which it is not after a quotation mark.
-        told.append((strength, evidence_line(field.name, label, f"… {found.quote}" if found else "")))
+        told.append((strength, key_word_line(field.name, label, found.quote if found else "")))
     return [line for _, line in sorted(told, key=lambda each: -each[0])]
+
+
+def key_word_line(field: str, label: str, quote: str) -> str:
+    """After the ellipsis the first word is the same token as in the paper, which it is not after a quotation mark."""
+    return evidence_line(field, label, quote and f"… {quote}")
+
+
+def passages_for(entry: Entry, field: Field, label: str) -> list[str]:
+    """People's own, or else the suggested ones."""
+    return peoples_quotes(entry, field, label) or _passages(entry, field, label)
 
 
 def _passages(entry: Entry, field: Field, label: str) -> list[str]:
