@@ -22,6 +22,7 @@ _PUBLISHED_RL = {
     "updates_per_step": 2,
     "clip_high": 0.28,
     "dynamic_sampling": 3,
+    "num_generations": 4,
 }
 _FILLER = ("sleep", "memory", "growth", "vision", "diet", "stress", "ageing", "pain")
 

@@ -1,7 +1,7 @@
 """Practice in naming the label that goes with a short quote.
 
-In a trace that choice is one token of fifty, after a whole paper. A very small model learns from a hundred traces to find
-the right words, and then still gives the commonest label. A drill teaches the same choice in a line.
+In a trace that choice is one token of fifty, after a whole paper. A very small model learns from a hundred traces to
+find the right words, and then still gives the commonest label. A drill teaches the same choice in a line.
 """
 
 import random

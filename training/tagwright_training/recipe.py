@@ -69,8 +69,6 @@ class Rl(_Settings):
     temperature: float = Field(default=1.0, gt=0)
     clip_low: float = Field(default=0.2, gt=0, lt=1)
     clip_high: float = Field(default=0.28, gt=0)
-    # By whose spread advantages are divided. By the group's, a paper whose answers differ by a trifle counts in full.
-    scale_rewards: Literal["group", "batch"] = "group"
     updates_per_step: int = Field(default=2, ge=1)
     # The penalty grows from 0 to 1 over this last share of max_completion_tokens. 0 turns it off.
     overlong_share: float = Field(default=0.2, ge=0, le=1)
@@ -141,7 +139,19 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
             "together": True,
             "checkpoint_steps": 15,
         },
-        "rl": {"num_generations": 4, "max_steps": 10, "max_completion_tokens": 160, "checkpoint_steps": 1},
+        "rl": {
+            "learning_rate": 2e-4,
+            "num_generations": 6,
+            "papers_per_step": 4,
+            "max_steps": 6,
+            "max_completion_tokens": 160,
+            "temperature": 0.8,
+            "updates_per_step": 1,
+            "clip_high": 0.2,
+            "dynamic_sampling": 1,
+            "checkpoint_steps": 1,
+            "validations": 2,
+        },
         "rewards": {"match": "jaccard"},
     },
 }

@@ -64,7 +64,6 @@ def rl_trainer(run: Run) -> Any:
         save_steps=rl.checkpoint_steps * rl.updates_per_step,
         epsilon=rl.clip_low,
         epsilon_high=rl.clip_high,
-        scale_rewards=rl.scale_rewards,
         disable_dropout=True,  # or the clipped ratio would measure noise
         temperature=rl.temperature,
         max_completion_length=rl.max_completion_tokens,
