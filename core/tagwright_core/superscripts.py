@@ -38,6 +38,11 @@ def lowered(text: str, before: str) -> str:
     return text.translate(_LOWERED) if before[-1:].isdecimal() else text
 
 
+def fraction(above: str, below: str) -> str:
+    """On one line, so that a half is not 12. The space keeps it from a whole number before it."""
+    return " " + "/".join(part if part.isalnum() else f"({part})" for part in (above.strip(), below.strip()))
+
+
 def flattened(text: str) -> str:
     """The same length, with nothing raised."""
     return text.translate(_DOWN)

@@ -37,6 +37,18 @@ def test_html_keeps_raised_type_and_spanned_cells_and_loses_hidden_words(tmp_pat
     assert results_of(read(path)) == f"{SHOWN}\n\n{TABLE}"
 
 
+def test_a_fraction_in_mathml_and_type_raised_by_a_class_join_no_number(tmp_path):
+    half = "<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>"
+    (page := tmp_path / "p.html").write_text(
+        f'<html><h1>{TITLE}</h1><h2>Results</h2><p>We saw 10<span class="sup">3</span> in 4{half} days.</p></html>'
+    )
+    (xml := tmp_path / "p.xml").write_text(
+        JATS.replace("4 x\n", f"4<inline-formula>{half}</inline-formula> x "), "utf-8"
+    )
+    assert results_of(read(page)) == "We saw 10³ in 4 1/2 days."
+    assert "birds in 4 1/2 x 10⁻⁵" in read(xml).sections[1].text
+
+
 def test_docx_keeps_raised_type_and_loses_hidden_words(tmp_path):
     document = docx.Document()
     document.add_heading(TITLE, 0)

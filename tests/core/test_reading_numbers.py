@@ -32,6 +32,12 @@ def test_raised_type_joins_no_number(tmp_path, tag):
     assert (evidence.quote, len(evidence.places[0].rects)) == ("tube held 4 x 10⁶/ml", 1)
 
 
+def test_a_paragraph_that_is_thick_with_statistics_is_no_formula(tmp_path):
+    results = "Counts rose (M = 3.2, SD = 1.1; t(9) = 2.1, p = .04, d = 0.4; OR = 1.2, 95% CI 1.0 to 1.5)."
+    story = around(para(PROSE), para("p(y | x) = a f(x) + b g(x, z)", leftIndent=150, spaceBefore=8), para(results))
+    assert results_of(read(typeset(tmp_path / "p.pdf", story))).split("\n\n") == [PROSE, results]
+
+
 def test_small_figures_on_the_line_are_not_raised(tmp_path):
     assert results(tmp_path, "We saw <font size=7>41</font> birds.")[1] == "We saw 41 birds."
 

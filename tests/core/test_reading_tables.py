@@ -51,6 +51,20 @@ def test_a_header_is_repeated_over_the_columns_that_it_spans(tmp_path):
     assert results_of(paper).endswith(markdown([spanned, *rows[1:]], headers=2))
 
 
+@pytest.mark.parametrize("sizes", [(2, 2), (3, 2, 1)])
+@pytest.mark.parametrize("place", ["MIDDLE", "TOP"])
+def test_a_label_that_is_centred_on_several_rows_is_given_to_each(tmp_path, sizes, place):
+    whole, drawn, style = [["Season", "Bird", "Seen", "Heard"]], [], [("VALIGN", (0, 0), (-1, -1), place)]
+    for season, size in zip(["Spring", "Summer", "Autumn"], sizes, strict=False):
+        style.append(("SPAN", (0, len(whole)), (0, len(whole) + size - 1)))
+        for at, bird in enumerate(["Sparrow", "Wren", "Robin"][:size]):
+            whole.append([season, bird, str(40 + len(whole)), str(len(whole))])
+            drawn.append(["" if at else season, *whole[-1][1:]])
+    table = Table([whole[0], *drawn], 70, style=style)
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE), caption(), table)))
+    assert results_of(paper).endswith(markdown(whole if place == "MIDDLE" else [whole[0], *drawn]))
+
+
 def test_a_table_that_goes_on_over_the_page_is_given_its_header_again(tmp_path):
     rest = [["Dogs", "4", "6", "0.52"], ["Ponds", "12", "11", "0.88"], ["Sheds", "30", "28", "0.90"]]
     story = around(caption(), numbers(), PageBreak(), Drawn(rest, [150, 90, 90, 70], rules="none"))

@@ -10,7 +10,7 @@ import numpy as np
 from tagwright_core.files import save_atomically
 from tagwright_core.paper import Paper, Section, WordBoxes
 
-READER_VERSION = 3  # raise it with any change to the text or boxes that a file gives
+READER_VERSION = 4  # raise it with any change to the text or boxes that a file gives
 
 _BOX = np.dtype([("span", "<i4", 2), ("page", "<i4"), ("rect", "<f4", 4)])
 

@@ -11,6 +11,7 @@ import numpy as np
 from tagwright_core.reading.blocks import Block, table_block
 from tagwright_core.reading.lines import Line
 from tagwright_core.reading.pages import Rule, Word
+from tagwright_core.reading.spanning import with_labels_repeated
 from tagwright_core.reading.spelling import Speller
 
 _NUMBER = re.compile(r"[^\w(\[]{0,3}\d[^A-Za-z]*([a-zKM]|to [^A-Za-z]*)?")
@@ -121,7 +122,7 @@ def grid_of(bands: list[list[Phrase]], rules: list[Rule]) -> Grid | None:
     header_rows = _header_rows(rows, ruled)
     for index in range(header_rows - 1):
         _spread(rows[index], rows[header_rows - 1], rules)
-    return Grid(rows, header_rows, by_rows)
+    return Grid(rows[:header_rows] + with_labels_repeated(rows[header_rows:]), header_rows, by_rows)
 
 
 def _gaps(edges: list[float], bands: list[list[Phrase]]) -> list[tuple[float, float]]:

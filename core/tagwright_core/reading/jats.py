@@ -8,7 +8,7 @@ from typing import Any
 from lxml import etree
 
 from tagwright_core.errors import ReadError
-from tagwright_core.superscripts import lowered, raised
+from tagwright_core.superscripts import fraction, lowered, raised
 
 START_BYTES = 16_384  # of a file, by which its kind is told
 
@@ -41,9 +41,11 @@ def plain_jats(content: bytes) -> bytes:
     etree.strip_elements(article, *_NOT_THE_PAPER, with_tail=False)
     for element in list(article.iter("sup", "sub", "msup", "break")):
         _replace(element, _spelt(element))
+    for element in reversed(article.xpath("//mfrac[count(*) = 2]")):
+        _replace(element, fraction(*map(_text, element)))
     for formula in list(article.iter("inline-formula")):
         shown = next(formula.iter("math"), formula)
-        _replace(formula, re.sub(r"(?s).*\\begin\{document\}|\\end\{document\}|\$", "", _text(shown)).strip())
+        _replace(formula, re.sub(r"(?s).*\\begin\{document\}|\\end\{document\}|\$", "", _text(shown)).rstrip())
     etree.strip_tags(article, *_INLINE)
     for path, tag in _RENAMED.items():
         for element in article.findall(path):

@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup, Tag
 from tagwright_core.reading.spelling import marked
 from tagwright_core.reading.symbols import as_shown
 from tagwright_core.reading.vocabulary import role_of
-from tagwright_core.superscripts import lowered, raised
+from tagwright_core.superscripts import fraction, lowered, raised
 
 _SITE = "nav, aside, footer, button, script, style, dialog, [role=navigation], [role=banner]"
 _INLINE = [
@@ -110,6 +110,9 @@ def _flatten(page: BeautifulSoup) -> None:
         if text.strip():
             spell = lowered if element.name == "sub" else raised
             element.replace_with(text.replace(text.strip(), spell(text.strip(), before)))
+    for element in reversed(page.find_all("mfrac")):
+        if len(parts := element.find_all(True, recursive=False)) == 2:
+            element.replace_with(fraction(*(part.get_text() for part in parts)))
     for element in page.find_all(_INLINE):
         if not element.find(["p", "div", "table"]):
             element.unwrap()
@@ -117,7 +120,10 @@ def _flatten(page: BeautifulSoup) -> None:
 
 def _is_script(element: Tag) -> bool:
     is_exponent = element.parent is not None and element.parent.name == "msup" and element.find_previous_sibling()
-    return element.name in ("sup", "sub") or bool(is_exponent or _RAISED.search(str(element.get("style", ""))))
+    is_styled = _RAISED.search(str(element.get("style", ""))) or {"sup", "superscript"} & {
+        *element.get_attribute_list("class")
+    }
+    return element.name in ("sup", "sub") or bool(is_exponent or is_styled)
 
 
 def _text_before(element: Tag) -> str:

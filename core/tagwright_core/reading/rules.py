@@ -22,6 +22,7 @@ from tagwright_core.reading.vocabulary import TABLE_CAPTION, ends_sentence, is_i
 _NEAR = 60  # points from a table
 _MATHEMATICS = re.compile(r"[=∑∏∫∈≤≥√∂∇−|]|\(\d+\)$")
 _REAL_WORD = re.compile(r"[^\W\d_]{4,}")
+_TWO_WORDS = re.compile(r"[^\W\d_]{3} [^\W\d_]{3}")
 
 
 @dataclass
@@ -128,8 +129,8 @@ def _is_debris(piece: Piece, typography: Typography) -> bool:
         return False
     in_words = sum(map(len, _REAL_WORD.findall(piece.text)))
     digits = sum(letter.isdigit() for letter in piece.text)
-    if _MATHEMATICS.search(piece.text) and in_words < 0.25 * len(piece.text) and digits < 0.25 * len(piece.text):
-        return True
+    if _MATHEMATICS.search(piece.text) and max(in_words, digits) < 0.25 * len(piece.text):
+        return not _TWO_WORDS.search(piece.text)  # or it is a sentence that is thick with statistics
     if len(piece.text) < 3 and not digits:
         return True
     return piece.style.size < 0.6 * typography.body.size and not piece.is_table and piece.word_count < 6
