@@ -18,6 +18,8 @@ from tagwright_connector.items import Snapshot
 from tagwright_core.errors import TagwrightError
 
 _BATCH = 16
+# The quick engine refreshes 64 papers in about a second, and the pass that writes tags looks at every paper each time.
+_QUICK_BATCH, _QUICK_BATCHES_A_PASS = 64, 10
 Progress = Callable[[int, int], object]
 """Called with the papers done and the papers in all."""
 
@@ -115,9 +117,11 @@ def code_queue(
                 return
             total = done + len(due)
             progress(done, total)
-            tried |= {job.paper_id for job in due[:size]}
+            quick = all(job.reason == "refresh" for job in due) and not workspace.engines.language.of_review(review)
+            taken = due[: _QUICK_BATCH if quick else size]
+            tried |= {job.paper_id for job in taken}
             with _recording(workspace, review_id, "engine_problem"):
-                batch = code_batch(workspace, review, due[:size], advance, engine_problem)
+                batch = code_batch(workspace, review, taken, advance, engine_problem)
             if engine_problem := batch.engine_problem:
                 reviews.update(workspace.db, review_id, engine_problem=engine_problem)
                 report.problem = engine_problem
@@ -125,7 +129,9 @@ def code_queue(
                 model_is_back(workspace.db, review_id)
             report.coded += batch.coded
             report.failed += batch.failed
-            after_batch()
+            batches_left = (len(due) - 1) // len(taken)
+            if not quick or batches_left % _QUICK_BATCHES_A_PASS == 0:
+                after_batch()
 
 
 def sync(

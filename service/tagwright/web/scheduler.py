@@ -13,6 +13,7 @@ from tagwright.retraining.night import Night
 from tagwright.retraining.training import is_training
 from tagwright.screening.background import Background
 from tagwright.store import queue, reviews
+from tagwright.sync import learn
 from tagwright.sync.refresh import awaiting_model, queue_refresh
 from tagwright.sync.run import Report, code_queue, exchange
 from tagwright.workspace import Workspace
@@ -167,6 +168,7 @@ class Service:
             self._used_at = None
             with workspace.coding_lock:
                 workspace.rest()
+            learn.forget(workspace.db)
 
     def _attempt(self, step: str, review: Review, work: Callable[[Report], None]) -> bool:
         """Logs what was done, and a problem once when it begins rather than at every pass."""

@@ -85,6 +85,6 @@ def refresh_paper(service: Service, paper_id: int) -> PaperView:
     if not (paper.begun or stalled or holds.holding(db, paper.id)) and codings.is_out_of_date(
         db, review.id, paper.coding_id
     ):
-        queue.put(db, paper.id, "refresh")
+        queue.put_first(db, paper.id)
         service.hurry(paper.review_id)
     return paper_view(service.workspace.db, paper.id)
