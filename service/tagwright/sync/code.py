@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tagwright.domain import suggest
 from tagwright.domain.review import Review
 from tagwright.engines.base import Choice
-from tagwright.store import codings, freshness, papers, queue, reviews
+from tagwright.store import audits, codings, freshness, papers, queue, reviews
 from tagwright.store.freshness import Basis
 from tagwright.store.queue import Job
 from tagwright.store.states import editing, refresh_status
@@ -173,10 +173,10 @@ def _answers(
 
 
 def _nothing_to_do(workspace: Workspace, review: Review, text: Text) -> bool:
-    """Someone has begun a paper that was to be refreshed, or a file's bytes changed and its text did not."""
+    """A paper that was to be refreshed is now begun or under audit, or a file's bytes changed and its text did not."""
     paper = papers.inputs(workspace.db, text.job.paper_id)
     if text.job.reason == "refresh":
-        return bool(paper.begun)
+        return bool(paper.begun) or audits.is_frozen(workspace.db, paper.id)
     if text.job.reason != "changed" or paper.coding_id is None:
         return False
     record = codings.get(workspace.db, review, paper.coding_id)
@@ -190,7 +190,7 @@ def _store(workspace: Workspace, review: Review, text: Text, coding: Coding, bas
             return False
         _finish(workspace, text, input_digest)
         with editing(db, review, text.job.paper_id) as ledger:
-            if reason == "refresh" and ledger.begun:
+            if reason == "refresh" and (ledger.begun or audits.is_frozen(db, ledger.paper.id)):
                 return False
             coding_id = codings.add(db, review, coding, text.paper, text.reading, reason, basis, workspace.now())
             ledger.paper.coding_id = coding_id
