@@ -10,7 +10,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Annotated
@@ -107,5 +107,6 @@ def _folder(home: Home) -> Path:
 
 def _forget_old_uploads(home: Home) -> None:
     for each in _folder(home).iterdir():
-        if each.stat().st_mtime < time.time() - KEPT_HOURS * 3600:
-            shutil.rmtree(each, ignore_errors=True)
+        with suppress(OSError):  # it may be another upload's, which has just arrived
+            if each.stat().st_mtime < time.time() - KEPT_HOURS * 3600:
+                shutil.rmtree(each)

@@ -104,7 +104,7 @@ def read_codebook(service: Service, body: CodebookSource) -> Codebook:
 
 @router.route("POST", "/codebooks/file")
 def download_codebook(service: Service, body: CodebookFile) -> Download:
-    """A scheme as a file that reads back as the same scheme."""
+    """A scheme as a file. CSV has no room for its name, description and `appendices`."""
     scheme = _checked(body.scheme)
     return download(f"{scheme.name} codebook.{body.format}", partial(write_scheme, scheme=scheme))
 

@@ -82,9 +82,10 @@ export function codebookEditor(container, { storageKey, present = null, reviewId
     notices.scrollIntoView({ block: "nearest" });
   }
 
-  async function read(source, words) {
+  // `kept` has the settings for which a file has no room.
+  async function read(source, words, kept = {}) {
     const { scheme, warnings } = await post("/codebooks/read", { ...source, review_id: reviewId });
-    replaceWith(draftOf({ ...scheme, name: base?.scheme.name ?? scheme.name }, base?.scheme), words, warnings);
+    replaceWith(draftOf({ ...scheme, ...kept, name: base?.scheme.name ?? scheme.name }, base?.scheme), words, warnings);
   }
 
   function blank() {
@@ -95,7 +96,8 @@ export function codebookEditor(container, { storageKey, present = null, reviewId
 
   function ways(shipped) {
     let last = null; // the latest file or shipped scheme, which a taxonomy goes with
-    const open = (source, words) => read((last = source), words);
+    const open = (source, words, kept) => read((last = source), words, kept);
+    const settings = (name) => (draft && /\.[ct]sv$/i.test(name) ? { description: draft.description, appendices: draft.appendices } : {});
     const choice = (text, about, act) => {
       const control = button(text, () => busy(control, act));
       return element("p", { className: "way" }, control, element("span", { className: "muted" }, about));
@@ -109,7 +111,7 @@ export function codebookEditor(container, { storageKey, present = null, reviewId
       !base && choice("Write my own", "An empty form.", blank),
       base && muted("It takes the place of what the form holds. Nothing changes until you have seen the preview."),
       filePicker({ label: "Choose a codebook", accept: `${SHEETS},.toml,.yaml,.yml,.json`, formats: "Excel, CSV, TOML or YAML", largestMb: 5,
-        onupload: ({ id, name }) => open({ upload: id }, `The form now has the codebook in ${name}.`) }),
+        onupload: ({ id, name }) => open({ upload: id }, `The form now has the codebook in ${name}.`, settings(name)) }),
       !base && filePicker({ label: "Draft one from coded papers", accept: SHEETS, formats: "A sheet with a row for each paper",
         onupload: ({ id, name }) => read({ upload: id, draft: true }, `Drafted from ${name}. Remove what you do not need, and add definitions.`) }),
       element("details", { className: "entry" }, element("summary", {}, "A taxonomy for the codebook that you chose"),

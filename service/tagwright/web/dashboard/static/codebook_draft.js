@@ -66,7 +66,7 @@ function named(things, what) {
     if (!thing.name.trim()) throw new Refusal(`${what} has no name.`);
     const others = (list) => list.filter((name) => fold(name) !== fold(thing.name));
     const reused = others(was).find((name) => names.has(fold(name)));
-    if (reused) throw new Refusal(`“${reused}” becomes “${thing.name}”, so nothing else can take that name in the same change. Apply the one first.`);
+    if (reused) throw new Refusal(`“${reused}” becomes “${thing.name}”, so nothing else can take that name in the same change. Apply this one first, and reuse the name afterwards.`);
     // A name that is in use again, as when a merge is undone, no longer stands for this.
     const formerly = [...new Set([...(thing.formerly ?? []), ...others(was)])].filter((name) => fold(name) === fold(thing.name) || !names.has(fold(name)));
     const isTaken = filled.some((each) => each.ref !== ref && !each.id && fold(each.name) === thing.id);
