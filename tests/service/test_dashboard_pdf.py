@@ -4,6 +4,7 @@ import time
 
 import pypdfium2
 import pytest
+from PIL import Image
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak, Table
@@ -17,6 +18,7 @@ from tagwright.reviews.views.files import paper_files
 from tagwright.store import queue
 from tagwright.web.dashboard.pages.pdfs import PDFJS
 from tagwright_core.errors import ReadError
+from tagwright_core.paper import Paper
 
 needs_pdfjs = pytest.mark.skipif(not PDFJS.is_dir(), reason="pdf.js is fetched when the package is installed")
 SCHEME = scheme_with(n={"kind": "number"}, arms=None).model_copy(update={"appendices": True})
@@ -169,6 +171,28 @@ def test_the_text_is_shown_with_the_reason_where_the_pdf_cannot_be(lab, visit, t
         expect(page.locator("#check[aria-busy=false] #remark")).to_contain_text(reason)
         expect(page.locator("#text mark")).to_be_visible()
         assert page.locator("#pdf .page").count() == 0
+
+
+@needs_pdfjs
+def test_a_jpeg_2000_figure_is_drawn_under_the_policy_and_links_and_forms_are_dead(lab, visit, tmp_path):
+    Image.new("RGBA", (600, 100), "blue").save(tmp_path / "figure.pdf")
+    assert b"JPXDecode" in (tmp_path / "figure.pdf").read_bytes()
+    canvas = Canvas(str(tmp_path / "form.pdf"), pagesize=(600, 100))
+    canvas.drawString(50, 50, typeset.PROSE)
+    canvas.linkURL("http://localhost/", (40, 40, 200, 70))
+    canvas.acroForm.textfield(name="size", value="24", x=300, y=10)
+    canvas.save()
+    document = pypdfium2.PdfDocument(tmp_path / "figure.pdf")
+    document.import_pages(pypdfium2.PdfDocument(tmp_path / "form.pdf"))
+    document.save(tmp_path / "paper.pdf")
+    lab.workspace.reader.read = lambda path: Paper("", "Figure", CLOSING, source="rules")
+    with_files(lab, tmp_path / "paper.pdf")
+    page = visit("check")
+    expect(page.locator("#pdf .linkAnnotation a")).to_have_attribute("href", "")
+    expect(page.locator("#pdf .page.loading")).to_have_count(0)
+    assert page.locator("#pdf input").count() == 0
+    pixel = "canvas => [...canvas.getContext('2d').getImageData(50, 50, 1, 1).data]"
+    assert page.locator("#pdf canvas").first.evaluate(pixel) == [0, 0, 255, 255]
 
 
 def test_without_pdfjs_the_text_is_shown_with_the_reason(lab, visit, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ let typed = {};
 export function askWhyExcluded(paper, exclude) {
   const input = element("input", { required: true, maxLength: 200, dir: "auto", autocomplete: "off", value: typed.paperId === paper.id ? typed.reason : "" });
   input.oninput = () => (typed = { paperId: paper.id, reason: input.value });
-  const earlier = element("div", { className: "buttons", role: "group", ariaLabel: "Reasons given before" });
+  const earlier = element("div", { className: "buttons", role: "group", ariaLabel: "Usual reasons" });
   const onsubmit = () => exclude(input.value, () => void (typed = {}));
   const dialog = element(
     "dialog",
@@ -18,8 +18,8 @@ export function askWhyExcluded(paper, exclude) {
       element("h2", {}, "Exclude this paper"),
       element("p", { className: "muted" }, "It leaves every count and export, and the flow diagram lists it under its reason. Its labels are kept."),
       element("label", {}, "Reason", input),
-      element("div", { className: "buttons" }, element("button", { className: "primary" }, "Exclude"), button("Cancel", () => dialog.close())),
       earlier,
+      element("div", { className: "buttons" }, element("button", { className: "primary" }, "Exclude"), button("Cancel", () => dialog.close())),
     ),
   );
   document.body.append(dialog);

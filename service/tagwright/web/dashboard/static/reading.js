@@ -185,7 +185,7 @@ function listSections() {
 }
 
 byId("sections").onchange = ({ target }) => scrollTo(outline[target.selectedIndex - 1], true);
-byId("sections").onblur = ({ target }) => (target.selectedIndex = 0);
+byId("sections").onblur = byId("sections").onpointerdown = ({ target }) => (target.selectedIndex = 0);
 byId("file").onchange = ({ target }) => openFile(Number(target.value), null, true);
 
 function choose(name) {

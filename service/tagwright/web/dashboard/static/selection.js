@@ -64,7 +64,8 @@ const searchAgain = () => {
   showFound(0);
 };
 byId("find").oninput = searchAgain;
-changes.addEventListener("searchable", () => !found.length && !selected && byId("find").value && searchAgain());
+// Matches in the text stay under the person's hands; those in another PDF are of no more use.
+changes.addEventListener("searchable", () => byId("find").value && (found.length ? found[0].part.items : !selected) && searchAgain());
 byId("earlier").onclick = () => showFound(at - 1);
 byId("later").onclick = () => showFound(at + 1);
 byId("find").onkeydown = (event) => event.key === "Enter" && !event.isComposing ? showFound(at + (event.shiftKey ? -1 : 1)) : undefined;
