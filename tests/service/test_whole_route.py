@@ -35,9 +35,18 @@ def press(page, name):
     page.get_by_role("button", name=name).click()
 
 
+def type_over(box, text):
+    """In Firefox, Playwright's `fill` does not replace the value of a number box."""
+    box.press("ControlOrMeta+a")
+    box.press_sequentially(text)
+    expect(box).to_have_value(text)
+
+
 @both_browsers
 def test_a_folder_review_goes_from_the_start_page_to_the_methods_text(page, tmp_path):
-    papers = len(write_samples(tmp_path / "My review" / "Included"))
+    folder, papers = tmp_path / "My review" / "Included", 5
+    for name in list(write_samples(folder))[papers:]:
+        (folder / name).unlink()
     page.get_by_label("A folder of PDFs").check()
     page.get_by_label("Path of the folder").fill(str(tmp_path / "My review"))
     page.keyboard.press("Enter")
@@ -47,13 +56,13 @@ def test_a_folder_review_goes_from_the_start_page_to_the_methods_text(page, tmp_
     expect(page.get_by_role("button", name="Start the review")).to_be_disabled()
     page.locator(".file-picker", has_text="Choose a codebook").locator("input").set_input_files(SCHEME_FILE)
     page.get_by_label("Code some papers without suggestions").check()
-    page.get_by_label("Per cent of the papers").fill(str(100 / papers))
+    type_over(page.get_by_label("Per cent of the papers"), "20")
     expect(page.locator("#preview")).to_contain_text("About 1 paper will get no suggestions")
     press(page, "Start the review")
     expect(page.locator("[data-count=waiting]")).to_have_text(str(papers), timeout=READING)
 
     go_to(page, "Set up", "Blind sample")
-    page.get_by_label("Papers in the sample").fill("2")
+    type_over(page.get_by_label("Papers in the sample"), "2")
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Draw")
     expect(page.locator("#coded")).to_have_text("0 of 2 blind papers coded")
