@@ -43,6 +43,7 @@ def test_a_collection_is_previewed_and_started_with_its_blind_sample(api, worksp
     stand_in.set_api_enabled(False)
     assert "Advanced" in api.post("/zotero/access")["problem"]
     stand_in.set_api_enabled(True)
+    workspace.home.save_secret("zotero_key", "revoked")
     assert api.post("/zotero/access").items() >= {"addon": False, "can_ask": True, "ready": False}.items()
     stand_in.answer_authorize("once")
     assert "Always Allow" in api.post("/zotero/key", 502)["error"]

@@ -11,7 +11,8 @@ from tagwright.reviews.manage import draft_review
 from tagwright.store import blind, reviews
 from tagwright.workspace import Workspace
 from tagwright_connector.addon import AddonClient
-from tagwright_connector.errors import ZoteroError
+from tagwright_connector.client import ZoteroClient
+from tagwright_connector.errors import ZoteroError, ZoteroRefused
 from tagwright_connector.items import Library
 from tagwright_connector.settings import ZoteroSettings
 from tagwright_core.errors import TagwrightError
@@ -48,7 +49,8 @@ def zotero_access(workspace: Workspace) -> ZoteroAccess:
     settings, client = workspace.config.zotero, workspace.zotero(Library())
     try:
         can_ask, addon = client.probe().writable and settings.api == "local", has_addon(workspace, settings)
-        ready = addon or bool(workspace.home.secret("zotero_key"))
+        # A key for the Web API may rightly be one for a group alone.
+        ready = addon or settings.api == "web" or (bool(workspace.home.secret("zotero_key")) and _may_write(client))
         listed = [
             ListedCollection(
                 id=CollectionKey(group=_group(library), key=each.key), library=library.name, path=each.path
@@ -106,6 +108,14 @@ def start_review(workspace: Workspace, draft: Review, blind_share: float = 0) ->
         if blind_share:
             blind.set_share(workspace.db, review.id, blind_share)
     return review
+
+
+def _may_write(client: ZoteroClient) -> bool:
+    try:
+        client.check_write_access()
+    except ZoteroRefused:
+        return False
+    return True
 
 
 def _group(library: Library) -> int | None:

@@ -52,7 +52,13 @@ def open_dashboard(service: Service, review_id: int, body: LinkRequest) -> Link:
         destination = url_for("dashboard.check", review_id=review.id, paper=body.paper_id)
     else:
         raise NotFound(f"The review '{review.name}' has no paper {body.paper_id}.")
-    return Link(url=current_app.extensions["logins"].link(f"http://{request.host}", destination))
+    return _link(destination)
+
+
+@router.route("POST", "/dashboard")
+def open_any_dashboard(service: Service) -> Link:
+    """A link that works once, to the start page, the only review, or the list of several."""
+    return _link(url_for("dashboard.home"))
 
 
 @router.route("GET", "/papers/{paper_id}/text")
@@ -88,3 +94,7 @@ def refresh_paper(service: Service, paper_id: int) -> PaperView:
         queue.put_first(db, paper.id)
         service.hurry(paper.review_id)
     return paper_view(service.workspace.db, paper.id)
+
+
+def _link(destination: str) -> Link:
+    return Link(url=current_app.extensions["logins"].link(f"http://{request.host}", destination))

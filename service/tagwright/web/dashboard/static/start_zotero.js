@@ -3,7 +3,7 @@ import { byId, element, pause, post } from "./common.js";
 import { busy, download } from "./files.js";
 import { fill, muted } from "./forms.js";
 
-const [SOON, LATER] = [2000, 10_000];
+const EVERY = 2000;
 const MANY = 8;
 
 // `onchange` gets the chosen collection's {group, key}, or null.
@@ -39,13 +39,21 @@ export function collectionChooser(onchange) {
     shown = access;
   }
 
-  async function keepLooking() {
-    for (;;) {
-      if (!byId("zotero").hidden) await post("/zotero/access").then(draw, (error) => (byId("zotero-state").textContent = error.message, shown = null));
-      await pause(shown?.collections.length ? LATER : SOON);
+  async function look() {
+    if (byId("zotero").hidden) return;
+    try {
+      draw(await post("/zotero/access"));
+    } catch (error) {
+      [byId("zotero-state").textContent, shown] = [error.message, null];
     }
   }
 
+  // Once there are collections, it is enough to look when the person comes back from Zotero.
+  async function keepLooking() {
+    for (; ; await pause(EVERY)) if (!shown?.collections.length) await look();
+  }
+
+  addEventListener("focus", look);
   filter.addEventListener("input", narrow);
   byId("addon-file").addEventListener("click", ({ target }) => busy(target, () => download("/zotero/addon", {})));
   byId("ask-key").addEventListener("click", ({ target }) => busy(target, async () => draw(await post("/zotero/key"))));
