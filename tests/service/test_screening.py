@@ -6,6 +6,7 @@ import pytest
 from support.commands import as_json, error_of, tagwright
 from support.screening import CRITERIA, Screen, ris
 from tagwright.screening.advice import Screened
+from tagwright.store import records
 from tagwright_core.screening.stopping import p_value
 
 RELEVANT = range(0, 60, 3)
@@ -42,6 +43,13 @@ def test_a_file_counts_once_for_its_source_and_again_for_another(screen):
     assert screen.bring(ris([0, 20, 20]), "other.ris", source="ERIC")["new"] == 0
     assert screen.flow()["databases"] == {"Scopus": 8, "ERIC": 3}
     assert screen.summary()["likely_duplicates"] == 2
+
+
+def test_records_are_known_by_the_marks_that_earlier_releases_stored(screen):
+    screen.bring("PMID- 77\nTI  - Naps\n")
+    assert (
+        records.identities(screen.db, screen.id)[0]["identity"] == "d8e5029d0289fff8 898a44a342f0dc5a 63a5c7bb95bbf550"
+    )
 
 
 def test_a_later_file_brings_missing_abstracts_and_the_latest_can_be_taken_back(screen):

@@ -57,9 +57,12 @@ def test_bare_zotero_shows_the_likeliest_few_and_takes_tags_as_decisions(screen)
     assert screen.zotero.tags(batch[0]) == {"screening: include"}
     assert not any(map(screen.zotero.notes, screen.keys)) and not screen.lab.engine.coded
 
+    other = next(key for key in screen.keys if not screen.zotero.tags(key))
+    screen.zotero.add_tag(other, NEXT)  # by a colleague's Tagwright
     screen.zotero.add_tag(batch[0], "screening: exclude")
     screen.sync()
     assert screen.record(batch[0])["outcome"] == "disputed" and screen.tagged("⚠️ naps") == batch[:1]
+    assert other in screen.tagged(NEXT)
 
 
 def test_a_decision_on_the_page_becomes_tags_and_is_not_read_back(screen):

@@ -154,6 +154,7 @@ def code(
     if as_json:
         return print_json({"id": coding.id, "name": coding.name})
     say(f"Started '{coding.name}'. `tagwright serve` codes each included record.")
+    say("For an unbiased accuracy figure, draw a blind sample before that: `tagwright blind`.")
     if folder:
         say(f"Put their PDFs in {coding.source.path}; `tagwright screen status` lists those that are missing.")
 

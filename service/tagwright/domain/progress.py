@@ -47,7 +47,9 @@ def _screening_progress(paper: PaperState, decision: FieldState) -> Progress:
         return Progress("checked", decision.settled, decision.learnt.settled)
     if paper.failures():
         return Progress("attention")
-    return Progress("waiting" if paper.tags.up_next and not paper.exclusion else None)
+    # A mark that a colleague's Tagwright gave stays, or the two would take each other's off for ever.
+    marked = paper.tags.up_next or any(paper.convention.status(tag) == "waiting" for tag in paper.tags.seen)
+    return Progress("waiting" if marked and not paper.exclusion else None)
 
 
 def open_after_check(paper: PaperState) -> list[Field]:

@@ -58,7 +58,8 @@ def flow_lines(flow: Flow) -> list[str]:
     """The diagram's boxes as plain text."""
     rows = _rows(flow)
     order = [box for row in rows[:-1] for box in row[:2]]
-    order += [box for row in rows for box in row[2:]] if flow.boxes.other_identified else []
+    if flow.boxes.other_identified:
+        order.append(["Other methods:", *(f" {line}" for row in rows for box in row[2:] for line in box)])
     return [line.replace("\u00a0", " ") for box in [*order, rows[-1][0]] for line in box]
 
 
@@ -71,7 +72,7 @@ def _rows(flow: Flow) -> list[list[Box]]:
         *_parts(flow.databases, "  "),
         _n(" Registers", sum(flow.registers.values())),
         *_parts(flow.registers, "  "),
-        *_if_any(" Either, removed before import", flow.unattributed),
+        *_if_any(" Removed before import", flow.unattributed),
     ]
     removed = [
         "Records removed before screening:",

@@ -19,6 +19,7 @@ _RETRY_SECONDS = 600
 class _Allowance:
     model: str  # its identity: the cost was agreed for that one
     records: int
+    problem: str = ""  # that ended it
 
 
 class Background:
@@ -33,9 +34,21 @@ class Background:
     def rank(self) -> bool:
         """True if there are new tags to write."""
         every = reviews.every(self._workspace.db)
-        tagged = [self._rankings.keep_up(review) for review in every if review.screening]
+        tagged = [self._keep_up(review) for review in every if review.screening]
         self._rankings.rest()
         return any(tagged)
+
+    def _keep_up(self, review: Review) -> bool:
+        """A failure is shown with the review. That of a language model stays there as long as its allowance does."""
+        try:
+            tagged, problem = self._rankings.keep_up(review), ""
+        except Exception as error:
+            tagged, problem = False, f"The records cannot be ranked ({error}); tagwright.log has the details."
+            if problem != review.engine_problem:
+                logger.exception("%s: ranking failed.", review.name)
+        if (problem := problem or self._allowances.get(review.id, _Allowance("", 0)).problem) != review.engine_problem:
+            reviews.update(self._workspace.db, review.id, engine_problem=problem)
+        return tagged
 
     def embed(self) -> bool:
         """True if there may be more to do."""
@@ -67,5 +80,5 @@ class Background:
                 if passing := next((each for each in failures if not each.lasting), None):
                     raise EngineError(passing.message)  # or the same record would be paid for again and again
             except TagwrightError as error:
-                allowance.records = 0
-                reviews.update(self._workspace.db, review_id, engine_problem=f"The model gives no more views. {error}")
+                allowance.records, allowance.problem = 0, f"The model gives no more views. {error}"
+                reviews.update(self._workspace.db, review_id, engine_problem=allowance.problem)

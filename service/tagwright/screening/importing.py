@@ -61,14 +61,14 @@ def import_records(
         raise Conflict(f"'{review.name}' screens a Zotero collection: import the file into that collection, in Zotero.")
     results, source = read_results(path, encoding), tidy(source)[:100]
     entries = [each._replace(votes={"": decided}, reasons=()) if decided else each for each in results.entries]
+    identities = [_identity(entry.record) for entry in entries]  # before the transaction, which holds others up
     new: list[Record] = []
     abstracts_added = 0
     with db.transaction():
         earlier = _Earlier(records.identities(db, review.id))
         search_id = records.add_search(db, review.id, path.name, len(entries))
-        for entry in entries:
-            record = replace(entry.record, source=source or entry.record.source)
-            identity = _identity(entry.record)
+        for entry, identity in zip(entries, identities, strict=True):
+            record = replace(entry.record, source=source) if source else entry.record
             if (known := earlier.claim(record.source, identity)) is None:
                 key = f"R{earlier.count + len(new) + 1:05}"
                 paper_id = papers.add(db, review.id, key, record.title, record.doi, _NO_TAGS, held_out_share=0)
@@ -140,9 +140,13 @@ class _Earlier:
 
 
 def _identity(record: Record) -> str:
-    """Digests of its whole content, of its citation, and of its accession number if it has one."""
+    """Digests of its whole content, of its citation, and of its accession number if it has one.
+
+    They are stored, so a change here would make every known record seem new.
+    """
     citation = letters(record.title or record.abstract), record.year, [*map(letters, record.surnames[:1])], record.doi
-    marks = [[*vars(record).values()], citation, *filter(None, [record.accession])]
+    content = record.title, record.abstract, record.authors, record.journal, record.keywords, record.url, record.source
+    marks = [(*content, citation, record.accession), citation, *filter(None, [record.accession])]
     return " ".join(hashlib.sha256(ascii(mark).encode()).hexdigest()[:16] for mark in marks)
 
 

@@ -73,6 +73,7 @@ def start_coding(
     scheme: Scheme,
     name: str = "",
     folder: Path | None = None,
+    blind_share: float = 0,
 ) -> Review:
     """A review of the records that are included, now or later. `folder` is for imported records' full texts."""
     if following := coding_of(workspace.db, screening):
@@ -92,4 +93,4 @@ def start_coding(
             source.path.mkdir(exist_ok=True)
         except OSError as error:
             raise TagwrightError(f"The folder {source.path} cannot be made: {error.strerror}.") from error
-    return starting.start_review(workspace, draft)
+    return starting.start_review(workspace, draft, blind_share)

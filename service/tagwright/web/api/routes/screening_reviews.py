@@ -67,6 +67,7 @@ class NewCoding(BaseModel, extra="forbid"):
     scheme: Scheme
     name: str = ""
     folder: Path | None = Field(None, description="For the full texts of imported records; it is made if need be.")
+    blind_share: float = Field(0, ge=0, le=1, description="Of the papers, to be coded without suggestions.")
 
 
 @router.route("POST", "/screenings")
@@ -154,7 +155,7 @@ def start_coding(service: Service, review_id: int, body: NewCoding) -> ReviewSta
     """Starts the coding review that the included records go on to."""
     workspace = service.workspace
     screening = require_screening(workspace.db, review_id)
-    review = setting_up.start_coding(workspace, screening, body.scheme, body.name, body.folder)
+    review = setting_up.start_coding(workspace, screening, body.scheme, body.name, body.folder, body.blind_share)
     service.hurry(review.id)
     return review_status(workspace, review)
 

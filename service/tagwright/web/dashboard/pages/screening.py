@@ -32,6 +32,10 @@ def _screened() -> Screened:
     return Screened(workspace().db, turns.require_screening(workspace().db, g.review.id).id)
 
 
+def _model() -> str:
+    return llm.name if (llm := workspace().engines.language.configured()) else ""
+
+
 @site.get("/start/screening")
 def start_screening() -> str:
     return render("screening_start.html", reasons=USUAL_REASONS)
@@ -45,8 +49,7 @@ def criteria() -> str:
 @page("/screen", Stage.SCREEN, "Screen", order=10, shown=_screens)
 def screen() -> str:
     turns.require_screening(workspace().db, g.review.id)
-    llm, allowed = workspace().engines.language.configured(), current_app.extensions["service"].screening.allowed
-    return render("screen.html", model=llm and llm.name, allowed=allowed(g.review))
+    return render("screen.html", model=_model(), allowed=current_app.extensions["service"].screening.allowed(g.review))
 
 
 @page("/searches", Stage.SCREEN, "Import", order=20, shown=lambda review: review.screening and not review.library)
@@ -107,6 +110,7 @@ def included() -> str:
         screening=screening,
         included=standings.counts(db, screening.id)["included"],
         coding=coding,
+        model=_model(),
         files=coding and coding.source.kind == "folder" and coding.source.path.is_dir() and full_texts(db, coding),
     )
 

@@ -7,7 +7,7 @@ const editor = codebookEditor(byId("codebook"), { storageKey: `after screening $
 
 onSubmit("new-coding", async (form, review) => {
   const wanted = { scheme: await editor.scheme(), name: form.elements.title.value, folder: form.folder?.value };
-  const { id } = await post(`${review}/screening/coding`, wanted);
+  const { id } = await post(`${review}/screening/coding`, { ...wanted, blind_share: form.blind.value / 100 });
   editor.forget();
   location.assign(`/reviews/${id}/full-texts`);
 });
