@@ -44,6 +44,13 @@ def test_an_upload_past_the_limit_is_refused_unread_and_the_limit_is_stated(clie
     assert int(re.search(r"LARGEST_MB = (\d+)", script)[1]) * 2**20 == LARGEST_UPLOAD
 
 
+def test_an_upload_of_exactly_the_limit_is_taken(client, monkeypatch):
+    monkeypatch.setattr("tagwright.web.api.router.LARGEST_UPLOAD", 10)
+    as_served = {"wsgi.input_terminated": True}
+    response = client.post("/api/v1/uploads?name=a.csv", data=b"x" * 10, headers=TOKEN, environ_overrides=as_served)
+    assert response.json["size"] == 10
+
+
 def test_an_error_calls_an_upload_by_its_name(client, home):
     upload = keep_upload(Home(home), "paper.csv", io.BytesIO(b"%PDF"))
     with pytest.raises(SheetError, match=r"^paper\.csv is a PDF"), uploaded(Home(home), upload.id) as path:

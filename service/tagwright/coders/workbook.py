@@ -70,7 +70,8 @@ def _choose(db: Database, review: Review, coder: str, size: int | None) -> list[
 
 def _sheets(db: Database, review: Review, coder: str, chosen: Sequence[PaperRecord]) -> list[Sheet]:
     rows: list[list[Cell]] = [[paper.key, paper.title, paper.doi, coder] for paper in chosen]
-    about, instructions = _ABOUT_THE_PAPER, _INSTRUCTIONS
+    about: Sequence[str] = _ABOUT_THE_PAPER
+    instructions: Sequence[str] = _INSTRUCTIONS
     if review.screening:
         about, instructions = (*about, "abstract"), (*_SCREENING, *review.scheme.description.splitlines())
         rows = [[*row, records.get(db, paper.id).abstract] for row, paper in zip(rows, chosen, strict=True)]

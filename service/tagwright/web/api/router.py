@@ -58,7 +58,7 @@ class Route:
         if "file" in self.hints:
             if (request.content_length or 0) > LARGEST_UPLOAD:
                 raise RequestEntityTooLarge(_UPLOAD_LIMIT)
-            request.max_content_length = LARGEST_UPLOAD
+            request.max_content_length = LARGEST_UPLOAD + 1  # the stream refuses a body that reaches this
             arguments["file"] = request.stream
         answer = self.handler(service, **arguments)
         if isinstance(answer, Download):
