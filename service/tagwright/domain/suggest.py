@@ -78,7 +78,7 @@ def withdraw_all(ledger: Ledger) -> None:
     """Takes every suggestion off a paper that is drawn for the blind sample."""
     ledger.tags.had_suggestions = True
     retract(ledger)
-    ledger.tags.deferred = []
+    ledger.tags.deferred, ledger.tags.changed_at = [], {}
     for field in ledger.fields.values():
         for value, name in ledger.suggestions(field).items():
             ledger.set_tag(value, name, "retired")
