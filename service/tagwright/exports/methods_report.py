@@ -14,6 +14,7 @@ from tagwright.domain.opinions import LEAD
 from tagwright.domain.review import Review
 from tagwright.domain.scoring import Comparison, Setting, comparisons, reopened_since
 from tagwright.exports.recipients import Recipient, recipients
+from tagwright.reviews.auditing.certificates import Certificates, certificates, uncertified_text
 from tagwright.screening.full_texts import by_reason, exclusions
 from tagwright.screening.methods import ScreeningFacts, screening_facts, screening_text, with_counts
 from tagwright.screening.setting_up import screening_of
@@ -61,6 +62,7 @@ class Facts(BaseModel):
     values_decided: int
     values_by_second_coder: int  # among those decided: the lead has not coded them yet
     values_in_bulk: int  # accepted without checking
+    audits: Certificates
     values_disputed: int
     values_not_applicable: int
     blind_sample: int
@@ -118,6 +120,7 @@ def gather(db: Database, review: Review, log: LlmLog) -> Facts:
         values_decided=tally["decided"],
         values_by_second_coder=tally["second coder"],
         values_in_bulk=tally["bulk"],
+        audits=certificates(db, review),
         values_not_applicable=tally["not applicable"],
         values_disputed=tally["disputed"],
         blind_sample=sum(state.paper.blind for state in present),
@@ -198,6 +201,9 @@ def _checking(facts: Facts) -> Iterable[str]:
     }
     if parts := [f"{count} {'is' if count == 1 else 'are'} {what}" for what, count in rest.items() if count]:
         yield f"Of the rest, {listed(parts)}."
+    yield from (each.text for each in facts.audits.certificates)
+    if facts.audits.uncertified:
+        yield uncertified_text(facts.audits.uncertified)
 
 
 def _coders(found: ReviewAgreement) -> Iterable[str]:
