@@ -1,41 +1,122 @@
-"""The order in which records are screened: likeliest first, from the criteria and then from decisions."""
+"""The order in which records are screened: likeliest first, from the criteria and then from decisions.
+
+One ridge regression reads words and, once they are there, embeddings. The criteria count as included records, so their
+say fades as real ones are found, and a sample of unseen records counts as excluded, as most will be.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
+import numpy.typing as npt
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
 
-from tagwright_core.engines.quick.encoder import Encoder
+from tagwright_core.engines.quick.encoder import Encoder, Floats, unit
+from tagwright_core.screening.words import weighted_words
+
+Positions = npt.NDArray[np.intp]
+
+# Each view's share of the similarity of two records.
+_TEXT_WORDS, _TITLE_WORDS, _TEXT_MEANING, _TITLE_MEANING = 0.58, 0.14, 0.2, 0.08
+_CRITERIA = 2  # count as this many inclusions
+_OTHERS = 0.1  # all exclusions together weigh this share of the inclusions, and so do the unseen records
+_FIT = 9  # over the root of the inclusions, the weight of each against the penalty
+_UNSEEN = 300
+_MOST_LEARNT = 2000  # of each decision, which bounds the time of a refit
+_LIFT = 0.5  # of the gap between records with and without an abstract
+_REFIT_AFTER = 0.01  # exclusions are learnt from once they have added this share to the decisions
+_EMBEDDED_AT_ONCE = 16
 
 
 class Ranker:
     """Ranks records, each a title and an abstract, which are known by their position."""
 
     def __init__(self, records: Sequence[tuple[str, str]], criteria: str) -> None:
-        from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
-
-        texts = [*(f"{title} {abstract}" for title, abstract in records), criteria]
-        counts = HashingVectorizer(n_features=2**17, alternate_sign=False, norm=None).transform(texts)
-        self._words = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
-        self._decided: dict[int, bool] = {}
-        self.learn({})
+        self._records, self._criteria = records, criteria
+        # The criteria are the last row.
+        text = weighted_words([*(f"{title} {abstract}" for title, abstract in records), criteria], _TEXT_WORDS)
+        titles = weighted_words([*(title for title, _ in records), criteria], _TITLE_WORDS)
+        self._words = sparse.hstack([text, titles], format="csr")
+        self._meanings: Floats = np.zeros((len(records) + 1, 0), dtype=np.float32)
+        self._embedded: list[Floats] = []
+        self._bare = np.array([not abstract.strip() for _, abstract in records], dtype=bool)
+        self._shuffled = np.random.default_rng(0).permutation(len(records))
+        self._waiting = np.ones(len(records), dtype=bool)
+        self._refit([])
 
     def learn(self, decisions: Mapping[int, bool]) -> None:
         """Takes all the decisions that stand, oldest first. True is an inclusion."""
-        self._decided = dict(decisions)
-        included = [-1, *(record for record, decision in decisions.items() if decision)]
-        excluded = [record for record, decision in decisions.items() if not decision]
-        weights = np.asarray(self._words[included].mean(axis=0)).ravel()
-        if excluded:
-            weights -= np.asarray(self._words[excluded].mean(axis=0)).ravel()
-        self._scores = (self._words @ weights)[:-1]
+        given, known = list(decisions.items()), len(self._learnt)
+        self._waiting[:] = True
+        self._waiting[list(decisions)] = False
+        new = [included for _, included in given[known:]]
+        changed = given[:known] != self._learnt or self._meanings is not self._fitted_on
+        if changed or any(new) or len(new) > _REFIT_AFTER * known:
+            self._refit(given)
 
     def next(self, count: int = 1, skip: Collection[int] = ()) -> list[int]:
         """The likeliest records that are neither decided nor to be skipped."""
-        waiting = np.ones(len(self._scores), dtype=bool)
-        waiting[[*self._decided, *skip]] = False
-        records = np.flatnonzero(waiting)
-        return [int(record) for record in records[np.argsort(-self._scores[records], kind="stable")[:count]]]
+        waiting = self._waiting.copy()
+        waiting[list(skip)] = False
+        return [int(record) for record in self._order[waiting[self._order]][:count]]
 
     def embed_more(self, encoder: Encoder) -> bool:
-        """Embeds a few more records, and says whether any are left."""
+        """Embeds a few more records, and says whether any are left. Another thread may learn meanwhile.
+
+        The embeddings count once all records have one, so that those at the end of a file are at no disadvantage.
+        """
+        if self._meanings.shape[1] or not self._records:
+            return False
+        start = _EMBEDDED_AT_ONCE * len(self._embedded)
+        if some := self._records[start : start + _EMBEDDED_AT_ONCE]:
+            texts = [text for title, abstract in some for text in (f"{title} {abstract}", title)]
+            self._embedded.append(encoder.embed(texts).reshape(len(some), 2, -1))
+            return True
+        vectors = np.concatenate([*self._embedded, encoder.embed([self._criteria] * 2)[None]])
+        self._embedded = []
+        vectors -= vectors[:-1].mean(axis=0)  # what the whole search has in common says nothing
+        vectors = unit(vectors)
+        vectors *= np.sqrt([[_TEXT_MEANING], [_TITLE_MEANING]], dtype=np.float32)
+        vectors[-1] *= bool(self._criteria.strip())
+        self._meanings = vectors.reshape(len(vectors), -1)
         return False
+
+    def _refit(self, decisions: list[tuple[int, bool]]) -> None:
+        meanings = self._meanings
+        included, excluded = (
+            _thinned([record for record, said in decisions if said == kind]) for kind in (True, False)
+        )
+        unseen = self._shuffled[self._waiting[self._shuffled]][:_UNSEEN]
+        found = len(included) + _CRITERIA
+        groups = [np.array([len(self._records)]), included, excluded, unseen]
+        totals, sizes = [_CRITERIA, len(included), _OTHERS * found, _OTHERS * found], list(map(len, groups))
+        weights = np.repeat(totals / np.maximum(sizes, 1), sizes) * _FIT / np.sqrt(found)
+        rows = np.concatenate(groups)
+        of_words, of_meanings = _ridge(self._words[rows], meanings[rows], np.repeat([1, 1, -1, -1], sizes), weights)
+        scores = (self._words @ of_words + meanings @ of_meanings)[:-1]
+        # A bare title shares fewer words with the inclusions, whatever it is about.
+        if 5 < self._bare.sum() < len(scores):
+            scores[self._bare] += _LIFT * max(scores[~self._bare].mean() - scores[self._bare].mean(), 0)
+        self._order = np.argsort(-scores, kind="stable")
+        self._learnt, self._fitted_on = decisions, meanings
+
+
+def _thinned(records: list[int]) -> Positions:
+    """At even steps, from the latest back."""
+    return np.array(records[:: -1 - len(records) // _MOST_LEARNT], dtype=np.intp)
+
+
+def _ridge(words: sparse.csr_array, meanings: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The coefficients of each part. It is solved for a number per row, since there are far fewer rows than words."""
+    roots, by_word = np.sqrt(weights, dtype=np.float32), words.T
+
+    def times(solution: Floats) -> Floats:
+        scaled = roots * solution
+        product: Floats = solution + roots * (
+            words @ (by_word @ scaled) + meanings @ (scaled @ meanings) + scaled.sum()
+        )
+        return product
+
+    system = LinearOperator((len(roots), len(roots)), times, dtype=np.float32)
+    shares = roots * cg(system, (roots * targets).astype(np.float32), rtol=1e-3, maxiter=30)[0]
+    return by_word @ shares, shares @ meanings
