@@ -4,18 +4,21 @@ So it counts an exclusion only if the ranking brought the record up, from a pool
 Other exclusions are left out altogether, and every inclusion stays where it was made: both err towards going on.
 """
 
+import math
 from bisect import bisect_right
+from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import takewhile
+from functools import cached_property, lru_cache
 
 from pydantic import BaseModel, Field
 
-from tagwright.domain.screening import SEEN
+from tagwright.domain.screening import SEEN, Outcome
 from tagwright.store import duplicates, standings
 from tagwright.store.database import Database
 from tagwright.wording import counted, listed
 from tagwright_core.screening.stopping import CONFIDENCE, RECALL, exclusions_to_go, p_value
+
+_COUNTED: tuple[Outcome, ...] = (*SEEN, "bulk", "unscreened")
 
 
 class Counts(BaseModel):
@@ -51,15 +54,18 @@ class Screened:
     review_id: int
 
     def __post_init__(self) -> None:
-        self.decided = standings.decided(self.db, self.review_id)
-        self._arrivals = standings.unscreened_by_arrival(self.db, self.review_id)
+        self._states: Counter[Outcome] = Counter()
+        self._arrivals: dict[float, int] = {}  # how many unscreened records entered the ranking after each turn
+        for state, ranked_after, count in standings.counts_by_arrival(self.db, self.review_id):
+            self._states[state] += count
+            if state == "unscreened":
+                self._arrivals[math.inf if ranked_after is None else ranked_after] = count
+        self._inclusions = standings.inclusions(self.db, self.review_id)
 
     @cached_property
     def counts(self) -> Counts:
-        states = [each.state for each in self.decided]
-        own = {name: states.count(name) for name in ("included", "excluded", "deferred", "disputed", "bulk")}
-        own["unscreened"] = sum(self._arrivals.values())
-        return Counts(records=sum(own.values()), screened=sum(map(states.count, SEEN)), **own)
+        own = {name: self._states[name] for name in _COUNTED}
+        return Counts(records=sum(own.values()), screened=sum(own[name] for name in SEEN), **own)
 
     @cached_property
     def duplicates(self) -> tuple[int, int, int]:
@@ -68,16 +74,9 @@ class Screened:
     @cached_property
     def sample(self) -> list[bool]:
         """Whether each record that the test counts was included, in order."""
-        since = max((float("inf") if turn is None else turn for turn in self._arrivals), default=0)
-        return [
-            state == "included"
-            for turn, _, state, drawn, in_bulk, ranked_after in self.decided
-            if not in_bulk
-            and (
-                state == "included"
-                or (state == "excluded" and drawn and ranked_after is not None and ranked_after <= since < turn)
-            )
-        ]
+        draws = standings.drawn_exclusions(self.db, self.review_id, since=max(self._arrivals, default=0))
+        included = set(self._inclusions)
+        return [turn in included for turn in sorted(draws + self._inclusions)]
 
     @property
     def population(self) -> int:
@@ -90,12 +89,12 @@ class Screened:
 
         They make the test start afresh. Once they are all screened, the run of exclusions before them counts again.
         """
-        tail = takewhile(lambda each: each.state != "included", reversed(self.decided))
-        run = sorted(each.turn for each in tail if each.state == "excluded" and each.drawn)
-        later = self.counts.unscreened
-        for turn in sorted(turn for turn in self._arrivals if turn is not None):
-            if 0 < (later := later - self._arrivals[turn]) <= len(run) - bisect_right(run, turn):
-                return turn, later
+        turns, later = sorted(self._arrivals), self.counts.unscreened
+        run = standings.drawn_exclusions(self.db, self.review_id, since=turns[0]) if len(turns) > 1 else []
+        last_inclusion = max(self._inclusions, default=0)
+        for turn in turns[:-1]:
+            if (later := later - self._arrivals[turn]) <= len(run) - bisect_right(run, max(turn, last_inclusion)):
+                return int(turn), later
         return None
 
     @cached_property
@@ -122,11 +121,18 @@ class Screened:
     def _why_go_on(self) -> str:
         if self.latecomers:
             return f"Keep going: {counted(self.latecomers[1], 'record')} arrived late, and the test waits for those."
-        to_go = exclusions_to_go(self.sample, self.population)
+        run = next((count for count, included in enumerate(reversed(self.sample)) if included), len(self.sample))
+        to_go = _run_needed(tuple(self.sample[: len(self.sample) - run]), self.population) - run
         if to_go > self.counts.unscreened and self.counts.bulk:
             return "Nothing can be said of recall, because too many records were excluded in bulk without being read."
         to_go = min(to_go, self.counts.unscreened)
         return f"Keep going. You can stop after {to_go:,} more if none of them is included."
+
+
+@lru_cache(maxsize=4)
+def _run_needed(until_last_inclusion: tuple[bool, ...], population: int) -> int:
+    """It is slow in a large review, and stays the same from one exclusion to the next."""
+    return exclusions_to_go(until_last_inclusion, population)
 
 
 def p_text(p: float) -> str:

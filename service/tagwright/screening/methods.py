@@ -30,7 +30,7 @@ def screening_facts(db: Database, review: Review) -> ScreeningFacts:
     duplicates.find(db, review)
     with db.reading():
         screened, first = Screened(db, review.id), standings.first_verdict(db, review.id)
-        decided = [each for each in screened.decided if each.state in ("included", "excluded")]
+        decided = [each for each in standings.decided(db, review.id) if each.state in ("included", "excluded")]
         made = [each for each in changes.of_review(db, review.id) if CRITERIA_CHANGED in each.summary]
         return ScreeningFacts(
             criteria=review.scheme.description,

@@ -57,7 +57,7 @@ class Rankings:
         )
         judged = (each for each in standings.decided(db, review.id) if not each.in_bulk)
         labels = {each.paper_id: each.state == "included" for each in judged if each.state in ("included", "excluded")}
-        basis = digest(version, labels, unscreened)
+        basis = digest(version, labels, len(unscreened), sum(unscreened))
         if not unscreened or (basis == stored["ranking_basis"] and not (arrived or forced)):
             return []
         model = self._model(review, version)

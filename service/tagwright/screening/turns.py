@@ -96,7 +96,7 @@ def next_turn(workspace: Workspace, review: Review, deferred: bool = False, afte
     db = workspace.db
     screened = Screened(db, review.id)
     if deferred:
-        waiting = sorted(each.paper_id for each in screened.decided if each.state == "deferred")
+        waiting = standings.ids(db, review.id, "deferred")
         chosen = waiting[bisect_right(waiting, after) :] + waiting
     else:
         chosen = offer(db, screened)

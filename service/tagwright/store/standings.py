@@ -21,7 +21,6 @@ class Decided(NamedTuple):
     state: Outcome
     drawn: bool
     in_bulk: bool
-    ranked_after: int | None
 
 
 def of_screening(db: Database, review_id: int) -> Row:
@@ -111,11 +110,23 @@ def included_keys(db: Database, review_id: int) -> dict[str, int]:
     return dict(db.execute(sql, review_id).fetchall())
 
 
-def unscreened_by_arrival(db: Database, review_id: int) -> dict[int | None, int]:
-    """How many unscreened records entered the ranking after each turn."""
-    sql = """SELECT ranked_after, count(*) FROM standings WHERE review_id = ? AND state = 'unscreened'
-             GROUP BY ranked_after"""
-    return dict(db.execute(sql, review_id).fetchall())
+def counts_by_arrival(db: Database, review_id: int) -> list[tuple[Outcome, int | None, int]]:
+    """For each state, how many of its records entered the ranking after each turn."""
+    sql = "SELECT state, ranked_after, count(*) FROM standings WHERE review_id = ? GROUP BY state, ranked_after"
+    return db.execute(sql, review_id).fetchall()
+
+
+def inclusions(db: Database, review_id: int) -> list[int]:
+    """The turns of those that were not made in bulk."""
+    sql = "SELECT json_group_array(turn) FROM standings WHERE review_id = ? AND state = 'included' AND NOT in_bulk"
+    return sorted(_array(db, sql, review_id))
+
+
+def drawn_exclusions(db: Database, review_id: int, since: float) -> list[int]:
+    """The turns, after that one, at which a record that was in the ranking by then came up and was excluded."""
+    sql = """SELECT json_group_array(turn) FROM standings
+             WHERE review_id = ?1 AND state = 'excluded' AND drawn AND ranked_after <= ?2 AND turn > ?2"""
+    return sorted(_array(db, sql, review_id, since))
 
 
 def not_yet_ranked(db: Database, review_id: int) -> list[int]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tagwright.domain.review import RecordsSource, Review
-from tagwright.store import queue, reviews
+from tagwright.store import queue, reviews, standings
 from tagwright.sync.audits import note_void_audits
 from tagwright.sync.code import code_batch
 from tagwright.sync.intake import Intake, take_in
@@ -64,7 +64,10 @@ def exchange(
     """Harvests what people changed, then writes what is pending."""
     with workspace.exchange_lock, _recording(workspace, review_id, "problem"):
         review = reviews.get(workspace.db, review_id)
-        if review.paused or isinstance(review.source, RecordsSource):
+        if review.paused:
+            return
+        if isinstance(review.source, RecordsSource):  # nothing but the store can have changed them
+            report.papers = standings.counts(workspace.db, review.id).total()
             return
         # The second look learns the library's version after our writes, by which a restored backup is noticed.
         for _ in range(3):

@@ -1,6 +1,7 @@
 """The running service: harvesting, coding and training go on side by side, so that nothing delays a verdict."""
 
 import logging
+import sys
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -72,6 +73,8 @@ class Service:
         self._used_at: float | None = None
 
     def start(self) -> None:
+        # After each of its queries, a request waits this long for a worker that is computing. The default is 5 ms.
+        sys.setswitchinterval(0.0005)
         self._exchanger.start()
         self._coder.start()
         self._trainer.start()

@@ -89,7 +89,7 @@ def stopping() -> str:
     return render(
         "stopping.html",
         screened=screened,
-        curve=recall_curve(screened),
+        curve=recall_curve(workspace().db, g.review.id),
         p=p_text(screened.advice.p),
         recall=f"{RECALL:.0%}",
         confidence=f"{CONFIDENCE:.0%}",
