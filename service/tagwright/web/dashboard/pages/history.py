@@ -11,6 +11,8 @@ from tagwright.web.dashboard.site import page, render, workspace
 
 @page("/history", Stage.CODE)
 def history() -> str:
+    if "paper" not in request.args:
+        return render("history.html", paper=None)
     db, paper_id = workspace().db, request.args.get("paper", 0, type=int)
     paper = papers.get(db, paper_id if 0 < paper_id < 2**63 else 0)
     if paper.review_id != g.review.id:
