@@ -16,6 +16,7 @@ from tagwright.store import queue, reviews
 from tagwright.sync import run
 from tagwright.web.api.app import create_app
 from tagwright.web.dashboard.logins import IDLE_SECONDS, LINK_SECONDS, Logins
+from tagwright.web.dashboard.menu import ENTRIES
 from tagwright.web.scheduler import Service
 from tagwright_core.metrics import wilson_interval
 from tagwright_core.scheme import Scheme
@@ -52,7 +53,10 @@ def every_request(app):
 
 
 def every_page(app):
-    return [path for _, path in every_request(app) if path.startswith("/reviews/")]
+    """Those that the review has; a screening review's are not among them."""
+    review = reviews.get(app.extensions["service"].workspace.db, 1)
+    rules = (rule for rule in app.url_map.iter_rules() if rule.rule.startswith("/reviews/"))
+    return [re.sub(r"<.*?>", "1", rule.rule) for rule in rules if ENTRIES[rule.endpoint].shown(review)]
 
 
 def coded(lab, count, **fields):
