@@ -24,7 +24,7 @@ MEANINGS: dict[ValueStatus, str] = {
     "accepted": "A person said yes to this label; the rest of the field is unknown.",
     "rejected": "A person said no to this label.",
     "opinion": "One coder's whole value, which stands beside the paper's own.",
-    "unchecked": "Accepted in bulk, and never checked by a person.",
+    "unchecked": "Accepted in bulk or by an audit, and never checked by a person.",
     "unchecked rejection": "Rejected in bulk, and never checked by a person.",
     "suggested": "A model's suggestion, which no person has checked.",
     "inherited": "A tag that the paper came with, and that nobody has adopted.",
