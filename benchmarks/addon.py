@@ -1,4 +1,4 @@
-"""How fast the add-on answers in a real Zotero, and how many requests its columns make.
+"""How fast the add-on answers in a real Zotero. addon_columns.py times its columns.
 
     ZOTERO_BIN=/path/to/zotero python benchmarks/addon.py --papers 2000
 
@@ -13,6 +13,8 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -64,16 +66,6 @@ const item = findItem(KEY), pressed = window.performance.now();
 pane().dispatchEvent(new window.KeyboardEvent("keydown", { key: "a" }));
 while (!item.hasTag("design: RCT") || Zotero.DB.inTransaction()) await Zotero.Promise.delay(5);
 return window.performance.now() - pressed;"""
-COLUMNS = """
-const view = ZoteroPane.itemsView, columns = view.tree._columns, cells = [];
-const ours = columns.getAsArray().filter((column) => column.pluginID).map((column) => column.dataKey);
-const index = (key) => columns.getAsArray().findIndex((column) => column.dataKey === key);
-for (const key of ours) columns.toggleHidden(index(key));
-const began = window.performance.now();
-await columns.toggleSort(index(ours[1]));
-for (let row = 0; row < view.rowCount; row++) for (const key of ours) cells.push(view.getCellText(row, key));
-return { cells: cells.length, filled: cells.filter(Boolean).length, ms: Math.round(window.performance.now() - began) };
-"""
 
 
 def script(source: str, **values: object) -> str:
@@ -130,9 +122,6 @@ def measure(rig: Any, count: int, samples: int) -> dict[str, object]:
         fills.append(timed(rig, script(FILL, KEY=key)))
         decisions.append(timed(rig, script(DECIDE, KEY=key)))
     load = psutil.getloadavg()[0]
-    time.sleep(5)
-    rig.requests.clear()
-    columns, columns_processor_ms = timed(rig, COLUMNS)
     return {
         "zotero": rig.run("return Zotero.version"),
         "papers": count,
@@ -140,16 +129,13 @@ def measure(rig: Any, count: int, samples: int) -> dict[str, object]:
         "load": round(load, 1),
         "pane_fills": summary(fills),
         "key_to_tag": summary(decisions),
-        "columns": {**columns, "processor_ms": round(columns_processor_ms), "requests": list(rig.requests)},
         "idle_pass_ms": pass_ms,
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--papers", type=int, default=2000)
-    parser.add_argument("--samples", type=int, default=20)
-    options = parser.parse_args()
+@contextmanager
+def real_rig(parser: argparse.ArgumentParser) -> Iterator[Any]:
+    """The add-on in a Zotero with a throwaway profile."""
     if not os.environ.get("ZOTERO_BIN"):
         parser.error("set ZOTERO_BIN to Zotero's executable")
     sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -159,10 +145,19 @@ def main() -> None:
         with real_zotero.RealZotero(os.environ["ZOTERO_BIN"], folder / "zotero", [write_xpi(folder)]) as zotero:
             rig = addon.Rig(zotero, folder / "home")
             try:
-                print(json.dumps(measure(rig, options.papers, options.samples), indent=1))
+                yield rig
             finally:
                 rig.stop_serving()
                 rig.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--papers", type=int, default=2000)
+    parser.add_argument("--samples", type=int, default=20)
+    options = parser.parse_args()
+    with real_rig(parser) as rig:
+        print(json.dumps(measure(rig, options.papers, options.samples), indent=1))
 
 
 if __name__ == "__main__":

@@ -122,8 +122,7 @@ def test_decisions_made_while_the_service_is_down_count_once(rig):
     rig.press("a", "r")
     wait_for(lambda: rig.zotero.tags(key) == {"design: RCT", "? outcome: sleep", WAITING})
     assert "not answering" in rig.pane_text()
-    rig.switch_addon(False)
-    rig.switch_addon(True)
+    rig.restart_addon()
     rig.open(key)
     rig.press("a")
     wait_for(lambda: "outcome: sleep" in rig.zotero.tags(key))
@@ -147,9 +146,53 @@ def test_a_held_change_is_decided_in_the_pane(make_rig):
     rig.serve()
     rig.open(keys[0])
     assert "2 papers wait" in rig.pane_text() and rig.verdicts(keys[0]) == []
-    rig.run("[...pane().querySelectorAll('button')].find((each) => each.textContent === 'Count as Checked').click()")
+    rig.click("Count as Checked")
     wait_for(lambda: "✕pain" in rig.pane_text())
     assert [rig.verdicts(key) for key in keys] == [[("outcome", "pain", "no")]] * 2
+
+
+def test_a_double_click_confirms_a_paper_and_does_not_reopen_it(rig):
+    key = rig.coded_paper()
+    rig.serve(passes=False)
+    rig.open(key)
+    click = """await Zotero.Promise.delay(500);
+        const { x, y } = pane().querySelector(".tw-toolbar button").getBoundingClientRect();
+        for (const type of ["mousedown", "mouseup"]) window.windowUtils.sendMouseEvent(type, x + 9, y + 9, 0, %d, 0);"""
+    rig.run(click % 1)
+    wait_for(lambda: "Reopen Paper" in rig.pane_text())
+    rig.run(click % 2)
+    rig.press("?")  # commands take turns, so the click is over when this shows
+    wait_for(lambda: "Next Label" in rig.pane_text())
+    assert rig.view(key).status == "checked"
+    rig.press("?")
+
+
+def test_a_pane_that_is_out_of_date_records_nothing(rig):
+    key = rig.coded_paper()
+    rig.serve(passes=False)
+    rig.open(key)
+    rig.press("l")
+    wait_for(lambda: rig.run("return document.activeElement.matches('.tw-picker > *')"))
+    rig.act(key, "accept", field="design", label="cohort")
+    before = rig.verdicts(key)
+    rig.type("survey")
+    wait_for(lambda: "✓cohort" in rig.pane_text())
+    assert rig.verdicts(key) == before and "changed" in rig.pane_text()
+
+
+def test_a_full_text_is_excluded_with_a_reason_and_taken_back_in(rig):
+    key = rig.coded_paper()
+    rig.serve(passes=False)
+    rig.open(key)
+    rig.press()
+    rig.click("Exclude…")
+    rig.type("Only a protocol")
+    wait_for(lambda: "excluded from trials: Only a protocol" in rig.zotero.tags(key))
+    rig.restart_addon()
+    wait_for(lambda: rig.zotero.select(key) or "Reason: Only a protocol" in rig.pane_text())
+    rig.press()
+    rig.click("Take Back In")
+    wait_for(lambda: rig.zotero.tags(key) == {*SUGGESTED, WAITING})
 
 
 def test_markup_in_a_paper_or_a_label_is_shown_as_text(rig):
@@ -202,14 +245,13 @@ def test_a_review_is_started_from_a_collections_menu(rig):
     key = rig.zotero.add_paper(collection, "A paper", "An abstract.")
     rig.serve()
     rig.run(f"await ZoteroPane.collectionsView.selectCollection(findCollection('{collection}').id)")
-    wait_for(lambda: rig.run("return menu('zotero-collectionmenu').some((item) => !item.disabled)"))
     rig.answer_dialogs("accept", "accept")
     rig.choose("zotero-collectionmenu", "Start a Review…")
     chooser = """const list = [...Services.wm.getEnumerator(null)].find((w) => /selectDialog/.test(w.location));
-        if (!list?.document.getElementById("list")?.itemCount) return false;
-        list.document.querySelector("dialog").acceptDialog();
-        return true;"""
-    wait_for(lambda: rig.run(chooser))
+        const first = list?.document.querySelector("richlistitem label")?.value;
+        if (first) list.document.querySelector("dialog").acceptDialog();
+        return first;"""
+    assert wait_for(lambda: rig.run(chooser)).startswith("ctg – Controllable text generation")
     wait_for(lambda: "❓ Generation" in rig.zotero.tags(key))
     assert "gets one note" in rig.dialogs()[1]
     assert [review.name for review in reviews.every(rig.workspace.db)] == ["trials", "Generation"]

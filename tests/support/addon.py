@@ -9,6 +9,7 @@ from waitress.wasyncore import close_all
 
 from support.lab import Lab
 from tagwright.config import ServiceSettings
+from tagwright.sources.zotero import pairing_file
 from tagwright.web.addon.package import offer_pairing
 from tagwright.web.api.app import create_app
 from tagwright.web.scheduler import Service
@@ -17,8 +18,9 @@ ADDON_ID = "addon@tagwright.invalid"
 # In scope of every script that `Rig.run` runs.
 PRELUDE = """
 const window = Zotero.getMainWindow(), { document, ZoteroPane, Zotero_Tabs } = window;
-const pane = () => [...document.querySelectorAll(".tagwright")]
+const inView = (selector) => [...document.querySelectorAll(selector)]
   .find((root) => root.closest("item-details").tabID === Zotero_Tabs.selectedID);
+const pane = () => inView(".tagwright:not(.tw-screening)"), screening = () => inView(".tw-screening");
 const { AddonManager } = ChromeUtils.importESModule("resource://gre/modules/AddonManager.sys.mjs");
 const menu = (id) => {
   document.getElementById(id).dispatchEvent(new window.Event("popupshowing"));
@@ -53,7 +55,7 @@ def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
+        time.sleep(0.3)
     return result
 
 
@@ -70,6 +72,8 @@ class Rig(Lab):
         self.port = 0
         offer_pairing(self.home, self.port)
         self.set_pref("token", self.home.token())
+        self.set_pref("program", "")
+        self.set_pref("pairingFile", str(pairing_file(self.home)))
 
     def serve(self, passes=True):
         self.service = Service(self.workspace)
@@ -90,8 +94,7 @@ class Rig(Lab):
             self.port = int(self._server.effective_port)
             offer_pairing(self.home, self.port)
             self.set_pref("url", f"http://127.0.0.1:{self.port}")
-            self.switch_addon(False)
-            self.switch_addon(True)
+            self.restart_addon()
 
     def stop_serving(self):
         if server := vars(self).pop("_server", None):
@@ -111,6 +114,14 @@ class Rig(Lab):
         self.run(f"await (await AddonManager.getAddonByID('{ADDON_ID}')).{'enable' if on else 'disable'}()")
         wait_for(lambda: self.run("return Boolean(Zotero.Tagwright)") == on)
 
+    def restart_addon(self):
+        self.switch_addon(False)
+        self.switch_addon(True)
+
+    def install(self, xpi):
+        file = f"Zotero.File.pathToFile({json.dumps(str(xpi))})"
+        self.run(f"await (await AddonManager.getInstallForFile({file})).install()")
+
     def pane_text(self):
         return self.run("return pane()?.textContent ?? ''")
 
@@ -127,6 +138,7 @@ class Rig(Lab):
         return self.run("return document.activeElement === pane()")
 
     def press(self, *keys):
+        time.sleep(0.5)  # keys that come as a paper appears decide nothing
         self.run(
             f"""for (const key of {json.dumps(keys)}) document.activeElement.dispatchEvent(
                   new window.KeyboardEvent("keydown", {{ key, bubbles: true, cancelable: true }}));"""
@@ -151,6 +163,11 @@ class Rig(Lab):
             f"""Zotero.Reader.getByTabID(Zotero_Tabs.selectedID)._iframeWindow.document
               .querySelectorAll(".tagwright-use")[{offered.index(button)}].click()"""
         )
+
+    def click(self, label, root="pane()"):
+        """With a timeout, since a dialog would keep the script from returning."""
+        find = f"[...{root}.querySelectorAll('button')].find((each) => each.textContent === {json.dumps(label)})"
+        wait_for(lambda: self.run(f"const button = {find}; return button && window.setTimeout(() => button.click())"))
 
     def answer_dialogs(self, *buttons):
         """Presses these buttons in the next dialogs, whose words `dialogs()` then gives."""

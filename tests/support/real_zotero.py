@@ -172,9 +172,10 @@ class RealZotero:
         """Runs the body of an async function inside Zotero. `Zotero` and `findItem(key)` are in scope."""
         return self._act("run", javascript)
 
-    def restart(self):
+    def restart(self, meanwhile=lambda: None):
         """The port, the key, the settings and the library stay."""
         self._stop()
+        meanwhile()
         self._start()
 
     def select(self, key):
@@ -241,7 +242,9 @@ class RealZotero:
         if self._process is None or self._process.poll() is not None:
             return
         # Zotero's launcher is a script, so the program itself may be a child of the process started here.
+        # A service that the add-on has started must end by itself.
         family = [self._process, *self._process.children(recursive=True)]
+        family = [each for each in family if "serve-for-zotero" not in _command(each)]
         with contextlib.suppress(httpx2.TransportError, RealZoteroError, psutil.TimeoutExpired):
             self._act("quit", timeout=10)
             self._process.wait(60)
@@ -253,3 +256,9 @@ class RealZotero:
 
 def _tag_names(data):
     return {tag["tag"] for tag in data["tags"]}
+
+
+def _command(process):
+    with contextlib.suppress(psutil.Error):
+        return process.cmdline()
+    return []

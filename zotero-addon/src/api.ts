@@ -30,6 +30,7 @@ export interface PaperRow {
   key: string;
   status: Status | null;
   queued: boolean;
+  excluded?: boolean;
   rows: Record<string, number>;
   values: Record<string, { value: string; suggested: boolean }>;
 }
@@ -37,10 +38,11 @@ export interface PaperRow {
 export interface Review {
   id: number;
   name: string;
-  source: { library: { kind: "user" | "group"; id: number }; collection_key: string };
+  source: { library: { kind: "user" | "group"; id: number }; collection_key: string; subcollections: boolean };
   prefix: string;
   marks: Record<Status | "suggested", string>;
   scheme: { fields: Field[] };
+  screening?: boolean;
   paused: boolean;
   held: { id: number; summary: string; papers: number }[];
   papers: PaperRow[];
@@ -58,6 +60,8 @@ export interface LabelView {
   name: string;
   definition: string;
   standing: Standing;
+  /** "unchecked" if it was accepted in bulk or by an audit. */
+  status?: string | null;
   confidence: number | null;
   reasoning: string;
   evidence: Evidence[];
@@ -84,6 +88,7 @@ export interface FieldView {
   passages: Evidence[];
   remark: string;
   doubts: string[];
+  seen?: string;
 }
 
 export interface PaperView {
@@ -99,18 +104,35 @@ export interface PaperView {
   reasoning: string;
   problems: string[];
   fields: FieldView[];
+  /** The reason, if a person has taken it out of the review. */
+  exclusion?: string;
+  /** Stands for all that is shown, so that the service can refuse a decision on an old view. */
+  seen?: string;
 }
 
 export const QUOTE_DECISIONS = ["attach", "reject_quote", "detach"] as const;
 type QuoteDecision = (typeof QUOTE_DECISIONS)[number];
 
 export interface Decision {
-  kind: "accept" | "reject" | "withdraw" | "none" | "rows" | "confirm" | "reopen" | "check" | "uncheck" | QuoteDecision;
+  kind:
+    | "accept"
+    | "reject"
+    | "withdraw"
+    | "none"
+    | "rows"
+    | "confirm"
+    | "reopen"
+    | "check"
+    | "uncheck"
+    | "exclude"
+    | "readmit"
+    | QuoteDecision;
   field?: string;
   label?: string;
   rows?: Row[];
   quote?: string;
   page?: number | null;
+  reason?: string;
   unchecked?: boolean;
 }
 
@@ -119,6 +141,7 @@ export interface Action extends Decision {
   route: "addon";
   coder: string;
   coding_id: number | null;
+  seen?: string;
 }
 
 export interface ReviewStatus {
@@ -127,6 +150,7 @@ export interface ReviewStatus {
   papers: number;
   checked: number;
   queued: number;
+  screening: boolean;
   model: string;
   problems: string[];
 }
@@ -153,6 +177,40 @@ export interface NewReview {
   start: boolean;
 }
 
+export type Verdict = "include" | "exclude" | "defer";
+type Outcome =
+  "unscreened" | "included" | "excluded" | "deferred" | "disputed" | "bulk" | "duplicate" | "removed" | "left";
+
+export interface RecordView {
+  id: number;
+  key: string;
+  title: string;
+  abstract: string;
+  byline: string;
+  outcome: Outcome;
+  reason: string;
+  seen: string;
+  notices: string[];
+  model_view: { model: string; decision: "include" | "exclude"; quote: string; reasoning: string } | null;
+}
+
+export interface Screening {
+  name: string;
+  criteria: string;
+  reasons: string[];
+  counts: { records: number; screened: number; included: number; deferred: number };
+  likely_duplicates: number;
+  advice: { stop: boolean; message: string };
+  problem: string;
+}
+
+/** A record to show, and how the screening stands. */
+export interface Turn {
+  record: RecordView | null;
+  preparing: boolean;
+  screening: Screening;
+}
+
 interface Route<Reply, Body = Record<never, never>> {
   reply: Reply;
   body: Body;
@@ -160,7 +218,9 @@ interface Route<Reply, Body = Record<never, never>> {
 
 export interface Routes {
   "GET /status": Route<{ version: string; reviews: ReviewStatus[] }>;
-  "GET /addon/overview": Route<{ schemes: string[]; reviews: Review[] }>;
+  "GET /addon/overview": Route<{ addon_version?: string; reviews: Review[] }>;
+  "GET /codebooks": Route<{ schemes: { name: string; description: string }[] }>;
+  "POST /dashboard": Route<{ url: string }>;
   "POST /addon/changes": Route<unknown>;
   "GET /papers/{paper_id}": Route<PaperView>;
   "POST /papers/{paper_id}/code": Route<PaperView>;
@@ -177,5 +237,13 @@ export interface Routes {
   "GET /reviews/{review_id}/models": Route<Models>;
   "POST /reviews/{review_id}/train": Route<Models>;
   "POST /reviews/{review_id}/dashboard": Route<{ url: string }>;
+  "GET /reviews/{review_id}/exclusions": Route<{ reasons: string[] }>;
+  "GET /addon/reviews/{review_id}/records/{key}": Route<Turn>;
+  "POST /reviews/{review_id}/screening/next": Route<Turn, { deferred: boolean; after?: number }>;
+  "POST /records/{paper_id}/decisions": Route<
+    Turn,
+    { id: string; decision: Verdict; reason: string; seen: string; route: "addon"; coder: string; deferred: boolean }
+  >;
+  "POST /records/{paper_id}/decisions/{decision_id}/undo": Route<Turn>;
   "POST /holds/{hold_id}": Route<unknown, { outcome: "checked" | "unchecked" | "dismissed" }>;
 }

@@ -1,4 +1,4 @@
-import { type Field, NONE_APPLIES } from "./api";
+import { type Field, NONE_APPLIES, type Status } from "./api";
 import type { Directory, Known } from "./directory";
 import { element } from "./dom";
 import { tagNames } from "./items";
@@ -14,14 +14,14 @@ interface Column {
   cell(item: Zotero.Item): string;
 }
 
-export function stateCell(known: Known, key: string, tags: string[], words: Record<string, string>): string {
+export function stateCell(known: Known, key: string, tags: Reading, words: Record<string, string>): string {
   const row = known.rows.get(key);
-  const status = known.convention.status(tags) ?? row?.status ?? (row?.queued ? "queued" : "");
-  return words[status] ?? "";
+  if (row?.excluded) return words.excluded ?? "";
+  return words[tags.status ?? row?.status ?? (row?.queued ? "queued" : "")] ?? "";
 }
 
 /** Labels come from the item's own tags, so they are right while the service is down. No cell costs a request. */
-export function fieldCell(known: Known, field: Field, key: string, tags: string[]): string {
+export function fieldCell(known: Known, field: Field, key: string, tags: Reading): string {
   if (field.kind === "records") {
     const count = known.rows.get(key)?.rows[field.name];
     return count === undefined ? "" : text("cell-rows", { count });
@@ -32,10 +32,46 @@ export function fieldCell(known: Known, field: Field, key: string, tags: string[
     const shown = `${suggested ? `${known.review.marks.suggested} ` : ""}${value === NONE_APPLIES ? text("cell-not-reported") : value}`;
     return field.kind === "number" ? sortKey(Number(value)) + KEY_END + shown : shown;
   }
-  const labels = known.convention.labels(tags, field.name);
-  const own = labels.filter((tag) => !tag.suggested).map((tag) => tag.name);
-  const suggested = labels.filter((tag) => tag.suggested && !own.includes(tag.name));
-  return [...own.sort(), ...suggested.map((tag) => `${known.review.marks.suggested} ${tag.name}`).sort()].join(", ");
+  return tags.cells.get(field.name) ?? "";
+}
+
+/** What an item's tags come to under one review. */
+export interface Reading {
+  status: Status | null;
+  cells: Map<string, string>;
+}
+
+export function readTags({ convention, review }: Known, tags: string[]): Reading {
+  const [labels, cells] = [convention.labels(tags), new Map<string, string>()];
+  for (const field of new Set(labels.map((tag) => tag.field))) {
+    const names = (suggested: boolean) =>
+      labels.filter((tag) => tag.field === field && tag.suggested === suggested).map((tag) => tag.name);
+    const own = names(false).sort();
+    const open = names(true).filter((name) => !own.includes(name));
+    cells.set(field.name, [...own, ...open.sort().map((name) => `${review.marks.suggested} ${name}`)].join(", "));
+  }
+  return { status: convention.status(tags), cells };
+}
+
+/**
+ * Zotero asks for all of a row's cells in turn, hidden ones too, and copies the item's tags at each look. So an item
+ * is read once for all the columns. The reading is dropped before anything else can run, and is thus never stale.
+ */
+function reader(directory: Directory, known: Known): (item: Zotero.Item) => Reading | undefined {
+  let last: Zotero.Item | undefined;
+  let reading: Reading | undefined;
+  const byTags = new Map<string, Reading>();
+  const read = (tags: string[]) => {
+    const key = tags.join("\n");
+    if (!byTags.has(key)) byTags.set(key, readTags(known, tags));
+    return byTags.get(key);
+  };
+  return (item) => {
+    if (item === last) return reading;
+    if (!last) Promise.resolve().then(() => (last = undefined));
+    last = item;
+    return (reading = directory.holds(known, item) ? read(tagNames(item)) : undefined);
+  };
 }
 
 /** Letters that sort as the numbers do. Zotero sorts cells as text, with 12.5 before 12.25 and no regard for signs. */
@@ -99,7 +135,8 @@ function rowStates(directory: Directory): Map<number, string> {
       if (id)
         states.set(
           id,
-          (states.get(id) ?? "") + JSON.stringify([row.status === null && row.queued, row.rows, row.values]),
+          (states.get(id) ?? "") +
+            JSON.stringify([row.status === null && row.queued, row.excluded, row.rows, row.values]),
         );
     }
   }
@@ -108,17 +145,22 @@ function rowStates(directory: Directory): Map<number, string> {
 
 function wanted(directory: Directory): Map<string, Column> {
   const columns = new Map<string, Column>();
-  const states = ["waiting", "checked", "attention", "queued"] as const;
+  const states = ["waiting", "checked", "attention", "queued", "excluded"] as const;
   const words = Object.fromEntries(states.map((state) => [state, text(`state-${state}`)]));
   for (const known of directory.reviews) {
     const { id, name, scheme } = known.review;
-    const add = (key: string, label: string, cell: (key: string, tags: string[]) => string, numeric = false) =>
+    const read = reader(directory, known);
+    const add = (key: string, label: string, cell: (key: string, tags: Reading) => string, numeric = false) =>
       columns.set(`review${id}-${key}`, {
         label,
         numeric,
-        cell: (item) => (directory.reviewsOf(item).includes(known) ? cell(item.key, tagNames(item)) : ""),
+        cell: (item) => {
+          const tags = read(item);
+          return tags ? cell(item.key, tags) : "";
+        },
       });
-    add("state", text("column-state", { review: name }), (key, tags) => stateCell(known, key, tags, words));
+    if (!known.review.screening)
+      add("state", text("column-state", { review: name }), (key, tags) => stateCell(known, key, tags, words));
     for (const field of scheme.fields) {
       // Zotero uses a column's key as a CSS class.
       const key = field.name.replace(/[^a-z0-9]/gi, (character) => `_${character.charCodeAt(0)}_`);

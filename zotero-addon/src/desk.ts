@@ -1,15 +1,17 @@
 import type { Action } from "./api";
 import { Directory, type Known } from "./directory";
 import { findItem } from "./items";
+import type { Lifetime } from "./lifetime";
 import type { Saved } from "./saved";
 import { type Call, Refused } from "./service";
 import { Sheet } from "./sheet";
+import { Starter } from "./starter";
 
 /** What the panes, columns and menus share. */
 export class Desk {
   readonly directory: Directory;
-  /** Whoever shows a paper listens here, to ask the service for it again. */
-  readonly reloaders = new Set<() => void>();
+  readonly starter: Starter;
+  private reloaders = new Set<() => void>();
   private sheets = new Map<string, Sheet>();
   private tagsOwed = new Set<number>();
   private writing = false;
@@ -17,8 +19,10 @@ export class Desk {
   constructor(
     readonly call: Call,
     readonly saved: Saved,
+    readonly version: string,
   ) {
     this.directory = new Directory(call, saved);
+    this.starter = new Starter(this.directory);
     this.directory.onAnswer = () => this.resend();
   }
 
@@ -26,6 +30,15 @@ export class Desk {
     const id = `${known.review.id}/${item.id}`;
     if (!this.sheets.has(id)) this.sheets.set(id, new Sheet(this, known, item));
     return this.sheets.get(id) as Sheet;
+  }
+
+  /** Whoever shows a paper listens here, to ask the service for it again. */
+  whenStale(lifetime: Lifetime, reload: () => unknown): void {
+    const soon = lifetime.debounced(reload, 50);
+    for (const listeners of [this.directory.listeners, this.reloaders]) {
+      listeners.add(soon);
+      lifetime.add(() => listeners.delete(soon));
+    }
   }
 
   reload(): void {

@@ -35,11 +35,17 @@ export function askWhich(window: Window, question: string, options: string[]): n
   return Services.prompt.select(parent(window), text("name"), question, options, answer) ? answer.value : undefined;
 }
 
-export async function askFile(window: Window, title: string, pattern: string): Promise<string | undefined> {
+export async function askFile(
+  window: Window,
+  title: string,
+  kind: string,
+  pattern: string,
+): Promise<string | undefined> {
   const { FilePicker } = ChromeUtils.importESModule("chrome://zotero/content/modules/filePicker.mjs");
   const dialog = new FilePicker();
   dialog.init(window, title, dialog.modeOpen);
-  dialog.appendFilter(pattern, pattern);
+  dialog.appendFilter(kind, pattern);
+  dialog.appendFilters(dialog.filterAll);
   return (await dialog.show()) === dialog.returnOK ? dialog.file : undefined;
 }
 

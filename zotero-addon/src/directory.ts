@@ -1,5 +1,5 @@
 import type { PaperRow, Review } from "./api";
-import { libraryID, tagNames } from "./items";
+import { inCollection, libraryID, tagNames } from "./items";
 import { pref } from "./prefs";
 import type { Saved } from "./saved";
 import { type Call, Refused } from "./service";
@@ -18,7 +18,8 @@ export interface Known {
 /** Every review and the papers in it, from one request, so that nothing else has to ask per item. */
 export class Directory {
   reviews: Known[] = [];
-  schemes: string[] = [];
+  /** The version of the add-on that comes with the service. */
+  offeredVersion = "";
   link: Link = pref("token") ? "connecting" : "unpaired";
   problem = "";
   readonly listeners = new Set<() => void>();
@@ -42,13 +43,20 @@ export class Directory {
     return this.reviews.find(({ review }) => review.id === reviewID);
   }
 
-  /** Without the service, an item is known by its status tag. */
+  /** The reviews that code the item. */
   reviewsOf(item: Zotero.Item): Known[] {
-    if (!item.isRegularItem() || item.deleted) return [];
-    return this.reviews.filter(
-      ({ library, rows, convention }) =>
-        library === item.libraryID && (rows.has(item.key) || (!this.online && convention.status(tagNames(item)))),
-    );
+    return this.reviews.filter((known) => !known.review.screening && this.holds(known, item));
+  }
+
+  screeningsOf(item: Zotero.Item): Known[] {
+    return this.reviews.filter((known) => known.review.screening && this.holds(known, item));
+  }
+
+  /** Without the service, a paper is known by its status tag. A record is always known by its collection. */
+  holds({ review, library, rows, convention }: Known, item: Zotero.Item): boolean {
+    if (library !== item.libraryID || item.deleted || !item.isRegularItem()) return false;
+    if (review.screening) return inCollection(item, review.source);
+    return rows.has(item.key) || (!this.online && convention.status(tagNames(item)) !== null);
   }
 
   refresh(): Promise<void> {
@@ -74,10 +82,11 @@ export class Directory {
       return this.setLink("unpaired");
     }
     try {
-      const { reviews, schemes } = await this.call("GET /addon/overview");
-      const answer = JSON.stringify(reviews);
+      // The first services did not say, and all came with 0.1.0.
+      const { reviews, addon_version = "0.1.0" } = await this.call("GET /addon/overview");
+      const answer = JSON.stringify([reviews, addon_version]);
       const isNews = answer !== this.latest;
-      [this.latest, this.schemes] = [answer, schemes];
+      [this.latest, this.offeredVersion] = [answer, addon_version];
       if (isNews) {
         this.index(reviews);
         this.saved.reviews = reviews;

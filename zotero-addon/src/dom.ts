@@ -18,3 +18,12 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 export function present(children: Child[]): (Node | string)[] {
   return children.filter((child): child is Node | string => Boolean(child));
 }
+
+/** The second click of a double click does nothing, since the first may have put another button under the pointer. */
+export function onClick<Target extends HTMLElement>(target: Target, handle: () => unknown): Target {
+  target.addEventListener("click", (event) => {
+    event.stopPropagation();
+    if (!(event.detail > 1)) handle();
+  });
+  return target;
+}

@@ -4,9 +4,11 @@ import { element } from "./dom";
 import { ADDON_ID, Lifetime } from "./lifetime";
 import { Menus } from "./menus";
 import { watch } from "./notices";
+import { pairNewcomer } from "./pairing";
 import { Section } from "./pane/section";
 import { clearPrefs } from "./prefs";
 import { Saved } from "./saved";
+import { ScreeningSection } from "./screening/section";
 import { call } from "./service";
 import { Settings } from "./settings";
 import { text } from "./strings";
@@ -18,18 +20,21 @@ const lifetime = new Lifetime();
 const windows = new Map<MainWindow, Lifetime>();
 let decorate: ((window: MainWindow, lifetime: Lifetime) => void) | undefined;
 
-export async function startup(rootURI: string): Promise<void> {
+export async function startup(rootURI: string, version: string, isNew: boolean): Promise<void> {
   const saved = new Saved();
   await saved.load();
   if (lifetime.ended) return;
-  const desk = new Desk(call, saved);
+  const desk = new Desk(call, saved, version);
+  lifetime.add(() => desk.starter.stop());
   serveWrites(
     lifetime,
     lifetime.debounced(() => desk.directory.refresh(), 1_500),
   );
   showColumns(lifetime, desk.directory);
   watch(lifetime, desk);
+  desk.starter.startUnasked();
   const section = new Section(lifetime, desk, rootURI);
+  const screening = new ScreeningSection(lifetime, desk, rootURI);
 
   decorate = (window, whileOpen) => {
     const { document } = window;
@@ -37,7 +42,7 @@ export async function startup(rootURI: string): Promise<void> {
     const style = element(document, "link", { rel: "stylesheet", href: `${rootURI}content/tagwright.css` });
     document.documentElement?.append(style);
     whileOpen.add(() => [style.remove(), document.querySelector('link[href="tagwright.ftl"]')?.remove()]);
-    new Menus(whileOpen, desk, section, window);
+    new Menus(whileOpen, desk, section, screening, window);
   };
   for (const window of Zotero.getMainWindows()) addToWindow(window);
   lifetime.add(() => [...windows.keys()].map(removeFromWindow));
@@ -53,6 +58,7 @@ export async function startup(rootURI: string): Promise<void> {
     src: `${rootURI}content/settings.xhtml`,
     stylesheets: [`${rootURI}content/tagwright.css`],
   });
+  if (isNew) pairNewcomer(desk);
 }
 
 export function addToWindow(window: MainWindow): void {

@@ -9,6 +9,14 @@ export function findItem(library: number | false, key: string): Zotero.Item | un
   return (library && (Zotero.Items.getByLibraryAndKey(library, key) as Zotero.Item | false)) || undefined;
 }
 
+export function inCollection(item: Zotero.Item, { collection_key, subcollections }: Review["source"]): boolean {
+  const isWithin = (id: number): boolean => {
+    const { key, parentID, deleted } = Zotero.Collections.get(id) as Zotero.Collection;
+    return !deleted && (key === collection_key || (subcollections && Boolean(parentID) && isWithin(parentID)));
+  };
+  return item.getCollections().some(isWithin);
+}
+
 export function tagNames(item: Zotero.Item): string[] {
   return item.getTags().map(({ tag }) => tag);
 }

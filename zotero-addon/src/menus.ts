@@ -6,6 +6,7 @@ import type { Lifetime } from "./lifetime";
 import { follow } from "./notices";
 import type { Section } from "./pane/section";
 import { pref } from "./prefs";
+import type { ScreeningSection } from "./screening/section";
 import type { Sheet } from "./sheet";
 import { explain, text } from "./strings";
 
@@ -24,33 +25,75 @@ export class Menus {
     private lifetime: Lifetime,
     private desk: Desk,
     private section: Section,
+    private screening: ScreeningSection,
     private window: MainWindow,
   ) {
     this.addMenu("zotero-collectionmenu", () => this.forCollection());
     this.addMenu("zotero-itemmenu", () => this.forItems());
-    this.addShortcut();
+    this.addTools();
   }
 
-  private forCollection(): Entry[] {
+  /** The one collection that is selected. */
+  private collection(): Zotero.Collection | undefined {
     const pane = this.window.ZoteroPane as unknown as {
       getSelectedCollections?(): Zotero.Collection[];
       getSelectedCollection(): Zotero.Collection | undefined;
     };
     const [collection, ...others] = pane.getSelectedCollections?.() ?? [pane.getSelectedCollection()];
-    if (!collection || others.length) return [];
-    const { online, reviews } = this.desk.directory;
-    const own = reviews.filter(
-      ({ library, review }) => library === collection.libraryID && review.source.collection_key === collection.key,
+    return (!others.length && collection) || undefined;
+  }
+
+  private reviewsOf(collection?: Zotero.Collection): Known[] {
+    return this.desk.directory.reviews.filter(
+      ({ library, review }) => library === collection?.libraryID && review.source.collection_key === collection.key,
     );
+  }
+
+  private forCollection(): Entry[] {
+    const collection = this.collection();
+    if (!collection) return [];
+    const [own, enabled] = [this.reviewsOf(collection), this.desk.directory.link !== "unpaired"];
     const entries = own.flatMap((known) => {
       const label = (label: string) => (own.length > 1 ? `${label} (${known.review.name})` : label);
+      const work = known.review.screening
+        ? [{ label: label(text("menu-screen")), enabled, run: () => this.begin(known) }]
+        : [
+            { label: label(text("menu-check")), enabled: true, run: () => this.begin(known) },
+            { label: label(text("menu-code-now")), enabled, run: this.served(() => this.codeNow(known)) },
+          ];
       return [
-        { label: label(text("menu-check")), enabled: true, run: () => this.section.begin(known) },
-        { label: label(text("menu-code-now")), enabled: online, run: () => this.codeNow(known) },
-        { label: label(text("menu-dashboard")), enabled: online, run: () => this.openDashboard(known) },
+        ...work,
+        { label: label(text("menu-dashboard")), enabled, run: this.served(() => this.openDashboard(known)) },
       ];
     });
-    return [...entries, { label: text("menu-start"), enabled: online, run: () => this.startReview(collection) }];
+    return [...entries, { label: text("menu-start"), enabled, run: this.served(() => this.startReview(collection)) }];
+  }
+
+  private begin(known: Known): Promise<void> {
+    return known.review.screening ? this.served(() => this.screening.begin(known))() : this.section.begin(known);
+  }
+
+  /** Puts the keyboard in the paper in view, or else in the one that is most worth a look. */
+  private async takeKeyboard(): Promise<void> {
+    const { directory } = this.desk;
+    const here = this.reviewsOf(this.collection());
+    // A record that is included can also be a paper to code. The selected collection tells which is meant.
+    const screens = here.length > 0 && here.every(({ review }) => review.screening);
+    for (const section of screens ? [this.screening, this.section] : [this.section, this.screening]) {
+      if (await section.focusInView()) return;
+    }
+    const known = here[0] ?? directory.find(this.section.preferredReview) ?? directory.reviews[0];
+    if (!known) throw new Error(text(directory.link === "unpaired" ? "unpaired" : "no-review"));
+    await this.begin(known);
+  }
+
+  /** Starts the service first, if it is not running. */
+  private served(work: () => unknown): () => Promise<void> {
+    const { directory, starter } = this.desk;
+    return async () => {
+      if (directory.link === "down") announce(text("service-starting"));
+      if (await starter.start(this.window)) await work();
+    };
   }
 
   private forItems(): Entry[] {
@@ -70,10 +113,12 @@ export class Menus {
 
   private async startReview(collection: Zotero.Collection): Promise<void> {
     const { window, desk } = this;
-    const { schemes } = desk.directory;
-    const which = askWhich(window, text("start-scheme"), [...schemes, text("start-own-scheme")]);
+    const { schemes } = await desk.call("GET /codebooks");
+    const shipped = schemes.map(({ name, description }) => `${name} – ${description.replace(/(?<=\.) .*/s, "")}`);
+    const which = askWhich(window, text("start-scheme"), [...shipped, text("start-own-scheme")]);
     if (which === undefined) return;
-    const scheme = schemes[which] ?? (await askFile(window, text("start-scheme"), SCHEME_FILES));
+    const scheme =
+      schemes[which]?.name ?? (await askFile(window, text("start-scheme"), text("codebooks"), SCHEME_FILES));
     const name = scheme && askText(window, text("start-name"), collection.name);
     if (!scheme || !name) return;
     const inGroup = collection.libraryID !== Zotero.Libraries.userLibraryID;
@@ -100,8 +145,11 @@ export class Menus {
     await follow(this.lifetime, this.desk);
   }
 
-  private async openDashboard({ review }: Known): Promise<void> {
-    const { url } = await this.desk.call("POST /reviews/{review_id}/dashboard", [review.id]);
+  private async openDashboard(known?: Known): Promise<void> {
+    const { call } = this.desk;
+    const { url } = await (known
+      ? call("POST /reviews/{review_id}/dashboard", [known.review.id])
+      : call("POST /dashboard"));
     if (!/^http:\/\/(127\.0\.0\.1|localhost|\[::1\]):\d+\//.test(url)) throw new Error(text("address-not-local"));
     Zotero.launchURL(url);
   }
@@ -151,9 +199,9 @@ export class Menus {
     });
   }
 
-  private addShortcut(): void {
+  private addTools(): void {
     const { document } = this.window;
-    const entry = { label: text("menu-keyboard"), enabled: true, run: () => this.section.begin() };
+    const entry = { label: text("menu-keyboard"), enabled: true, run: () => this.takeKeyboard() };
     const key = this.xul("key", { id: "tagwright-key", key: pref("key"), modifiers: "accel,shift" });
     key.addEventListener("command", () => attempt(this.window, entry.run));
     // A key added to a keyset that is already there would not be noticed.
@@ -162,9 +210,12 @@ export class Menus {
     const item = this.menuItem(entry);
     item.id = "tagwright-tools";
     item.setAttribute("key", key.id);
+    const open = this.served(() => this.openDashboard());
+    const dashboard = this.menuItem({ label: text("menu-tools-dashboard"), enabled: true, run: open });
+    dashboard.id = "tagwright-dashboard";
     document.documentElement?.append(keyset);
-    document.getElementById("menu_ToolsPopup")?.append(item);
-    this.lifetime.add(() => [keyset.remove(), item.remove()]);
+    document.getElementById("menu_ToolsPopup")?.append(item, dashboard);
+    this.lifetime.add(() => [keyset.remove(), item.remove(), dashboard.remove()]);
   }
 
   private menuItem({ label, enabled, run }: Entry): HTMLElement {

@@ -58,6 +58,7 @@ export async function follow(lifetime: Lifetime, desk: Desk): Promise<void> {
 function concerns({ directory }: Desk, item: Zotero.Item): boolean {
   if (item.isAnnotation()) return false;
   const paper = item.parentItem || item;
+  if (directory.screeningsOf(item).length) return true;
   return directory.reviews.some(
     ({ library, rows, convention }) =>
       library === paper.libraryID && (rows.has(paper.key) || convention.status(paper.getTags().map(({ tag }) => tag))),

@@ -25,6 +25,7 @@ export function viewFromTags(convention: Convention, fields: Field[], tags: stri
     about: last?.about ?? {},
     reasoning: last?.reasoning ?? "",
     problems: [],
+    exclusion: last?.exclusion,
     fields: fields.map((field) => {
       const earlier = last?.fields.find((each) => each.name === field.name);
       return fieldFromTags(field, convention.labels(tags, field.name), earlier);

@@ -1,5 +1,14 @@
 const BRANCH = "extensions.tagwright.";
-const DEFAULTS = { url: "http://127.0.0.1:23180", token: "", coder: "", key: "E" };
+const DEFAULTS = {
+  url: "http://127.0.0.1:23180",
+  token: "",
+  pairingFile: "",
+  /** The program and state folder that the person has allowed the add-on to start. */
+  program: "",
+  startWithZotero: "yes",
+  coder: "",
+  key: "E",
+};
 type Name = keyof typeof DEFAULTS;
 
 export function pref(name: Name): string {

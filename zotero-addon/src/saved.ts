@@ -18,6 +18,8 @@ export class Saved {
   unanswered: Unanswered[] = [];
   /** Rows that a person has edited and not confirmed, by review, item and field. */
   drafts: Record<string, Row[]> = {};
+  /** The recorded rows that each draft was made from. */
+  draftBases: Record<string, string> = {};
   /** Text that a person has typed and the service has not taken, by review, item and field. */
   typed: Record<string, Typed> = {};
   private writing: Promise<unknown> = Promise.resolve();
@@ -27,18 +29,25 @@ export class Saved {
   }
 
   async load(): Promise<void> {
-    const { reviews, unanswered, drafts, typed } = await IOUtils.readJSON(Saved.path()).catch(() => ({}));
+    const { reviews, unanswered, drafts, draftBases, typed } = await IOUtils.readJSON(Saved.path()).catch(() => ({}));
     Object.assign(this, {
       reviews: reviews ?? [],
       unanswered: unanswered ?? [],
       drafts: drafts ?? {},
+      draftBases: draftBases ?? {},
       typed: typed ?? {},
     });
   }
 
   save(): Promise<unknown> {
-    const { unanswered, drafts, typed } = this;
-    const content = { reviews: this.reviews.map((review) => ({ ...review, papers: [] })), unanswered, drafts, typed };
+    const { unanswered, drafts, draftBases, typed } = this;
+    const content = {
+      reviews: this.reviews.map((review) => ({ ...review, papers: [] })),
+      unanswered,
+      drafts,
+      draftBases,
+      typed,
+    };
     this.writing = this.writing
       .then(() => IOUtils.writeJSON(Saved.path(), content, { tmpPath: `${Saved.path()}.part` }))
       .catch(Zotero.logError);

@@ -5,6 +5,7 @@ import { type Child, element, present } from "./dom";
 import { pair, unpair } from "./pairing";
 import { pref, setPref } from "./prefs";
 import { explain, text } from "./strings";
+import { drawTrouble, troubleOf } from "./trouble";
 
 function lastTraining({ last_training: training }: Models): string {
   if (!training) return text("settings-never-trained");
@@ -21,6 +22,7 @@ function lastTraining({ last_training: training }: Models): string {
 export class Settings {
   private doc: Document;
   private window: Window;
+  private trouble = "";
 
   constructor(
     private desk: Desk,
@@ -28,26 +30,35 @@ export class Settings {
   ) {
     this.doc = root.ownerDocument as Document;
     this.window = this.doc.defaultView as Window;
+    // Not at every change, which would wipe a name that is being typed.
+    const follow = () => this.trouble !== JSON.stringify(troubleOf(desk) ?? null) && this.check();
+    desk.directory.listeners.add(follow);
+    this.window.addEventListener("unload", () => desk.directory.listeners.delete(follow));
     this.check();
   }
 
   private async check(): Promise<void> {
-    const paired = Boolean(pref("token"));
-    let [state, reviews] = [text("unpaired"), [] as Child[]];
-    if (paired) {
+    const { desk } = this;
+    const { directory, starter } = desk;
+    await directory.refresh();
+    const [paired, trouble] = [Boolean(pref("token")), troubleOf(desk)];
+    this.trouble = JSON.stringify(trouble ?? null);
+    let [state, reviews] = [paired ? "" : text("unpaired"), [] as Child[]];
+    if (directory.online) {
       try {
-        const status = await this.desk.call("GET /status");
-        state = text("connected", { version: status.version });
-        reviews = await Promise.all(status.reviews.map((review) => this.review(review)));
+        const status = await desk.call("GET /status");
+        state = text("connected", { version: status.version, addon: desk.version });
+        const coded = status.reviews.filter(({ screening }) => !screening);
+        reviews = await Promise.all(coded.map((review) => this.review(review)));
       } catch (error) {
         state = explain(error);
       }
-      this.desk.directory.refresh();
     }
     const page = [
       this.group(
         text("settings-connection"),
         element(this.doc, "div", { id: "tagwright-state", role: "status" }, state),
+        paired && drawTrouble(this.doc, desk, trouble),
         this.line(
           this.button(text(paired ? "pair-again" : "pair"), () => pair(this.desk, this.window)),
           this.button(text("pair-with-file"), () => pair(this.desk, this.window, true)),
@@ -55,6 +66,8 @@ export class Settings {
           paired && this.button(text("unpair"), () => unpair(this.desk)),
         ),
         paired && this.input("url", text("settings-address")),
+        paired && this.startWithZotero(),
+        starter.owned && directory.online && this.line(this.button(text("stop-service"), () => starter.stop())),
       ),
       this.group(
         text("settings-checking"),
@@ -98,13 +111,23 @@ export class Settings {
   }
 
   private button(label: string, work: () => unknown): Element {
-    const button = this.doc.createXULElement("button");
-    button.setAttribute("label", label);
-    button.addEventListener("command", async () => {
+    return this.control("button", { label }, work);
+  }
+
+  private startWithZotero(): Element {
+    const { starter } = this.desk;
+    const attributes = { label: text("settings-start"), native: "true", ...(starter.automatic && { checked: "true" }) };
+    return this.control("checkbox", attributes, () => starter.setAutomatic(this.window, !starter.automatic));
+  }
+
+  private control(tag: string, attributes: Record<string, string>, work: () => unknown): Element {
+    const made = this.doc.createXULElement(tag);
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+    made.addEventListener("command", async () => {
       await attempt(this.window, work);
       await this.check();
     });
-    return button;
+    return made;
   }
 
   private input(name: "url" | "coder", label: string, placeholder = ""): HTMLElement {

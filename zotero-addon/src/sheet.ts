@@ -15,6 +15,8 @@ export class Sheet {
   cursor = "";
   message = "";
   lastQuote = { stop: "", quote: "" };
+  /** While a box is open the pane is not redrawn, so what its answer is based on must not change either. */
+  frozen = false;
   private served?: PaperView;
   private undos: { cursor: string; run: () => Promise<unknown> }[] = [];
   private revision = 0;
@@ -44,7 +46,7 @@ export class Sheet {
     return this.desk.directory.online;
   }
 
-  /** A key pressed this soon after new suggestions appeared was meant for the old ones. */
+  /** A key pressed this soon after the labels were changed from elsewhere was meant for the old ones. */
   get justReplaced(): boolean {
     return Date.now() - this.replacedAt < REACTION_TIME;
   }
@@ -59,8 +61,10 @@ export class Sheet {
     try {
       const view = await this.desk.call("GET /papers/{paper_id}", [this.paperID]);
       // An answer that a decision has overtaken would show the paper as it was before.
-      if (revision !== this.revision) return;
-      if (this.served && this.served.coding_id !== view.coding_id) [this.replacedAt, this.cursor] = [Date.now(), ""];
+      if (revision !== this.revision || this.frozen) return;
+      const { coding_id, seen } = this.served ?? view;
+      if (coding_id !== view.coding_id) this.cursor = "";
+      if (coding_id !== view.coding_id || seen !== view.seen) this.replacedAt = Date.now();
       this.show(view);
     } catch (error) {
       if (error instanceof Refused && error.status !== 401) this.message = error.message;
@@ -83,6 +87,7 @@ export class Sheet {
       route: "addon",
       coder: coder(),
       coding_id: decision.unchecked ? null : (this.served?.coding_id ?? null),
+      ...(!decision.unchecked && { seen: this.seen(decision) }),
     };
     try {
       this.show(await call("POST /addon/papers/{paper_id}/actions", [paper], action));
@@ -122,6 +127,12 @@ export class Sheet {
     this.cursor = last.cursor;
   }
 
+  /** The usual reasons for excluding a paper, and those that this review has used. */
+  async reasons(): Promise<string[]> {
+    if (!this.online) throw new Error(text("needs-service"));
+    return (await this.desk.call("GET /reviews/{review_id}/exclusions", [this.known.review.id])).reasons;
+  }
+
   async chooseAttachment(key: string): Promise<void> {
     const choose = (key: string) =>
       this.desk.call("POST /addon/papers/{paper_id}/attachment", [this.paperID ?? 0], { key });
@@ -137,8 +148,17 @@ export class Sheet {
   /** Rows count only once their field is confirmed, or editing one would accept the others unseen. */
   editRows(field: string, rows: Row[]): void {
     const before = this.draft(field);
+    if (!before) this.rebaseDraft(field);
     this.remember(async () => this.setDraft(field, before));
     this.setDraft(field, rows);
+  }
+
+  /** Notes the recorded rows that a draft hides. True if they have changed since it was begun or last rebased. */
+  rebaseDraft(field: string): boolean {
+    const [{ draftBases }, key] = [this.desk.saved, this.draftKey(field)];
+    const [before, rows] = [draftBases[key], this.served?.fields.find(({ name }) => name === field)?.rows];
+    if (rows) draftBases[key] = JSON.stringify(rows);
+    return before !== undefined && before !== draftBases[key];
   }
 
   typed(field: string): Typed | undefined {
@@ -162,6 +182,11 @@ export class Sheet {
     return JSON.stringify([spellings.sort(), field === undefined && convention.status(tags) === "checked"]);
   }
 
+  /** What the service must still have for the decision to count. Older services have no such thing. */
+  private seen({ field }: Decision): string | undefined {
+    return (this.served?.fields.find(({ name }) => name === field) ?? this.served)?.seen;
+  }
+
   private async decideByTags(decision: Decision): Promise<void> {
     const { convention, review } = this.known;
     const delta = deltaFor(convention, review.scheme.fields, tagNames(this.item), decision);
@@ -178,7 +203,7 @@ export class Sheet {
   private setDraft(field: string, rows: Row[] | undefined): void {
     const { saved } = this.desk;
     if (rows) saved.drafts[this.draftKey(field)] = rows;
-    else delete saved.drafts[this.draftKey(field)];
+    else for (const kept of [saved.drafts, saved.draftBases]) delete kept[this.draftKey(field)];
     saved.save();
   }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { test } from "node:test";
-import { parseOffer } from "../src/pairing";
+import { parseOffer } from "../src/offer";
 import { Gate } from "../src/writes/gate";
 import "./world.mjs";
 

@@ -2,7 +2,7 @@
 
 import { parseHTML } from "linkedom";
 import { Pane } from "../src/pane/pane";
-import { makeDesk, makeItem, SUGGESTED } from "./world.mjs";
+import { look, makeDesk, makeItem, SUGGESTED } from "./world.mjs";
 
 export const settle = () => new Promise((resolve) => setImmediate(resolve));
 
@@ -16,6 +16,7 @@ export async function open(context, view, editable = true) {
   context.after(() => pane.destroy());
   pane.show(item, editable);
   await settle();
+  look();
   const target = () => pane.root.querySelector("input, textarea") ?? pane.root;
   const down = (key, more) => target().dispatchEvent(Object.assign(new Event("keydown"), { key, ...more }));
   const press = async (...keys) => {
@@ -29,5 +30,9 @@ export async function open(context, view, editable = true) {
   };
   const sent = () =>
     service.actions.map(({ kind, field, label, rows }) => [kind, field, label ?? rows].filter(Boolean));
-  return { pane, item, service, went, down, press, type, pick, sent, box: target };
+  const click = async (command, detail = 1) => {
+    pane.root.querySelector(`[data-command=${command}]`).dispatchEvent(Object.assign(new Event("click"), { detail }));
+    await settle();
+  };
+  return { click, pane, item, service, went, down, press, type, pick, sent, box: target };
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fieldCell, stateCell } from "../src/columns";
+import { fieldCell, readTags, stateCell } from "../src/columns";
 import { deltaFor } from "../src/offline";
 import { Convention } from "../src/tags";
 // The service's parser is tested on the same cases.
@@ -60,8 +60,11 @@ test("cells show labels before suggestions, and the state", () => {
     rows: new Map([["NEW", { status: null, queued: true, rows: { arms: 2 } }]]),
   };
   const words = { checked: "Checked", queued: "Queued" };
-  assert.equal(fieldCell(known, FIELDS[1], "NEW", ["? outcome: pain", "outcome: sleep"]), "sleep, ? pain");
-  assert.equal(fieldCell(known, FIELDS[3], "NEW", []), "cell-rows 2");
-  assert.equal(stateCell(known, "NEW", [], words), "Queued");
-  assert.equal(stateCell(known, "NEW", ["❓ trials", "✅ trials"], words), "Checked");
+  assert.equal(
+    fieldCell(known, FIELDS[1], "NEW", readTags(known, ["? outcome: pain", "outcome: sleep"])),
+    "sleep, ? pain",
+  );
+  assert.equal(fieldCell(known, FIELDS[3], "NEW", readTags(known, [])), "cell-rows 2");
+  assert.equal(stateCell(known, "NEW", readTags(known, []), words), "Queued");
+  assert.equal(stateCell(known, "NEW", readTags(known, ["❓ trials", "✅ trials"]), words), "Checked");
 });

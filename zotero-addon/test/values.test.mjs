@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { fieldCell } from "../src/columns";
 import { Refused, Unreachable } from "../src/service";
 import { open, settle } from "./pane-rig.mjs";
-import { makeDesk, makeItem, paperView, REVIEW } from "./world.mjs";
+import { look, makeDesk, makeItem, paperView, REVIEW } from "./world.mjs";
 
 const quote = (quote, more) => ({ quote, section: "", places: [{ page: 2, rects: [] }], ...more });
 const QUOTES = [quote("😀 Twenty adults took part."), quote("Ten left.")];
@@ -53,6 +53,7 @@ test("typed text outlasts another paper, a restart and a dead service, and only 
   await settle();
   pane.show(item, true);
   await settle();
+  look();
   await press("d");
   assert.deepEqual(sent(), []);
   assert.match(pane.root.textContent, /typed-unsaved 240.*typed-first/);

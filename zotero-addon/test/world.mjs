@@ -4,6 +4,11 @@ import { Desk } from "../src/desk";
 import { Saved } from "../src/saved";
 
 export const prefs = { "extensions.tagwright.token": "token" };
+/** Lets time pass, as a person does who looks at what has appeared. */
+export function look(milliseconds = 500) {
+  const now = Date.now;
+  Date.now = () => now() + milliseconds;
+}
 export const items = new Map();
 const files = new Map();
 
@@ -72,7 +77,16 @@ export function paperView(change = () => {}) {
   const evidence = [{ quote: "Adults were randomised.", section: "Methods", places: [{ page: 2, rects: [] }] }];
   const scores = { RCT: 0.9, cohort: 0.1, pain: 0.8, sleep: 0.7, "ratio: odds": 0.05 };
   const view = {
-    ...{ id: 7, key: "PAPER234", status: "waiting", queued: false, blind: false, held_change: null, coding_id: 3 },
+    ...{
+      id: 7,
+      key: "PAPER234",
+      status: "waiting",
+      queued: false,
+      blind: false,
+      held_change: null,
+      coding_id: 3,
+      seen: "view",
+    },
     ...{ reading: null, about: {}, reasoning: "", problems: [] },
     fields: FIELDS.map(({ name, kind, labels }) => ({
       ...{ name, kind, question: "", settled: false, none_applies: false, disputed: false, remark: "", doubts: [] },
@@ -98,11 +112,12 @@ export async function makeDesk(view = paperView(), keepFiles = false) {
     service.routes.push(route);
     if (route.endsWith("/actions")) service.actions.push(body);
     if (service.failure) throw service.failure;
-    return route === "GET /addon/overview" ? { schemes: [], reviews: [REVIEW] } : service.view;
+    if (route.endsWith("/exclusions")) return { reasons: ["wrong population"] };
+    return route === "GET /addon/overview" ? { addon_version: "0.1.0.5", reviews: [REVIEW] } : service.view;
   };
   const saved = new Saved();
   await saved.load();
-  const desk = new Desk(call, saved);
+  const desk = new Desk(call, saved, "0.1.0.5");
   await desk.directory.refresh();
   return { desk, service };
 }

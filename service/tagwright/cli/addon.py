@@ -1,10 +1,10 @@
-"""`addon`."""
+"""`addon`, and the command by which the add-on starts the service."""
 
 from pathlib import Path
 
 import click
 
-from tagwright.cli.common import json_option, print_json, say
+from tagwright.cli.common import json_option, open_workspace, print_json, say
 
 
 @click.command()
@@ -27,4 +27,13 @@ def addon(out: Path, as_json: bool) -> None:
         say(f"If it asks for a pairing file, choose {pairing_file(home)}")
 
 
-COMMANDS = [addon]
+@click.command(hidden=True)
+@click.argument("port", type=click.IntRange(0, 65535))
+def serve_for_zotero(port: int) -> None:
+    """Serve until standard input is closed. Add-ons of every version run this, so it must not change."""
+    from tagwright.web.addon import launch
+
+    launch.serve_for_zotero(open_workspace(), port)
+
+
+COMMANDS = [addon, serve_for_zotero]

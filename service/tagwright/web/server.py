@@ -12,6 +12,7 @@ from waitress.server import create_server
 from tagwright.errors import Conflict, StorageError
 from tagwright.home import Home
 from tagwright.reviews.views import tallies
+from tagwright.web.addon.package import renew_offer
 from tagwright.web.api.app import create_app
 from tagwright.web.api.files import LARGEST_UPLOAD
 from tagwright.web.dashboard.logins import Logins
@@ -45,6 +46,7 @@ def serve(workspace: Workspace, port: int, ready: Callable[[str], object], login
         try:
             served_at = f"http://127.0.0.1:{listener.getsockname()[1]}"
             save_atomically(_address_file(home), served_at.encode())
+            renew_offer(home, listener.getsockname()[1])
             ready(served_at)
             server.run()
         finally:

@@ -31,6 +31,9 @@ export interface Context {
   enter(entry: Entry): Promise<string | undefined>;
 }
 
+// Where a reason that is half typed is kept. No field's name has a colon.
+const REASON = ":reason";
+
 type Commands = Partial<Record<Command, (context: Context) => unknown>>;
 
 export const MOVES: Commands = {
@@ -44,7 +47,7 @@ export const DECISIONS: Commands = {
   async accept(context) {
     const { sheet, stop } = context;
     if (!stop.label) throw new Error(text(stop.row ? "rows-together" : "nothing-to-decide"));
-    if (stop.label.standing !== "accepted") {
+    if (stop.label.standing !== "accepted" || stop.label.status === "unchecked") {
       await sheet.decide({ kind: "accept", field: stop.field.name, label: stop.label.name });
     }
     const settles = takesOne(stop.field.kind) || stop.label.name === NONE_APPLIES;
@@ -108,6 +111,10 @@ export const DECISIONS: Commands = {
   async confirm(context) {
     const { sheet, stop } = context;
     const field = stop.field.name;
+    if (sheet.draft(field) && sheet.rebaseDraft(field)) {
+      const theirs = stop.field.rows.map((row) => Object.values(row).flat().filter(Boolean).join(", "));
+      throw new Error(text("rows-changed", { rows: theirs.join("; ") || "–" }));
+    }
     if (stop.field.kind !== "records") await sheet.decide({ kind: "confirm", field });
     else if (rows(context).length) await sheet.decide({ kind: "rows", field, rows: rows(context) });
     else if (!stop.field.none_applies) throw new Error(text("no-rows"));
@@ -125,6 +132,20 @@ export const DECISIONS: Commands = {
 
   uncheck: ({ sheet }) => sheet.decide({ kind: "uncheck" }),
   undo: ({ sheet }) => sheet.undo(),
+
+  async exclude({ sheet, ask }) {
+    const choices = (await sheet.reasons()).map((value) => ({ value }));
+    const onType = (label?: string) => sheet.setTyped(REASON, label ? { label } : undefined);
+    const initial = sheet.typed(REASON)?.label;
+    const reason = await ask({ title: text("picker-reason"), choices, freeText: true, initial, onType });
+    if (reason !== undefined) {
+      await sheet.decide({ kind: "exclude", reason });
+      onType();
+    }
+    sheet.keepTyped();
+  },
+
+  readmit: ({ sheet, view }) => view.exclusion && sheet.decide({ kind: "readmit" }),
 
   async attachment({ sheet, view, ask }) {
     const choices = filesOf(sheet.item).map((file) => ({
@@ -145,7 +166,7 @@ export function filesOf(item: Zotero.Item): Zotero.Item[] {
 export function requireNoDraft(sheet: Sheet, view: PaperView): void {
   const field = view.fields.find(({ name, applies }) => applies !== false && (sheet.draft(name) ?? sheet.typed(name)));
   // Without the service the rows cannot be saved, and they keep until it is back.
-  if (!field || !sheet.online) return;
+  if (!field || !sheet.online || view.exclusion) return;
   sheet.cursor = stopID(field, 0);
   throw new Error(text(sheet.draft(field.name) ? "rows-first" : "typed-first"));
 }
@@ -238,15 +259,18 @@ async function editCell(context: Context, column: Field, row: Row): Promise<bool
       detail: definition,
       ticked: values.includes(name),
     }));
+    let typed: string | undefined;
     const value = await ask({
       title: column.name,
       freeText: column.kind === "open",
+      onType: (now) => (typed = now?.trim()),
       choices: [
         { value: KEEP, name: values.length ? text("cell-keep", { value: values.join(", ") }) : text("cell-skip") },
         ...inTree(labels, treeOf(stop.field, column.name)),
         ...(values.length ? [{ value: CLEAR, name: text("cell-clear") }] : []),
       ],
     });
+    if (value === undefined && typed && column.kind === "open") row[column.name] = typed;
     if (value === undefined || value === KEEP) return value === KEEP;
     if (value === CLEAR) delete row[column.name];
     else if (column.kind !== "multi") row[column.name] = value;

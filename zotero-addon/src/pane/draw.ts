@@ -1,5 +1,5 @@
 import type { Evidence, Field, FieldView, LabelView, PaperView, Review } from "../api";
-import { type Child, element } from "../dom";
+import { type Child, element, onClick } from "../dom";
 import { isValue, shownName, takesOne } from "../kinds";
 import { text } from "../strings";
 import { type Command, KEYS, keyName } from "./keys";
@@ -20,7 +20,6 @@ export interface Scene {
   drafted: string[];
   /** For each field, what was typed and not saved. */
   typed: string[];
-  notice: string;
   message: string;
   editable: boolean;
   canUndo: boolean;
@@ -37,6 +36,10 @@ export interface Handlers {
   decideHold(hold: number, outcome: HoldOutcome): void;
 }
 
+export function stateOf({ status, exclusion }: PaperView) {
+  return exclusion ? "excluded" : (status ?? "queued");
+}
+
 export class Drawing {
   constructor(
     private doc: Document,
@@ -44,16 +47,16 @@ export class Drawing {
     private on: Handlers,
   ) {}
 
-  paper(): Child[] {
-    const { view, review, notice, editable, canUndo, help } = this.scene;
+  paper(trouble: Child): Child[] {
+    const { view, review, editable, canUndo, help } = this.scene;
+    if (view.exclusion) return this.excluded(trouble);
     const asked = view.fields.filter((field) => field.applies !== false);
     const settled = asked.filter((field) => field.settled).length;
-    const state = text(`state-${view.status ?? "queued"}`);
     const doubts = view.fields.flatMap((field) => field.doubts);
     return [
       this.div(
         "tw-summary",
-        this.div(`tw-state tw-${view.status ?? "queued"}`, state),
+        this.state(),
         this.div("tw-quiet tw-grow", text("settled-count", { settled, all: asked.length })),
         this.scene.severalReviews && this.button("review", "tw-link", undefined, review.name),
         this.button("help", "tw-link"),
@@ -62,10 +65,11 @@ export class Drawing {
         "tw-toolbar",
         editable && this.button(view.status === "checked" ? "uncheck" : "check", ""),
         this.button("next", ""),
+        editable && this.button("exclude", ""),
         editable && canUndo && this.button("undo", ""),
       ),
       help && this.help(),
-      notice && this.div("tw-notice", notice),
+      trouble,
       review.paused && this.div("tw-notice", text("review-paused")),
       view.queued && view.coding_id !== null && this.div("tw-notice", text("being-coded")),
       view.blind && this.div("tw-notice", text("blind")),
@@ -78,6 +82,27 @@ export class Drawing {
       ),
       this.about(),
     ];
+  }
+
+  private excluded(trouble: Child): Child[] {
+    const { view, review, editable, canUndo, message, severalReviews } = this.scene;
+    return [
+      this.div("tw-summary", this.state(), severalReviews && this.button("review", "tw-link", undefined, review.name)),
+      this.div(
+        "tw-toolbar",
+        this.button("next", ""),
+        editable && this.button("readmit", ""),
+        editable && canUndo && this.button("undo", ""),
+      ),
+      trouble,
+      this.div("", text("excluded-because", { reason: view.exclusion ?? "" })),
+      message && element(this.doc, "div", { class: "tw-notice tw-message", role: "alert" }, message),
+    ];
+  }
+
+  private state(): HTMLElement {
+    const state = stateOf(this.scene.view);
+    return this.div(`tw-state tw-${state}`, text(`state-${state}`));
   }
 
   private inapplicable(field: FieldView): HTMLElement {
@@ -152,15 +177,17 @@ export class Drawing {
     return made;
   }
 
-  private label(stop: Stop, { standing, name, confidence }: LabelView): HTMLElement {
-    const meaning = text(`standing-${standing}`);
+  private label(stop: Stop, { standing, name, confidence, status }: LabelView): HTMLElement {
+    const unchecked = status === "unchecked";
+    const meaning = text(unchecked ? "standing-unchecked" : `standing-${standing}`);
     const mark = { class: "tw-mark", role: "img", title: meaning, "aria-label": meaning };
     return this.div(
       "tw-line",
       element(this.doc, "span", mark, MARKS[standing]),
       this.div("tw-name tw-grow", shownName(stop.field, name)),
+      unchecked && this.div("tw-unchecked", text("unchecked")),
       confidence !== null && this.div("tw-quiet tw-confidence", `${Math.round(100 * confidence)}%`),
-      this.icon("accept", stop, standing !== "accepted"),
+      this.icon("accept", stop, standing !== "accepted" || unchecked),
       this.icon("reject", stop, standing !== "rejected"),
     );
   }
@@ -210,7 +237,7 @@ export class Drawing {
     if (page) {
       made.classList.add("tw-placed");
       made.setAttribute("title", this.tooltip("quote"));
-      this.clicked(made, () => this.on.openQuote(quote, stop));
+      onClick(made, () => this.on.openQuote(quote, stop));
     }
     return made;
   }
@@ -233,9 +260,7 @@ export class Drawing {
     const hold = review.held.find(({ id }) => id === view.held_change);
     if (!hold) return this.div("tw-notice", text("held-pending"));
     const outcomes = (["checked", "unchecked", "dismissed"] as const).map((outcome) =>
-      this.clicked(element(this.doc, "button", {}, text(`hold-${outcome}`)), () =>
-        this.on.decideHold(hold.id, outcome),
-      ),
+      onClick(element(this.doc, "button", {}, text(`hold-${outcome}`)), () => this.on.decideHold(hold.id, outcome)),
     );
     const summary = text("held", { summary: hold.summary, papers: hold.papers });
     return this.div("tw-notice", summary, this.div("tw-toolbar", ...outcomes));
@@ -277,7 +302,7 @@ export class Drawing {
     quote?: Evidence,
   ): HTMLElement {
     const attributes = { class: className, title: this.tooltip(command), tabindex: "-1", "data-command": command };
-    return this.clicked(element(this.doc, "button", attributes, label), () => this.on.run(command, stop, quote));
+    return onClick(element(this.doc, "button", attributes, label), () => this.on.run(command, stop, quote));
   }
 
   private icon(command: Command, stop: Stop, offered: boolean, quote?: Evidence): Child {
@@ -289,14 +314,6 @@ export class Drawing {
 
   private tooltip(command: Command): string {
     return `${text(`do-${command}`)} (${keyName(command)})`;
-  }
-
-  private clicked(target: HTMLElement, handle: () => void): HTMLElement {
-    target.addEventListener("click", (event) => {
-      event.stopPropagation();
-      handle();
-    });
-    return target;
   }
 
   private div(className: string, ...children: Child[]): HTMLElement {

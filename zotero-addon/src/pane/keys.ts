@@ -13,9 +13,11 @@ export const KEYS = {
   reopen: ["C"],
   quote: ["o"],
   "keep-quote": ["q"],
-  "reject-quote": ["x"],
+  "reject-quote": ["w", "x"],
   check: ["d"],
   uncheck: ["D"],
+  exclude: ["X"],
+  readmit: ["I"],
   next: ["n"],
   previous: ["p"],
   undo: ["u"],
@@ -27,12 +29,19 @@ export const KEYS = {
 export type Command = keyof typeof KEYS;
 type Press = Pick<KeyboardEvent, "key" | "shiftKey" | "ctrlKey" | "metaKey" | "altKey" | "repeat">;
 
-export function commandFor(press: Press): Command | undefined {
+/** A key pressed this soon after a paper appeared was meant for the one before, as the second of a double press is. */
+export const GLANCE = 400;
+
+export function commandIn<Name extends string>(keys: Record<Name, readonly string[]>, press: Press): Name | undefined {
   // Case follows Shift alone, or Caps Lock would turn "confirm" into "reopen".
   const key = press.key.length > 1 ? press.key : press.shiftKey ? press.key.toUpperCase() : press.key.toLowerCase();
   if (press.altKey) return undefined;
-  if (press.ctrlKey || press.metaKey) return key === "z" ? "undo" : undefined;
-  return (Object.keys(KEYS) as Command[]).find((command) => (KEYS[command] as readonly string[]).includes(key));
+  const wanted = press.ctrlKey || press.metaKey ? key === "z" && "u" : key;
+  return (Object.keys(keys) as Name[]).find((command) => wanted && keys[command].includes(wanted));
+}
+
+export function commandFor(press: Press): Command | undefined {
+  return commandIn(KEYS, press);
 }
 
 /** A key that is held down moves, and never decides. */

@@ -4,13 +4,17 @@ import { element, present } from "../dom";
 import { Lifetime } from "../lifetime";
 import type { Sheet } from "../sheet";
 import { explain, text } from "../strings";
+import { drawTrouble, troubleOf } from "../trouble";
 import { type Context, DECISIONS, filesOf, MOVES, requireNoDraft } from "./commands";
-import { Drawing, type Handlers, type HoldOutcome, type Scene } from "./draw";
+import { Drawing, type Handlers, type HoldOutcome, type Scene, stateOf } from "./draw";
 import { editor } from "./editor";
-import { type Command, commandFor, repeats } from "./keys";
+import { type Command, commandFor, GLANCE, repeats } from "./keys";
+import type { Frame } from "./mount";
 import { picker } from "./picker";
 import { type Selected, type Use, useSelection } from "./selection";
 import { currentQuote, currentStop, quotesOf, type Stop, stopsOf } from "./stops";
+
+const WHILE_EXCLUDED: Command[] = ["exclude", "readmit", "undo"];
 
 /** What a pane needs from the window around it. */
 export interface Surroundings {
@@ -19,12 +23,6 @@ export interface Surroundings {
   openQuote(sheet: Sheet, quote: Evidence): Promise<void>;
   next(sheet: Sheet): Promise<void>;
   previous(sheet: Sheet): Promise<void>;
-  pair(): Promise<unknown>;
-}
-
-export interface Frame {
-  setEnabled(enabled: boolean): void;
-  setSectionSummary(summary: string): void;
 }
 
 /** The section's body in one tab. */
@@ -38,6 +36,8 @@ export class Pane implements Handlers {
   private pending: Promise<void> = Promise.resolve();
   /** Counts changes of paper. Keys pressed for one paper must never land on the next. */
   private turn = 0;
+  /** When the paper in view was first drawn. */
+  private shownAt = Infinity;
   private lifetime = new Lifetime();
 
   constructor(
@@ -55,15 +55,11 @@ export class Pane implements Handlers {
     });
     this.root.addEventListener("keydown", (event) => this.pressed(event));
     body.append(this.root);
-    const reloadSoon = this.lifetime.debounced(() => this.reload(), 50);
+    desk.whenStale(this.lifetime, () => this.reload());
     const reloadWhileBusy = setInterval(() => {
       const view = this.sheet?.view;
       if (view?.queued || view?.held_change) this.reload();
     }, 2_000);
-    for (const listeners of [desk.directory.listeners, desk.reloaders]) {
-      listeners.add(reloadSoon);
-      this.lifetime.add(() => listeners.delete(reloadSoon));
-    }
     this.lifetime.add(() => clearInterval(reloadWhileBusy));
   }
 
@@ -83,6 +79,7 @@ export class Pane implements Handlers {
     this.leavePicker?.();
     this.item = paper;
     this.turn++;
+    this.shownAt = Infinity;
     this.reload();
   }
 
@@ -105,7 +102,9 @@ export class Pane implements Handlers {
   }
 
   run(command: Command | undefined, stop?: Stop, quote?: Evidence): void {
+    const unseen = Date.now() < this.shownAt + GLANCE;
     this.enqueue(stop, (context) => {
+      if (unseen && command && command in DECISIONS) throw new Error(text("just-shown"));
       if (quote) context.sheet.lastQuote = { stop: context.stop.id, quote: quote.quote };
       return command && this.perform(command, context);
     });
@@ -180,6 +179,8 @@ export class Pane implements Handlers {
     const { sheet, view, stop } = context;
     if (command in DECISIONS && !this.editable) throw new Error(text("read-only"));
     if (command in DECISIONS && sheet.justReplaced) throw new Error(text("just-replaced"));
+    if (command in DECISIONS && view.exclusion && !WHILE_EXCLUDED.includes(command))
+      throw new Error(text("is-excluded"));
     this.help = command === "help" && !this.help;
     if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(sheet, stop));
     else if (command === "review") await this.switchReview(sheet);
@@ -203,6 +204,7 @@ export class Pane implements Handlers {
   private async switchReview(sheet: Sheet): Promise<void> {
     const reviews = this.desk.directory.reviewsOf(sheet.item);
     this.around.preferredReview = reviews[(reviews.indexOf(sheet.known) + 1) % reviews.length]?.review.id ?? 0;
+    this.shownAt = Infinity;
     await this.reload();
     this.turn++;
   }
@@ -220,6 +222,7 @@ export class Pane implements Handlers {
       const finish = (value?: string) => {
         if (this.leavePicker !== finish) return;
         this.leavePicker = undefined;
+        sheet.frozen = false;
         if (made.contains(doc.activeElement)) this.root.focus({ preventScroll: true });
         made.remove();
         resolve(value);
@@ -227,6 +230,7 @@ export class Pane implements Handlers {
       const doc = this.root.ownerDocument as Document;
       const made = make(doc, finish);
       this.leavePicker = finish;
+      sheet.frozen = true;
       (this.root.querySelector(".tw-current-field") ?? this.root).append(made);
       const box = made.querySelector<HTMLInputElement>("input, textarea");
       box?.focus();
@@ -241,16 +245,19 @@ export class Pane implements Handlers {
     const unpaired = this.desk.directory.link === "unpaired" && Boolean(this.item?.isRegularItem());
     this.frame.setEnabled(Boolean(sheet) || unpaired);
     const scene = sheet && this.scene(sheet);
-    const picture = JSON.stringify([scene, unpaired, this.item?.id, sheet?.message]);
+    if (scene) this.shownAt = Math.min(this.shownAt, Date.now());
+    const trouble = troubleOf(this.desk);
+    const picture = JSON.stringify([scene, unpaired, trouble, this.item?.id, sheet?.message]);
     if (picture === this.drawn) return;
     this.drawn = picture;
     const doc = this.root.ownerDocument as Document;
     const hadFocus = this.root.contains(doc.activeElement);
-    const children = scene ? new Drawing(doc, scene, this).paper() : unpaired ? this.invitation(doc) : [sheet?.message];
+    const notice = drawTrouble(doc, this.desk, trouble, scene && !sheet.online ? text("offline") : "");
+    const children = scene ? new Drawing(doc, scene, this).paper(notice) : [notice, sheet?.message];
     this.root.replaceChildren(...present(children));
     if (hadFocus) this.root.focus({ preventScroll: true });
     this.root.setAttribute("aria-activedescendant", this.root.querySelector('[aria-selected="true"]')?.id ?? "");
-    this.frame.setSectionSummary(scene ? text(`state-${scene.view.status ?? "queued"}`) : "");
+    this.frame.setSectionSummary(scene ? text(`state-${stateOf(scene.view)}`) : "");
   }
 
   private scene(sheet: Sheet): Scene | undefined {
@@ -269,7 +276,6 @@ export class Pane implements Handlers {
       quote: (stop && currentQuote(stop, sheet.lastQuote)?.quote) ?? "",
       typed: view.fields.map((field) => sheet.typed(field.name)?.label ?? ""),
       drafted: view.fields.map((field) => field.name).filter((field) => sheet.draft(field)),
-      notice: directory.online ? "" : text("offline", { problem: directory.problem }),
       message: sheet.message,
       editable: this.editable,
       canUndo: sheet.canUndo,
@@ -277,12 +283,6 @@ export class Pane implements Handlers {
       severalFiles: filesOf(sheet.item).length > 1,
       help: this.help,
     };
-  }
-
-  private invitation(doc: Document): HTMLElement[] {
-    const button = element(doc, "button", {}, text("pair"));
-    button.addEventListener("click", () => this.around.pair());
-    return [element(doc, "div", {}, text("unpaired")), element(doc, "div", { class: "tw-toolbar" }, button)];
   }
 
   private reveal(): void {

@@ -1,5 +1,5 @@
 import type { Branch } from "../api";
-import { element } from "../dom";
+import { element, onClick } from "../dom";
 import { text } from "../strings";
 import { fold, tidy } from "../tags";
 
@@ -16,6 +16,7 @@ export interface Question {
   title: string;
   choices: Choice[];
   freeText?: boolean;
+  initial?: string;
   /** Hears the search box at each change, and nothing if the person discards it. */
   onType?(typed?: string): void;
 }
@@ -59,7 +60,8 @@ export function picker(doc: Document, question: Question, answer: (value?: strin
     "aria-controls": id,
   });
   const list = element(doc, "div", { id, role: "listbox", class: "tw-choices", tabindex: "-1" });
-  let [shown, index] = [question.choices, 0];
+  input.value = question.initial ?? "";
+  let [shown, index] = [input.value ? matching(question, input.value) : question.choices, 0];
 
   const indented = (line: HTMLElement, depth: number) => {
     line.style.setProperty("--depth", String(depth));
@@ -83,7 +85,7 @@ export function picker(doc: Document, question: Question, answer: (value?: strin
         element(doc, "div", {}, choice.ticked && "✓ ", choice.name ?? choice.value),
         choice.detail && element(doc, "div", { class: "tw-quiet" }, choice.detail),
       );
-      option.addEventListener("click", () => answer(choice.value));
+      onClick(option, () => answer(choice.value));
       return indented(option, choice.path?.at(-1)?.depth ?? 0);
     });
     list.replaceChildren(...options.flatMap((option, position) => [...headings(position), option]));

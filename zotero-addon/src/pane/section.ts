@@ -3,27 +3,12 @@ import type { Desk } from "../desk";
 import type { Known } from "../directory";
 import { findItem, tagNames } from "../items";
 import { ADDON_ID, delay, type Lifetime } from "../lifetime";
-import { pair } from "../pairing";
 import type { Sheet } from "../sheet";
 import { text } from "../strings";
+import { currentReader, itemInView, Mount, PATIENCE, type Reader } from "./mount";
 import { Pane, type Surroundings } from "./pane";
 import { selectionButtons, usesAt } from "./selection";
 import { currentStop, stopsOf } from "./stops";
-
-const PATIENCE = 10_000;
-
-interface ItemDetails extends HTMLElement {
-  tabID: string;
-  scrollToPane(paneID: string, behavior: string): Promise<void>;
-}
-
-interface Reader {
-  itemID: number;
-  tabID: string;
-  navigate(location: object): Promise<void>;
-  _initPromise: Promise<void>;
-  _internalReader?: { _primaryView?: { initializedPromise?: Promise<void> } };
-}
 
 interface SelectionPopup {
   reader: unknown;
@@ -40,58 +25,36 @@ async function loaded(reader: Reader): Promise<void> {
 /** The item pane's section, and moving between papers and into their PDFs with the keyboard staying in it. */
 export class Section implements Surroundings {
   preferredReview = 0;
-  private panes = new Map<HTMLElement, Pane>();
-  private paneID: string;
+  private mount: Mount<Pane>;
   private trail: Sheet[] = [];
   private passedOver = new Set<number>();
   private openedTabs = new Set<string>();
 
   constructor(
-    private lifetime: Lifetime,
+    lifetime: Lifetime,
     private desk: Desk,
     rootURI: string,
   ) {
-    const icon = `${rootURI}content/icon.svg`;
-    this.paneID = Zotero.ItemPaneManager.registerSection({
-      paneID: "review",
-      pluginID: ADDON_ID,
-      header: { l10nID: "tagwright-section", icon },
-      sidenav: { l10nID: "tagwright-sidenav", icon },
-      onInit: ({ body, setEnabled, setSectionSummary }) => {
-        this.panes.set(body, new Pane(desk, this, { setEnabled, setSectionSummary }, body));
-      },
-      onDestroy: ({ body }) => {
-        this.panes.get(body)?.destroy();
-        this.panes.delete(body);
-      },
-      onItemChange: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable),
-      onRender: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable),
-    }) as string;
+    this.mount = new Mount(lifetime, rootURI, "review", (frame, body) => new Pane(desk, this, frame, body));
     // Zotero drops the listener when the add-on stops.
     Zotero.Reader.registerEventListener(
       "renderTextSelectionPopup",
       (popup) => this.offerUses(popup as SelectionPopup),
       ADDON_ID,
     );
-    lifetime.add(() => {
-      Zotero.ItemPaneManager.unregisterSection(this.paneID);
-      for (const pane of this.panes.values()) pane.destroy();
-    });
   }
 
-  pair(): Promise<unknown> {
-    return pair(this.desk, Zotero.getMainWindow());
+  /** Puts the keyboard in the paper in view. False if there is none. */
+  async focusInView(): Promise<boolean> {
+    const paper = this.paperInView();
+    if (paper) await this.focus(paper);
+    return Boolean(paper);
   }
 
-  /** Puts the keyboard in the paper in view, or else in the first one worth checking. */
-  async begin(known?: Known): Promise<void> {
-    const inView = known ? undefined : this.paperInView();
-    if (inView) return this.focus(inView);
-    const { directory } = this.desk;
-    const review = known ?? directory.find(this.preferredReview) ?? directory.reviews[0];
-    if (!review) throw new Error(text(directory.link === "unpaired" ? "unpaired" : "no-review"));
+  /** Goes to the first paper worth checking. */
+  async begin(known: Known): Promise<void> {
     this.passedOver.clear();
-    await this.go(await this.upcoming(review));
+    await this.go(await this.upcoming(known));
   }
 
   async next(from: Sheet): Promise<void> {
@@ -111,7 +74,7 @@ export class Section implements Surroundings {
     const file = findItem(sheet.item.libraryID, sheet.view?.reading?.attachment_key ?? "");
     if (!place || !file || !(await file.fileExists())) throw new Error(text("no-file"));
     const location = { position: { pageIndex: place.page - 1, rects: place.rects } };
-    const reader = this.reader();
+    const reader = currentReader();
     if (reader?.itemID === file.id) loaded(reader).then(() => reader.navigate(location));
     else await this.read(file, location);
     await this.focus(sheet.item);
@@ -119,11 +82,11 @@ export class Section implements Surroundings {
 
   /** Adds buttons to the popup over text that is selected in a paper's file. */
   private offerUses({ reader, doc, params: { annotation }, append }: SelectionPopup): void {
-    const paper = (reader as Reader).tabID === this.reader()?.tabID ? this.paperInView() : undefined;
+    const paper = (reader as Reader).tabID === currentReader()?.tabID ? this.paperInView() : undefined;
     const quote = annotation.text?.trim();
     if (!paper?.isEditable() || !quote || !this.desk.directory.online) return;
     const index = annotation.position?.pageIndex;
-    const sheet = this.paneInView()?.sheet;
+    const sheet = this.mount.inView()?.sheet;
     const stop =
       sheet?.view &&
       currentStop(
@@ -133,7 +96,7 @@ export class Section implements Surroundings {
     append(
       selectionButtons(doc, stop ? usesAt(stop) : [], async (use) => {
         await this.focus(paper);
-        const pane = this.paneInView();
+        const pane = this.mount.inView();
         if (!pane?.sheet?.view) await pane?.reload();
         if (pane?.sheet?.item === paper)
           pane.useSelection({ quote, page: index === undefined ? null : index + 1 }, use);
@@ -175,22 +138,23 @@ export class Section implements Surroundings {
   private async go(sheet: Sheet): Promise<void> {
     const { ZoteroPane, Zotero_Tabs } = Zotero.getMainWindow();
     this.preferredReview = sheet.known.review.id;
-    const leaving = this.reader();
+    const leaving = currentReader();
     if (!sheet.view) await sheet.load();
     const file = findItem(sheet.item.libraryID, sheet.view?.reading?.attachment_key ?? "");
     const pdf = leaving && (file ?? (await sheet.item.getBestAttachment()));
     if (pdf && (await pdf.fileExists())) await this.read(pdf);
     else await ZoteroPane.selectItem(sheet.item.id);
-    if (!this.reader() || !pdf) Zotero_Tabs.select("zotero-pane");
+    if (!currentReader() || !pdf) Zotero_Tabs.select("zotero-pane");
     // A long sitting would otherwise leave a tab for every paper.
-    if (leaving && leaving !== this.reader() && this.openedTabs.delete(leaving.tabID)) Zotero_Tabs.close(leaving.tabID);
+    if (leaving && leaving !== currentReader() && this.openedTabs.delete(leaving.tabID))
+      Zotero_Tabs.close(leaving.tabID);
     await this.focus(sheet.item);
   }
 
   private async read(file: Zotero.Item, location?: object): Promise<void> {
     const wasOpen = Zotero.getMainWindow().Zotero_Tabs.getTabIDByItemID(file.id);
     await Zotero.Reader.open(file.id, location as never);
-    const reader = await this.until(() => (this.reader()?.itemID === file.id ? this.reader() : undefined));
+    const reader = await this.mount.until(() => (currentReader()?.itemID === file.id ? currentReader() : undefined));
     if (!reader) return;
     if (!wasOpen) this.openedTabs.add(reader.tabID);
     this.keepKeyboard(reader);
@@ -204,7 +168,7 @@ export class Section implements Surroundings {
     const takeBack = async () => {
       await delay(0);
       const taken = window.document.activeElement?.localName === "browser";
-      if (taken && !loading.signal.aborted && this.reader() === reader) this.paneInView()?.focus();
+      if (taken && !loading.signal.aborted && currentReader() === reader) this.mount.inView()?.focus();
     };
     window.addEventListener("blur", takeBack, options);
     window.addEventListener("mousedown", () => loading.abort(), options);
@@ -214,46 +178,12 @@ export class Section implements Surroundings {
     loading.abort();
   }
 
-  private async focus(item: Zotero.Item): Promise<void> {
-    const { ZoteroContextPane, document } = Zotero.getMainWindow();
-    const side = (this.reader() ? ZoteroContextPane : document.getElementById("zotero-item-pane")) as {
-      collapsed?: boolean;
-    };
-    if (side?.collapsed) side.collapsed = false;
-    // Beside the reader, the notes may be showing in place of the item.
-    if (this.reader()) Object.assign(document.getElementById("zotero-context-pane-inner") ?? {}, { mode: "item" });
-    const pane = await this.until(() => (this.paneInView()?.sheet?.item === item ? this.paneInView() : undefined));
-    if (!pane || document.activeElement === pane.root) return pane?.focus();
-    Object.assign(pane.root.closest("collapsible-section") ?? {}, { open: true });
-    // Selecting a tab moves the focus in a timeout of its own.
-    await delay(0);
-    await pane.root.closest<ItemDetails>("item-details")?.scrollToPane(this.paneID, "instant");
-    pane.focus();
+  private focus(item: Zotero.Item): Promise<void> {
+    return this.mount.focus((pane) => pane.sheet?.item === item);
   }
 
   private paperInView(): Zotero.Item | undefined {
-    const reader = this.reader();
-    const selected = reader ? [Zotero.Items.get(reader.itemID)] : Zotero.getMainWindow().ZoteroPane.getSelectedItems();
-    const paper = selected.length === 1 && selected[0] && selected[0].topLevelItem;
-    if (!paper || !this.desk.directory.reviewsOf(paper).length) return undefined;
-    return reader || paper === selected[0] ? paper : undefined;
-  }
-
-  private paneInView(): Pane | undefined {
-    const { Zotero_Tabs, document } = Zotero.getMainWindow();
-    return [...this.panes.values()].find(({ root }) => {
-      const tab = root.closest<ItemDetails>("item-details")?.tabID ?? "zotero-pane";
-      return root.ownerDocument === document && root.isConnected && tab === Zotero_Tabs.selectedID;
-    });
-  }
-
-  private reader(): Reader | undefined {
-    return Zotero.Reader.getByTabID(Zotero.getMainWindow().Zotero_Tabs.selectedID) as unknown as Reader | undefined;
-  }
-
-  private async until<T>(find: () => T | undefined): Promise<T | undefined> {
-    const deadline = Date.now() + PATIENCE;
-    while (!find() && Date.now() < deadline && !this.lifetime.ended) await delay(20);
-    return find();
+    const paper = itemInView();
+    return paper && this.desk.directory.reviewsOf(paper).length ? paper : undefined;
   }
 }

@@ -1,7 +1,7 @@
 // Text selected in Zotero's reader, as a field's value or as evidence.
 
 import { type FieldView, type LabelView, NONE_APPLIES, type PaperView } from "../api";
-import { element } from "../dom";
+import { element, onClick } from "../dom";
 import { isValue, shownName } from "../kinds";
 import { text } from "../strings";
 import type { Context } from "./commands";
@@ -75,8 +75,7 @@ export function selectionButtons(doc: Document, uses: Use[], choose: (use?: Use)
       use?.name ?? text("use-other"),
     );
     Object.assign(button.style, { height: "auto", minHeight: "28px", padding: "4px", width: "100%" });
-    button.addEventListener("click", () => choose(use));
-    return button;
+    return onClick(button, () => choose(use));
   });
   const column = element(doc, "div", {}, ...buttons);
   Object.assign(column.style, { display: "grid", gap: "6px" });

@@ -21,7 +21,7 @@ def write_tags_now(workspace: Workspace, paper_id: int) -> bool:
     with workspace.exchange_lock:
         paper = papers.get(db, paper_id)
         review = reviews.get(db, paper.review_id)
-        if review.library is None or review.paused or review.problem or not paper.present or paper.write_problem:
+        if review.library is None or review.paused or review.problem or not paper.listed or paper.write_problem:
             return False
         if holds.holding(db, paper_id) or journal.entries(db, paper_id, TagWrite, "pending"):
             return False

@@ -10,9 +10,10 @@ from tagwright.domain.review import CollectionSource, Review
 from tagwright.errors import StorageError
 from tagwright.reviews.views.status import HeldChange, held_changes
 from tagwright.reviews.views.tallies import catch_up
-from tagwright.store import listings, reviews, tallies
+from tagwright.store import listings, papers, reviews, tallies
 from tagwright.store.database import Database
 from tagwright.store.states import load
+from tagwright.web.addon.package import VERSION
 from tagwright_connector.tags import Marks, Status
 from tagwright_core.scheme import Scheme
 from tagwright_core.scheme_files import shipped_schemes
@@ -32,6 +33,7 @@ class PaperRow(BaseModel):
     key: str
     status: Status | None
     queued: bool
+    excluded: bool = False
     rows: dict[str, int]  # how many each settled records field has
     values: dict[str, ExtractedValue]  # of number and text fields, which have no tags
 
@@ -43,18 +45,21 @@ class AddonReview(BaseModel):
     prefix: str
     marks: Marks
     scheme: Scheme
+    screening: bool
     paused: bool
     held: list[HeldChange]
-    papers: list[PaperRow]
+    papers: list[PaperRow]  # none for screening, where they can be 50,000; the add-on goes by the collection
 
 
 class Overview(BaseModel):
+    addon_version: str  # of the add-on that comes with this service
     schemes: list[str]
     reviews: list[AddonReview]
 
 
 def overview(db: Database) -> Overview:
     return Overview(
+        addon_version=VERSION,
         schemes=list(shipped_schemes()),
         reviews=[
             AddonReview(
@@ -64,9 +69,10 @@ def overview(db: Database) -> Overview:
                 prefix=review.prefix,
                 marks=review.marks,
                 scheme=review.scheme,
+                screening=review.screening,
                 paused=review.paused,
                 held=held_changes(db, review),
-                papers=_papers(db, review),
+                papers=[] if review.screening else _papers(db, review),
             )
             for review in reviews.every(db)
             if isinstance(review.source, CollectionSource)
@@ -84,7 +90,12 @@ def _papers(db: Database, review: Review) -> list[PaperRow]:
         for paper_id, facet, name, given_by in tallies.labels_of(db, (row["id"] for row in rows)):
             if facet in extracted:
                 values[paper_id].setdefault(facet, ExtractedValue(value=name, suggested=given_by != "person"))
-    return [PaperRow(**row, rows=counts.get(row["id"], {}), values=values[row["id"]]) for row in rows]
+    excluded = [
+        PaperRow(id=paper.id, key=paper.key, status=None, queued=False, excluded=True, rows={}, values={})
+        for paper in papers.excluded(db, review.id)
+        if paper.listed
+    ]
+    return [PaperRow(**row, rows=counts.get(row["id"], {}), values=values[row["id"]]) for row in rows] + excluded
 
 
 def _row_counts(db: Database, review: Review) -> dict[int, dict[str, int]]:

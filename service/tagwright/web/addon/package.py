@@ -2,6 +2,8 @@
 
 import io
 import json
+import os
+import sys
 import zipfile
 from pathlib import Path
 
@@ -10,6 +12,8 @@ from tagwright.sources.zotero import pairing_file
 from tagwright_core.files import save_atomically
 
 BUNDLE = Path(__file__).with_name("bundle")
+# Read once, so that a service that is upgraded while it runs goes on naming the add-on that fits it.
+VERSION: str = json.loads((BUNDLE / "manifest.json").read_bytes())["version"]
 
 
 def write_xpi(folder: Path) -> Path:
@@ -26,16 +30,30 @@ def write_xpi(folder: Path) -> Path:
 
 
 def offer_pairing(home: Home, port: int) -> None:
-    """Writes the service's address and token for the add-on.
+    """Writes the service's address and token for the add-on, and how to start it.
 
-    Only the user can read the file, and the add-on reads it only when they press Pair.
+    Only the user can read or change the file. The add-on takes a program to run from here and never from a reply,
+    since anyone can answer on the service's port while it is down.
     """
-    offer = {"url": f"http://127.0.0.1:{port}", "token": home.token()}
+    offer = {
+        "url": f"http://127.0.0.1:{port}",
+        "token": home.token(),
+        "python": sys.executable,
+        "home": str(home.folder.absolute()),
+        "search_path": os.environ.get("PATH", os.defpath),
+    }
     save_atomically(pairing_file(home), json.dumps(offer, indent=1).encode())
+
+
+def renew_offer(home: Home, port: int) -> None:
+    """Tells a paired add-on where Tagwright is now installed, and leaves it the .xpi to update from."""
+    if pairing_file(home).exists():
+        offer_pairing(home, port)
+        write_xpi(home.folder)
 
 
 def instructions(xpi: Path) -> str:
     return (
         f"  1. In Zotero, open Tools, Plugins, the gear, “Install Plugin From File…”, and choose {xpi}\n"
-        "  2. Open Zotero's settings, then Tagwright, and press “Pair”."
+        "  2. Press “Allow” when it asks to pair. “Pair…” in Zotero's settings, under Tagwright, asks again."
     )

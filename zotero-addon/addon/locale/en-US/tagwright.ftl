@@ -1,8 +1,12 @@
 tagwright-name = Tagwright
-tagwright-section =
+tagwright-review-section =
     .label = Tagwright
-tagwright-sidenav =
+tagwright-review-sidenav =
     .tooltiptext = Tagwright
+tagwright-screening-section =
+    .label = Tagwright Screening
+tagwright-screening-sidenav =
+    .tooltiptext = Tagwright Screening
 
 ## States
 
@@ -10,6 +14,9 @@ tagwright-state-waiting = To check
 tagwright-state-checked = Checked
 tagwright-state-attention = Needs attention
 tagwright-state-queued = Not coded yet
+tagwright-state-excluded = Excluded
+tagwright-standing-unchecked = Accepted, but nobody has checked it. Accept it (A) once you have.
+tagwright-unchecked = unchecked
 tagwright-standing-accepted = Accepted
 tagwright-standing-inherited = Was on the paper before the review
 tagwright-standing-suggested = Suggested
@@ -44,6 +51,8 @@ tagwright-do-keep-quote = Choose Quote as Evidence
 tagwright-do-reject-quote = Reject Quote
 tagwright-do-check = Confirm Paper
 tagwright-do-uncheck = Reopen Paper
+tagwright-do-exclude = Exclude…
+tagwright-do-readmit = Take Back In
 tagwright-do-next = Next Paper
 tagwright-do-previous = Previous Paper
 tagwright-do-undo = Undo
@@ -61,6 +70,7 @@ tagwright-use-other = Use in Tagwright…
 tagwright-picker-use = Which field or label is the selection for?
 tagwright-picker-closed = Search labels
 tagwright-picker-open = Search or type a label
+tagwright-picker-reason = Why is the paper excluded? Choose or type a reason
 tagwright-picker-file = Which file is the paper?
 tagwright-picker-new = New
 tagwright-picker-empty = Nothing matches.
@@ -70,11 +80,11 @@ tagwright-cell-clear = Clear
 
 ## Notices in the pane
 
-tagwright-offline = { $problem } You can still accept, reject and confirm the paper: that edits its tags, which count once Tagwright is back. Quotes, numbers, texts, rows and confirming a field need Tagwright.
-tagwright-service-down = Tagwright is not answering; “tagwright serve” starts it.
-tagwright-token-refused = Tagwright no longer knows this add-on. Run “tagwright addon”, then pair again in the settings.
+tagwright-offline = You can still accept, reject and confirm the paper: that edits its tags, which count once Tagwright is back. Quotes, numbers, texts, rows and confirming a field need Tagwright.
+tagwright-service-down = Tagwright is not answering.
+tagwright-token-refused = Tagwright no longer knows this add-on. Pair it again.
 tagwright-address-not-local = Tagwright’s address must be on this computer, like http://127.0.0.1:23180.
-tagwright-needs-service = No tag can say this, so it has to wait until Tagwright is back.
+tagwright-needs-service = This has to wait until Tagwright is back.
 tagwright-decision-unanswered = Tagwright stopped before it answered. This decision is kept, and counts once when it is back.
 tagwright-nothing-to-undo = There is nothing to undo on this paper.
 tagwright-nothing-to-decide = Nothing is suggested here. Give a label or value (L), or say that there is none (0).
@@ -97,7 +107,11 @@ tagwright-read-abstract = Only the title and abstract were read.
 tagwright-read-ocr = This scan was read by OCR, so quotes may hold misread words.
 tagwright-blind = This paper is in the blind sample. Its suggestions are withheld until you have coded and confirmed it.
 tagwright-disputed = Another coder disagrees. The dashboard shows both values and records your consensus.
-tagwright-just-replaced = The suggestions changed a moment ago, so nothing was recorded. Look at the new ones first.
+tagwright-just-replaced = This paper’s labels changed a moment ago, so nothing was recorded. Look at them first.
+tagwright-just-shown = That came as this paper appeared, so nothing was recorded.
+tagwright-is-excluded = This paper is excluded. Take it back in (⇧I) to code it.
+tagwright-excluded-because = Reason: { $reason }. It is in no count or result; what was decided on it is kept.
+tagwright-rows-changed = While you were editing, other rows were recorded here: { $rows }. Confirm again (C) to replace them with yours.
 tagwright-being-coded = This paper is being coded again.
 tagwright-attachment-chosen = This file will be read next.
 tagwright-review-paused = This review is paused, so no tags are written; “tagwright resume” starts it again.
@@ -110,6 +124,45 @@ tagwright-held-pending = Changes to this paper’s tags are held.
 tagwright-hold-checked = Count as Checked
 tagwright-hold-unchecked = Count as Unchecked
 tagwright-hold-dismissed = Don’t Count
+
+## Screening
+
+tagwright-screen-name = Tagwright Screening
+tagwright-screen-include = Include
+tagwright-screen-exclude = Exclude
+tagwright-screen-defer = Defer
+tagwright-screen-undo = Undo
+tagwright-screen-next = Likeliest
+tagwright-screen-deferred = Deferred ({ $deferred })
+tagwright-screen-exclude-as = Exclude as:
+tagwright-screen-criteria = Criteria of { $review }
+tagwright-screen-progress = { $screened } of { $records } screened, { $included } included.
+tagwright-screen-duplicates = Likely duplicates to confirm in the dashboard: { $pairs }.
+tagwright-screen-no-abstract = This record has no abstract.
+tagwright-screen-model-include = { $model } would include it.
+tagwright-screen-model-exclude = { $model } would exclude it.
+tagwright-screen-among-deferred = You are going through the deferred records. N goes back to new ones.
+tagwright-screen-preparing = The records are being ranked…
+tagwright-screen-unknown = This item is not among the review’s records yet.
+tagwright-screen-just-shown = That came as this record appeared, so nothing was recorded.
+tagwright-screen-nothing-to-undo = There is nothing to undo.
+tagwright-screen-offline = Meanwhile you can screen by tags, which count once it is back.
+tagwright-screen-unrecorded = Tagwright is not answering, so nothing was recorded.
+tagwright-screen-unanswered = Tagwright stopped before it answered. When it is back, this record shows whether your decision counted.
+tagwright-screen-none-left =
+    { $deferred ->
+        [0] No record is left to screen.
+       *[other] Only deferred records are left. L goes through them.
+    }
+tagwright-outcome-unscreened = Not screened
+tagwright-outcome-included = Included
+tagwright-outcome-excluded = Excluded
+tagwright-outcome-deferred = Deferred
+tagwright-outcome-disputed = In dispute
+tagwright-outcome-bulk = Excluded unread
+tagwright-outcome-duplicate = Duplicate
+tagwright-outcome-removed = Removed before screening
+tagwright-outcome-left = No longer in the collection
 
 ## Columns
 
@@ -126,7 +179,9 @@ tagwright-cell-rows =
 ## Menus
 
 tagwright-menu-keyboard = Check Papers with Tagwright
+tagwright-menu-tools-dashboard = Tagwright Dashboard
 tagwright-menu-check = Check Papers
+tagwright-menu-screen = Screen Records
 tagwright-menu-code-now = Code Now
 tagwright-menu-dashboard = Open Dashboard
 tagwright-menu-start = Start a Review…
@@ -134,7 +189,8 @@ tagwright-menu-code-again = Code Again
 tagwright-menu-accept = Accept Without Checking…
 tagwright-menu-undo = Undo Last Decision
 tagwright-start-scheme = Which scheme should the papers be coded under?
-tagwright-start-own-scheme = A file of your own…
+tagwright-start-own-scheme = A codebook of your own…
+tagwright-codebooks = Codebooks (Excel, CSV, TOML, YAML)
 tagwright-start-name = The review’s name, which appears in its status tags:
 tagwright-start-preview =
     { $papers ->
@@ -159,6 +215,26 @@ tagwright-some-failed =
        *[other] { $papers } papers were left as they were.
     } { $problem }
 
+## Starting and updating
+
+tagwright-start-service = Start Tagwright
+tagwright-stop-service = Stop Tagwright
+tagwright-service-starting = Tagwright is starting…
+tagwright-start-failed = Tagwright could not start: { $cause }
+tagwright-program-question =
+    Allow the add-on to start Tagwright, now and when Zotero starts?
+
+    It will run { $python } on your reviews in { $home }.
+tagwright-program-changed = Tagwright has been installed in another place, and starts from there only with your consent.
+tagwright-program-unknown = The add-on cannot find out where Tagwright is installed. Run “tagwright dashboard” once in a terminal; if your reviews have moved, pair again too.
+tagwright-program-gone = Tagwright is no longer at { $python }. Run “tagwright dashboard” once in a terminal, and the add-on will find it again.
+tagwright-addon-older = This add-on ({ $version }) is older than the one that comes with Tagwright ({ $offered }).
+tagwright-service-older = Tagwright is older than this add-on: it expects { $offered }, and this is { $version }. Run “uv tool upgrade tagwright” in a terminal, then restart Tagwright and Zotero.
+tagwright-update-addon = Update Add-on…
+tagwright-update-question = Install the add-on from { $path }?
+tagwright-update-agree = Install
+tagwright-update-failed = { $path } cannot be installed. Restart Tagwright, which writes it again.
+
 ## Pairing and settings
 
 tagwright-unpaired = The add-on is not paired with Tagwright yet.
@@ -170,16 +246,18 @@ tagwright-pairing-question =
     Allow Tagwright to add and remove tags, notes and highlights in your libraries?
 
     It runs on this computer at { $url }, according to { $path }.
+tagwright-pairing-program = The add-on will start it for you, by running { $python }.
 tagwright-pairing-api = This also turns on Zotero’s local API, through which Tagwright and other programs on this computer can read your libraries.
 tagwright-pairing-allow = Allow
 tagwright-pairing-file-missing = Tagwright’s pairing file is not in its usual place. Run “tagwright addon”, which writes it and says where it is.
 tagwright-pairing-file-choose = Choose the File…
 tagwright-pairing-file-title = Choose Tagwright’s pairing file
 tagwright-pairing-file-bad = This is not Tagwright’s pairing file. “tagwright addon” writes a new one.
-tagwright-connected = Connected to Tagwright { $version }.
+tagwright-connected = Connected to Tagwright { $version }, with the add-on { $addon }.
 tagwright-settings-connection = Connection
 tagwright-settings-check = Check Connection
 tagwright-settings-address = Address:
+tagwright-settings-start = Start Tagwright when Zotero starts
 tagwright-settings-checking = Checking
 tagwright-settings-coder = Record my decisions as:
 tagwright-settings-keys = { $key } puts the keyboard in the Tagwright section, where ? lists the keys.

@@ -4,13 +4,13 @@ var Tagwright;
 
 function install() {}
 
-async function startup({ rootURI }) {
+async function startup({ rootURI, version }, reason) {
   // Without the cache, or an update would go on running the old script until Zotero restarts.
   Services.scriptloader.loadSubScriptWithOptions(`${rootURI}content/tagwright.js`, {
     target: globalThis,
     ignoreCache: true,
   });
-  await Tagwright.startup(rootURI);
+  await Tagwright.startup(rootURI, version, reason === ADDON_INSTALL);
 }
 
 function onMainWindowLoad({ window }) {

@@ -7,6 +7,9 @@ from tagwright.reviews.actions import Action, act, undo_action
 from tagwright.reviews.starting import CollectionKey
 from tagwright.reviews.views.listing import next_paper
 from tagwright.reviews.views.paper import PaperView, paper_view
+from tagwright.screening import turns
+from tagwright.screening.advice import Screened
+from tagwright.screening.turns import Turn
 from tagwright.store import papers, reviews
 from tagwright.web.addon import checking
 from tagwright.web.addon.overview import Overview, overview
@@ -116,6 +119,16 @@ def addon_next(service: Service, review_id: int, body: UpcomingRequest) -> Upcom
     if can_code and refresh_paper(service, paper_id).queued:
         checking.await_coding(workspace, paper_id, _REFRESH_PATIENCE)
     return Upcoming(paper=paper_view(workspace.db, paper_id))
+
+
+@router.route("GET", "/addon/reviews/{review_id}/records/{key}")
+def addon_record(service: Service, review_id: int, key: str) -> Turn:
+    """The record that a Zotero item is in a screening review; none if no pass has met the item yet."""
+    db = service.workspace.db
+    review = turns.require_screening(db, review_id)
+    if paper := papers.find(db, review_id, key):
+        return turns.turn_of(service.workspace, paper.id)
+    return Turn(record=None, preparing=False, screening=turns.summary(review, Screened(db, review_id)))
 
 
 @router.route("POST", "/addon/reviews")

@@ -44,6 +44,13 @@ var Tagwright = (() => {
   function present(children) {
     return children.filter((child) => Boolean(child));
   }
+  function onClick(target, handle) {
+    target.addEventListener("click", (event) => {
+      event.stopPropagation();
+      if (!(event.detail > 1)) handle();
+    });
+    return target;
+  }
 
   // src/items.ts
   function libraryID(library) {
@@ -51,6 +58,13 @@ var Tagwright = (() => {
   }
   function findItem(library, key) {
     return library && Zotero.Items.getByLibraryAndKey(library, key) || void 0;
+  }
+  function inCollection(item, { collection_key, subcollections }) {
+    const isWithin = (id) => {
+      const { key, parentID, deleted } = Zotero.Collections.get(id);
+      return !deleted && (key === collection_key || subcollections && Boolean(parentID) && isWithin(parentID));
+    };
+    return item.getCollections().some(isWithin);
   }
   function tagNames(item) {
     return item.getTags().map(({ tag }) => tag);
@@ -126,8 +140,8 @@ var Tagwright = (() => {
   var KEY_END = "";
   function stateCell(known, key, tags, words) {
     const row = known.rows.get(key);
-    const status = known.convention.status(tags) ?? row?.status ?? (row?.queued ? "queued" : "");
-    return words[status] ?? "";
+    if (row?.excluded) return words.excluded ?? "";
+    return words[tags.status ?? row?.status ?? (row?.queued ? "queued" : "")] ?? "";
   }
   function fieldCell(known, field, key, tags) {
     if (field.kind === "records") {
@@ -135,15 +149,38 @@ var Tagwright = (() => {
       return count === void 0 ? "" : text("cell-rows", { count });
     }
     if (isValue(field.kind)) {
-      const { value, suggested: suggested2 } = known.rows.get(key)?.values[field.name] ?? {};
+      const { value, suggested } = known.rows.get(key)?.values[field.name] ?? {};
       if (value === void 0) return "";
-      const shown = `${suggested2 ? `${known.review.marks.suggested} ` : ""}${value === NONE_APPLIES ? text("cell-not-reported") : value}`;
+      const shown = `${suggested ? `${known.review.marks.suggested} ` : ""}${value === NONE_APPLIES ? text("cell-not-reported") : value}`;
       return field.kind === "number" ? sortKey(Number(value)) + KEY_END + shown : shown;
     }
-    const labels = known.convention.labels(tags, field.name);
-    const own = labels.filter((tag) => !tag.suggested).map((tag) => tag.name);
-    const suggested = labels.filter((tag) => tag.suggested && !own.includes(tag.name));
-    return [...own.sort(), ...suggested.map((tag) => `${known.review.marks.suggested} ${tag.name}`).sort()].join(", ");
+    return tags.cells.get(field.name) ?? "";
+  }
+  function readTags({ convention, review }, tags) {
+    const [labels, cells] = [convention.labels(tags), /* @__PURE__ */ new Map()];
+    for (const field of new Set(labels.map((tag) => tag.field))) {
+      const names = (suggested) => labels.filter((tag) => tag.field === field && tag.suggested === suggested).map((tag) => tag.name);
+      const own = names(false).sort();
+      const open = names(true).filter((name) => !own.includes(name));
+      cells.set(field.name, [...own, ...open.sort().map((name) => `${review.marks.suggested} ${name}`)].join(", "));
+    }
+    return { status: convention.status(tags), cells };
+  }
+  function reader(directory, known) {
+    let last;
+    let reading;
+    const byTags = /* @__PURE__ */ new Map();
+    const read = (tags) => {
+      const key = tags.join("\n");
+      if (!byTags.has(key)) byTags.set(key, readTags(known, tags));
+      return byTags.get(key);
+    };
+    return (item) => {
+      if (item === last) return reading;
+      if (!last) Promise.resolve().then(() => last = void 0);
+      last = item;
+      return reading = directory.holds(known, item) ? read(tagNames(item)) : void 0;
+    };
   }
   function sortKey(number) {
     if (Number.isNaN(number)) return "z";
@@ -160,7 +197,7 @@ var Tagwright = (() => {
     const registered = /* @__PURE__ */ new Map();
     let columns = /* @__PURE__ */ new Map();
     let drawn = /* @__PURE__ */ new Map();
-    const update = () => {
+    const update2 = () => {
       columns = wanted(directory);
       for (const [key, { label, numeric, id }] of registered) {
         if (columns.get(key)?.label === label && columns.get(key)?.numeric === numeric) continue;
@@ -184,12 +221,12 @@ var Tagwright = (() => {
       const changed = [.../* @__PURE__ */ new Set([...before.keys(), ...drawn.keys()])].filter((id) => before.get(id) !== drawn.get(id));
       if (changed.length) Zotero.Notifier.trigger("refresh", "item", changed);
     };
-    directory.listeners.add(update);
+    directory.listeners.add(update2);
     lifetime2.add(() => {
-      directory.listeners.delete(update);
+      directory.listeners.delete(update2);
       for (const { id } of registered.values()) Zotero.ItemTreeManager.unregisterColumn(id);
     });
-    update();
+    update2();
   }
   function rowStates(directory) {
     const states = /* @__PURE__ */ new Map();
@@ -199,7 +236,7 @@ var Tagwright = (() => {
         if (id)
           states.set(
             id,
-            (states.get(id) ?? "") + JSON.stringify([row.status === null && row.queued, row.rows, row.values])
+            (states.get(id) ?? "") + JSON.stringify([row.status === null && row.queued, row.excluded, row.rows, row.values])
           );
       }
     }
@@ -207,16 +244,21 @@ var Tagwright = (() => {
   }
   function wanted(directory) {
     const columns = /* @__PURE__ */ new Map();
-    const states = ["waiting", "checked", "attention", "queued"];
+    const states = ["waiting", "checked", "attention", "queued", "excluded"];
     const words = Object.fromEntries(states.map((state) => [state, text(`state-${state}`)]));
     for (const known of directory.reviews) {
       const { id, name, scheme } = known.review;
+      const read = reader(directory, known);
       const add = (key, label, cell, numeric = false) => columns.set(`review${id}-${key}`, {
         label,
         numeric,
-        cell: (item) => directory.reviewsOf(item).includes(known) ? cell(item.key, tagNames(item)) : ""
+        cell: (item) => {
+          const tags = read(item);
+          return tags ? cell(item.key, tags) : "";
+        }
       });
-      add("state", text("column-state", { review: name }), (key, tags) => stateCell(known, key, tags, words));
+      if (!known.review.screening)
+        add("state", text("column-state", { review: name }), (key, tags) => stateCell(known, key, tags, words));
       for (const field of scheme.fields) {
         const key = field.name.replace(/[^a-z0-9]/gi, (character) => `_${character.charCodeAt(0)}_`);
         const label = text("column-field", { field: field.name, review: name });
@@ -228,7 +270,16 @@ var Tagwright = (() => {
 
   // src/prefs.ts
   var BRANCH = "extensions.tagwright.";
-  var DEFAULTS = { url: "http://127.0.0.1:23180", token: "", coder: "", key: "E" };
+  var DEFAULTS = {
+    url: "http://127.0.0.1:23180",
+    token: "",
+    pairingFile: "",
+    /** The program and state folder that the person has allowed the add-on to start. */
+    program: "",
+    startWithZotero: "yes",
+    coder: "",
+    key: "E"
+  };
   function pref(name) {
     return String(Zotero.Prefs.get(BRANCH + name, true) ?? DEFAULTS[name]);
   }
@@ -355,7 +406,8 @@ var Tagwright = (() => {
     call;
     saved;
     reviews = [];
-    schemes = [];
+    /** The version of the add-on that comes with the service. */
+    offeredVersion = "";
     link = pref("token") ? "connecting" : "unpaired";
     problem = "";
     listeners = /* @__PURE__ */ new Set();
@@ -370,12 +422,18 @@ var Tagwright = (() => {
     find(reviewID) {
       return this.reviews.find(({ review }) => review.id === reviewID);
     }
-    /** Without the service, an item is known by its status tag. */
+    /** The reviews that code the item. */
     reviewsOf(item) {
-      if (!item.isRegularItem() || item.deleted) return [];
-      return this.reviews.filter(
-        ({ library, rows: rows2, convention }) => library === item.libraryID && (rows2.has(item.key) || !this.online && convention.status(tagNames(item)))
-      );
+      return this.reviews.filter((known) => !known.review.screening && this.holds(known, item));
+    }
+    screeningsOf(item) {
+      return this.reviews.filter((known) => known.review.screening && this.holds(known, item));
+    }
+    /** Without the service, a paper is known by its status tag. A record is always known by its collection. */
+    holds({ review, library, rows: rows2, convention }, item) {
+      if (library !== item.libraryID || item.deleted || !item.isRegularItem()) return false;
+      if (review.screening) return inCollection(item, review.source);
+      return rows2.has(item.key) || !this.online && convention.status(tagNames(item)) !== null;
     }
     refresh() {
       this.asking ??= this.ask().finally(() => {
@@ -397,10 +455,10 @@ var Tagwright = (() => {
         return this.setLink("unpaired");
       }
       try {
-        const { reviews, schemes } = await this.call("GET /addon/overview");
-        const answer2 = JSON.stringify(reviews);
+        const { reviews, addon_version = "0.1.0" } = await this.call("GET /addon/overview");
+        const answer2 = JSON.stringify([reviews, addon_version]);
         const isNews = answer2 !== this.latest;
-        [this.latest, this.schemes] = [answer2, schemes];
+        [this.latest, this.offeredVersion] = [answer2, addon_version];
         if (isNews) {
           this.index(reviews);
           this.saved.reviews = reviews;
@@ -442,6 +500,7 @@ var Tagwright = (() => {
       about: last?.about ?? {},
       reasoning: last?.reasoning ?? "",
       problems: [],
+      exclusion: last?.exclusion,
       fields: fields.map((field) => {
         const earlier = last?.fields.find((each) => each.name === field.name);
         return fieldFromTags(field, convention.labels(tags, field.name), earlier);
@@ -533,6 +592,8 @@ var Tagwright = (() => {
     cursor = "";
     message = "";
     lastQuote = { stop: "", quote: "" };
+    /** While a box is open the pane is not redrawn, so what its answer is based on must not change either. */
+    frozen = false;
     served;
     undos = [];
     revision = 0;
@@ -551,7 +612,7 @@ var Tagwright = (() => {
     get online() {
       return this.desk.directory.online;
     }
-    /** A key pressed this soon after new suggestions appeared was meant for the old ones. */
+    /** A key pressed this soon after the labels were changed from elsewhere was meant for the old ones. */
     get justReplaced() {
       return Date.now() - this.replacedAt < REACTION_TIME;
     }
@@ -563,8 +624,10 @@ var Tagwright = (() => {
       const revision = ++this.revision;
       try {
         const view = await this.desk.call("GET /papers/{paper_id}", [this.paperID]);
-        if (revision !== this.revision) return;
-        if (this.served && this.served.coding_id !== view.coding_id) [this.replacedAt, this.cursor] = [Date.now(), ""];
+        if (revision !== this.revision || this.frozen) return;
+        const { coding_id, seen } = this.served ?? view;
+        if (coding_id !== view.coding_id) this.cursor = "";
+        if (coding_id !== view.coding_id || seen !== view.seen) this.replacedAt = Date.now();
         this.show(view);
       } catch (error) {
         if (error instanceof Refused && error.status !== 401) this.message = error.message;
@@ -584,7 +647,8 @@ var Tagwright = (() => {
         id: crypto.randomUUID(),
         route: "addon",
         coder: coder(),
-        coding_id: decision.unchecked ? null : this.served?.coding_id ?? null
+        coding_id: decision.unchecked ? null : this.served?.coding_id ?? null,
+        ...!decision.unchecked && { seen: this.seen(decision) }
       };
       try {
         this.show(await call2("POST /addon/papers/{paper_id}/actions", [paper], action));
@@ -621,6 +685,11 @@ var Tagwright = (() => {
       this.undos.pop();
       this.cursor = last.cursor;
     }
+    /** The usual reasons for excluding a paper, and those that this review has used. */
+    async reasons() {
+      if (!this.online) throw new Error(text("needs-service"));
+      return (await this.desk.call("GET /reviews/{review_id}/exclusions", [this.known.review.id])).reasons;
+    }
     async chooseAttachment(key) {
       const choose = (key2) => this.desk.call("POST /addon/papers/{paper_id}/attachment", [this.paperID ?? 0], { key: key2 });
       const { previous } = await choose(key);
@@ -633,8 +702,16 @@ var Tagwright = (() => {
     /** Rows count only once their field is confirmed, or editing one would accept the others unseen. */
     editRows(field, rows2) {
       const before = this.draft(field);
+      if (!before) this.rebaseDraft(field);
       this.remember(async () => this.setDraft(field, before));
       this.setDraft(field, rows2);
+    }
+    /** Notes the recorded rows that a draft hides. True if they have changed since it was begun or last rebased. */
+    rebaseDraft(field) {
+      const [{ draftBases }, key] = [this.desk.saved, this.draftKey(field)];
+      const [before, rows2] = [draftBases[key], this.served?.fields.find(({ name }) => name === field)?.rows];
+      if (rows2) draftBases[key] = JSON.stringify(rows2);
+      return before !== void 0 && before !== draftBases[key];
     }
     typed(field) {
       return this.desk.saved.typed[this.draftKey(field)];
@@ -653,6 +730,10 @@ var Tagwright = (() => {
       const spellings = convention.labels(tags, field).map((tag) => tag.spelling);
       return JSON.stringify([spellings.sort(), field === void 0 && convention.status(tags) === "checked"]);
     }
+    /** What the service must still have for the decision to count. Older services have no such thing. */
+    seen({ field }) {
+      return (this.served?.fields.find(({ name }) => name === field) ?? this.served)?.seen;
+    }
     async decideByTags(decision) {
       const { convention, review } = this.known;
       const delta = deltaFor(convention, review.scheme.fields, tagNames(this.item), decision);
@@ -667,7 +748,7 @@ var Tagwright = (() => {
     setDraft(field, rows2) {
       const { saved } = this.desk;
       if (rows2) saved.drafts[this.draftKey(field)] = rows2;
-      else delete saved.drafts[this.draftKey(field)];
+      else for (const kept of [saved.drafts, saved.draftBases]) delete kept[this.draftKey(field)];
       saved.save();
     }
     draftKey(field) {
@@ -675,18 +756,193 @@ var Tagwright = (() => {
     }
   };
 
+  // src/dialogs.ts
+  var parent = (window) => window;
+  function tell(window, message) {
+    Services.prompt.alert(parent(window), text("name"), message);
+  }
+  async function attempt(window, work) {
+    try {
+      await work();
+    } catch (error) {
+      tell(window, explain(error));
+    }
+  }
+  function agrees(window, question, yes) {
+    const { BUTTON_POS_0, BUTTON_POS_1, BUTTON_TITLE_IS_STRING, BUTTON_TITLE_CANCEL } = Services.prompt;
+    const buttons = BUTTON_POS_0 * BUTTON_TITLE_IS_STRING + BUTTON_POS_1 * BUTTON_TITLE_CANCEL;
+    return Services.prompt.confirmEx(parent(window), text("name"), question, buttons, yes, "", "", "", { value: false }) === 0;
+  }
+  function askText(window, question, value) {
+    const answer2 = { value };
+    const given = Services.prompt.prompt(parent(window), text("name"), question, answer2, "", { value: false });
+    return given && answer2.value.trim() || void 0;
+  }
+  function askWhich(window, question, options2) {
+    const answer2 = { value: 0 };
+    return Services.prompt.select(parent(window), text("name"), question, options2, answer2) ? answer2.value : void 0;
+  }
+  async function askFile(window, title, kind, pattern) {
+    const { FilePicker } = ChromeUtils.importESModule("chrome://zotero/content/modules/filePicker.mjs");
+    const dialog = new FilePicker();
+    dialog.init(window, title, dialog.modeOpen);
+    dialog.appendFilter(kind, pattern);
+    dialog.appendFilters(dialog.filterAll);
+    return await dialog.show() === dialog.returnOK ? dialog.file : void 0;
+  }
+  function announce(message) {
+    const popup = new Zotero.ProgressWindow();
+    popup.changeHeadline(text("name"));
+    new popup.ItemProgress("", message).setProgress(100);
+    popup.show();
+    popup.startCloseTimer(4e3);
+  }
+
+  // src/offer.ts
+  var isPath = (path) => typeof path === "string" && PathUtils.isAbsolute(path);
+  async function readOffer(path) {
+    return parseOffer(await IOUtils.readJSON(path).catch(() => null));
+  }
+  function parseOffer(offer) {
+    const { url, token, python, home } = offer ?? {};
+    if (typeof url !== "string" || !isLoopback(url) || typeof token !== "string" || !/^[!-~]+$/.test(token)) {
+      throw new Error(text("pairing-file-bad"));
+    }
+    return { url, token, ...isPath(python) && isPath(home) && { program: { python, home } } };
+  }
+  async function offeredProgram() {
+    const offer = await readOffer(pref("pairingFile") || usualFile()).catch(() => void 0);
+    if (!offer?.program) throw new Error(text("program-unknown"));
+    if (offer.token !== pref("token")) throw new Error(text("token-refused"));
+    return offer.program;
+  }
+  function usualFile() {
+    const variable = (name) => PathUtils.isAbsolute(Services.env.get(name)) ? Services.env.get(name) : "";
+    const home = Services.dirsvc.get("Home", Ci.nsIFile).path;
+    let data = variable("XDG_DATA_HOME") || PathUtils.join(home, ".local", "share");
+    if (Zotero.isMac) data = variable("XDG_DATA_HOME") || PathUtils.join(home, "Library", "Application Support");
+    if (Zotero.isWin) data = variable("LOCALAPPDATA") || PathUtils.join(home, "AppData", "Local");
+    return PathUtils.join(variable("TAGWRIGHT_HOME") || PathUtils.join(data, "tagwright"), "pairing.json");
+  }
+
+  // src/starter.ts
+  function allow(program) {
+    setPref("program", program ? JSON.stringify(program) : "");
+  }
+  var isAllowed = (program) => pref("program") === JSON.stringify(program);
+  var Starter = class {
+    constructor(directory) {
+      this.directory = directory;
+      directory.listeners.add(() => directory.online && (this.problem = ""));
+    }
+    directory;
+    /** Why the last start failed. */
+    problem = "";
+    launching;
+    process;
+    get starting() {
+      return Boolean(this.launching);
+    }
+    /** Whether the service is the add-on's own, which ends with it. */
+    get owned() {
+      return Boolean(this.process);
+    }
+    get automatic() {
+      return pref("startWithZotero") === "yes" && pref("program") !== "";
+    }
+    async setAutomatic(window, wanted2) {
+      if (!wanted2 || await this.consented(window)) setPref("startWithZotero", wanted2 ? "yes" : "no");
+    }
+    /** The program itself finds out whether a service is running. One that still answers may be on its way out. */
+    async startUnasked() {
+      if (!this.automatic) return;
+      await this.launch(async () => {
+        const program = await offeredProgram();
+        if (!isAllowed(program)) throw new Error(text("program-changed"));
+        return program;
+      });
+    }
+    /** For something that the person has asked for. False if they would rather not have the service started. */
+    async start(window) {
+      await this.launching;
+      await this.directory.refresh();
+      if (this.directory.link === "down" && !this.owned) {
+        const program = await this.consented(window);
+        if (!program) return false;
+        await this.launch(async () => program);
+      }
+      if (this.directory.link === "unpaired") throw new Error(text("unpaired"));
+      if (!this.directory.online) throw new Error(this.problem || this.directory.problem);
+      return true;
+    }
+    /** The service ends in good order when its input is closed. */
+    async stop() {
+      await this.launching;
+      const { process } = this;
+      await process?.stdin.close();
+      await process?.wait();
+    }
+    async consented(window) {
+      const program = await offeredProgram();
+      if (!isAllowed(program) && !agrees(window, text("program-question", { ...program }), text("pairing-allow"))) return;
+      allow(program);
+      return program;
+    }
+    launch(find) {
+      this.problem = "";
+      this.launching ??= find().then((program) => this.run(program)).catch((error) => void (this.problem = explain(error))).finally(() => {
+        this.launching = void 0;
+        this.directory.changed();
+      });
+      this.directory.changed();
+      return this.launching;
+    }
+    async run({ python, home }) {
+      if (!await IOUtils.exists(python)) throw new Error(text("program-gone", { python }));
+      const { Subprocess } = ChromeUtils.importESModule("resource://gre/modules/Subprocess.sys.mjs");
+      const process = await Subprocess.call({
+        command: python,
+        arguments: ["-P", "-X", "utf8", "-m", "tagwright", "serve-for-zotero", new URL(pref("url")).port],
+        environment: { TAGWRIGHT_HOME: home },
+        environmentAppend: true,
+        stderr: "stdout"
+      });
+      this.process = process;
+      process.wait().then(() => {
+        if (this.process === process) this.process = void 0;
+        return this.directory.refresh();
+      });
+      setPref("url", await addressFrom(process));
+      await this.directory.refresh();
+      if (!this.directory.online) await this.directory.refresh();
+    }
+  };
+  async function addressFrom({ stdout }) {
+    let output = "";
+    for (let more; more = await stdout.readString(); ) {
+      output += more;
+      const address = output.split(/\r?\n/).slice(0, -1).find(isLoopback);
+      if (address) return address;
+    }
+    const cause = output.trim().split("\n").at(-1) ?? "";
+    throw new Error(text("start-failed", { cause: cause.replace(/^Error: /, "") }));
+  }
+
   // src/desk.ts
   var Desk = class {
-    constructor(call2, saved) {
+    constructor(call2, saved, version) {
       this.call = call2;
       this.saved = saved;
+      this.version = version;
       this.directory = new Directory(call2, saved);
+      this.starter = new Starter(this.directory);
       this.directory.onAnswer = () => this.resend();
     }
     call;
     saved;
+    version;
     directory;
-    /** Whoever shows a paper listens here, to ask the service for it again. */
+    starter;
     reloaders = /* @__PURE__ */ new Set();
     sheets = /* @__PURE__ */ new Map();
     tagsOwed = /* @__PURE__ */ new Set();
@@ -695,6 +951,14 @@ var Tagwright = (() => {
       const id = `${known.review.id}/${item.id}`;
       if (!this.sheets.has(id)) this.sheets.set(id, new Sheet(this, known, item));
       return this.sheets.get(id);
+    }
+    /** Whoever shows a paper listens here, to ask the service for it again. */
+    whenStale(lifetime2, reload) {
+      const soon = lifetime2.debounced(reload, 50);
+      for (const listeners of [this.directory.listeners, this.reloaders]) {
+        listeners.add(soon);
+        lifetime2.add(() => listeners.delete(soon));
+      }
     }
     reload() {
       for (const reload of [...this.reloaders]) reload();
@@ -737,47 +1001,6 @@ var Tagwright = (() => {
       }
     }
   };
-
-  // src/dialogs.ts
-  var parent = (window) => window;
-  function tell(window, message) {
-    Services.prompt.alert(parent(window), text("name"), message);
-  }
-  async function attempt(window, work) {
-    try {
-      await work();
-    } catch (error) {
-      tell(window, explain(error));
-    }
-  }
-  function agrees(window, question, yes) {
-    const { BUTTON_POS_0, BUTTON_POS_1, BUTTON_TITLE_IS_STRING, BUTTON_TITLE_CANCEL } = Services.prompt;
-    const buttons = BUTTON_POS_0 * BUTTON_TITLE_IS_STRING + BUTTON_POS_1 * BUTTON_TITLE_CANCEL;
-    return Services.prompt.confirmEx(parent(window), text("name"), question, buttons, yes, "", "", "", { value: false }) === 0;
-  }
-  function askText(window, question, value) {
-    const answer2 = { value };
-    const given = Services.prompt.prompt(parent(window), text("name"), question, answer2, "", { value: false });
-    return given && answer2.value.trim() || void 0;
-  }
-  function askWhich(window, question, options2) {
-    const answer2 = { value: 0 };
-    return Services.prompt.select(parent(window), text("name"), question, options2, answer2) ? answer2.value : void 0;
-  }
-  async function askFile(window, title, pattern) {
-    const { FilePicker } = ChromeUtils.importESModule("chrome://zotero/content/modules/filePicker.mjs");
-    const dialog = new FilePicker();
-    dialog.init(window, title, dialog.modeOpen);
-    dialog.appendFilter(pattern, pattern);
-    return await dialog.show() === dialog.returnOK ? dialog.file : void 0;
-  }
-  function announce(message) {
-    const popup = new Zotero.ProgressWindow();
-    popup.changeHeadline(text("name"));
-    new popup.ItemProgress("", message).setProgress(100);
-    popup.show();
-    popup.startCloseTimer(4e3);
-  }
 
   // src/writes/operations.ts
   var OURS = "tagwright";
@@ -873,6 +1096,7 @@ var Tagwright = (() => {
   function concerns({ directory }, item) {
     if (item.isAnnotation()) return false;
     const paper = item.parentItem || item;
+    if (directory.screeningsOf(item).length) return true;
     return directory.reviews.some(
       ({ library, rows: rows2, convention }) => library === paper.libraryID && (rows2.has(paper.key) || convention.status(paper.getTags().map(({ tag }) => tag)))
     );
@@ -881,36 +1105,71 @@ var Tagwright = (() => {
   // src/menus.ts
   var SCHEME_FILES = "*.toml; *.yaml; *.yml; *.json; *.xlsx; *.xlsm; *.xls; *.ods; *.csv; *.tsv; *.txt";
   var Menus = class {
-    constructor(lifetime2, desk, section, window) {
+    constructor(lifetime2, desk, section, screening, window) {
       this.lifetime = lifetime2;
       this.desk = desk;
       this.section = section;
+      this.screening = screening;
       this.window = window;
       this.addMenu("zotero-collectionmenu", () => this.forCollection());
       this.addMenu("zotero-itemmenu", () => this.forItems());
-      this.addShortcut();
+      this.addTools();
     }
     lifetime;
     desk;
     section;
+    screening;
     window;
-    forCollection() {
+    /** The one collection that is selected. */
+    collection() {
       const pane = this.window.ZoteroPane;
       const [collection, ...others] = pane.getSelectedCollections?.() ?? [pane.getSelectedCollection()];
-      if (!collection || others.length) return [];
-      const { online, reviews } = this.desk.directory;
-      const own = reviews.filter(
-        ({ library, review }) => library === collection.libraryID && review.source.collection_key === collection.key
+      return !others.length && collection || void 0;
+    }
+    reviewsOf(collection) {
+      return this.desk.directory.reviews.filter(
+        ({ library, review }) => library === collection?.libraryID && review.source.collection_key === collection.key
       );
+    }
+    forCollection() {
+      const collection = this.collection();
+      if (!collection) return [];
+      const [own, enabled] = [this.reviewsOf(collection), this.desk.directory.link !== "unpaired"];
       const entries = own.flatMap((known) => {
         const label = (label2) => own.length > 1 ? `${label2} (${known.review.name})` : label2;
+        const work = known.review.screening ? [{ label: label(text("menu-screen")), enabled, run: () => this.begin(known) }] : [
+          { label: label(text("menu-check")), enabled: true, run: () => this.begin(known) },
+          { label: label(text("menu-code-now")), enabled, run: this.served(() => this.codeNow(known)) }
+        ];
         return [
-          { label: label(text("menu-check")), enabled: true, run: () => this.section.begin(known) },
-          { label: label(text("menu-code-now")), enabled: online, run: () => this.codeNow(known) },
-          { label: label(text("menu-dashboard")), enabled: online, run: () => this.openDashboard(known) }
+          ...work,
+          { label: label(text("menu-dashboard")), enabled, run: this.served(() => this.openDashboard(known)) }
         ];
       });
-      return [...entries, { label: text("menu-start"), enabled: online, run: () => this.startReview(collection) }];
+      return [...entries, { label: text("menu-start"), enabled, run: this.served(() => this.startReview(collection)) }];
+    }
+    begin(known) {
+      return known.review.screening ? this.served(() => this.screening.begin(known))() : this.section.begin(known);
+    }
+    /** Puts the keyboard in the paper in view, or else in the one that is most worth a look. */
+    async takeKeyboard() {
+      const { directory } = this.desk;
+      const here = this.reviewsOf(this.collection());
+      const screens = here.length > 0 && here.every(({ review }) => review.screening);
+      for (const section of screens ? [this.screening, this.section] : [this.section, this.screening]) {
+        if (await section.focusInView()) return;
+      }
+      const known = here[0] ?? directory.find(this.section.preferredReview) ?? directory.reviews[0];
+      if (!known) throw new Error(text(directory.link === "unpaired" ? "unpaired" : "no-review"));
+      await this.begin(known);
+    }
+    /** Starts the service first, if it is not running. */
+    served(work) {
+      const { directory, starter } = this.desk;
+      return async () => {
+        if (directory.link === "down") announce(text("service-starting"));
+        if (await starter.start(this.window)) await work();
+      };
     }
     forItems() {
       const { directory } = this.desk;
@@ -928,10 +1187,11 @@ var Tagwright = (() => {
     }
     async startReview(collection) {
       const { window, desk } = this;
-      const { schemes } = desk.directory;
-      const which = askWhich(window, text("start-scheme"), [...schemes, text("start-own-scheme")]);
+      const { schemes } = await desk.call("GET /codebooks");
+      const shipped = schemes.map(({ name: name2, description }) => `${name2} \u2013 ${description.replace(/(?<=\.) .*/s, "")}`);
+      const which = askWhich(window, text("start-scheme"), [...shipped, text("start-own-scheme")]);
       if (which === void 0) return;
-      const scheme = schemes[which] ?? await askFile(window, text("start-scheme"), SCHEME_FILES);
+      const scheme = schemes[which]?.name ?? await askFile(window, text("start-scheme"), text("codebooks"), SCHEME_FILES);
       const name = scheme && askText(window, text("start-name"), collection.name);
       if (!scheme || !name) return;
       const inGroup = collection.libraryID !== Zotero.Libraries.userLibraryID;
@@ -956,8 +1216,9 @@ var Tagwright = (() => {
       announce(status.problems[0] ?? text("coding-now"));
       await follow(this.lifetime, this.desk);
     }
-    async openDashboard({ review }) {
-      const { url } = await this.desk.call("POST /reviews/{review_id}/dashboard", [review.id]);
+    async openDashboard(known) {
+      const { call: call2 } = this.desk;
+      const { url } = await (known ? call2("POST /reviews/{review_id}/dashboard", [known.review.id]) : call2("POST /dashboard"));
       if (!/^http:\/\/(127\.0\.0\.1|localhost|\[::1\]):\d+\//.test(url)) throw new Error(text("address-not-local"));
       Zotero.launchURL(url);
     }
@@ -1002,9 +1263,9 @@ var Tagwright = (() => {
         menu.remove();
       });
     }
-    addShortcut() {
+    addTools() {
       const { document } = this.window;
-      const entry = { label: text("menu-keyboard"), enabled: true, run: () => this.section.begin() };
+      const entry = { label: text("menu-keyboard"), enabled: true, run: () => this.takeKeyboard() };
       const key = this.xul("key", { id: "tagwright-key", key: pref("key"), modifiers: "accel,shift" });
       key.addEventListener("command", () => attempt(this.window, entry.run));
       const keyset = this.xul("keyset", { id: "tagwright-keyset" });
@@ -1012,9 +1273,12 @@ var Tagwright = (() => {
       const item = this.menuItem(entry);
       item.id = "tagwright-tools";
       item.setAttribute("key", key.id);
+      const open = this.served(() => this.openDashboard());
+      const dashboard = this.menuItem({ label: text("menu-tools-dashboard"), enabled: true, run: open });
+      dashboard.id = "tagwright-dashboard";
       document.documentElement?.append(keyset);
-      document.getElementById("menu_ToolsPopup")?.append(item);
-      this.lifetime.add(() => [keyset.remove(), item.remove()]);
+      document.getElementById("menu_ToolsPopup")?.append(item, dashboard);
+      this.lifetime.add(() => [keyset.remove(), item.remove(), dashboard.remove()]);
     }
     menuItem({ label, enabled, run }) {
       const item = this.xul("menuitem", enabled ? { label } : { label, disabled: "true" });
@@ -1033,40 +1297,137 @@ var Tagwright = (() => {
 
   // src/pairing.ts
   var LOCAL_API = "httpServer.localAPI.enabled";
-  function parseOffer(offer) {
-    const { url, token } = offer ?? {};
-    if (typeof url === "string" && isLoopback(url) && typeof token === "string" && /^[!-~]+$/.test(token)) {
-      return { url, token };
-    }
-    throw new Error(text("pairing-file-bad"));
-  }
   function pair(desk, window, chooseFile = false) {
     return attempt(window, async () => {
       const usual = usualFile();
       const found = !chooseFile && await IOUtils.exists(usual);
       if (!found && !chooseFile && !agrees(window, text("pairing-file-missing"), text("pairing-file-choose"))) return;
-      const path = found ? usual : await askFile(window, text("pairing-file-title"), "pairing.json");
+      const path = found ? usual : await askFile(window, text("pairing-file-title"), "pairing.json", "pairing.json");
       if (!path) return;
-      const { url, token } = parseOffer(await IOUtils.readJSON(path).catch(() => null));
-      const question = [text("pairing-question", { url, path }), !Zotero.Prefs.get(LOCAL_API) && text("pairing-api")];
+      const { url, token, program } = await readOffer(path);
+      const question = [
+        text("pairing-question", { url, path }),
+        program && text("pairing-program", { ...program }),
+        !Zotero.Prefs.get(LOCAL_API) && text("pairing-api")
+      ];
       if (!agrees(window, question.filter(Boolean).join("\n\n"), text("pairing-allow"))) return;
       setPref("url", url);
       setPref("token", token);
+      setPref("pairingFile", path);
+      allow(program);
       Zotero.Prefs.set(LOCAL_API, true);
       await desk.directory.refresh();
+      if (desk.directory.link === "down") await desk.starter.startUnasked();
     });
+  }
+  async function pairNewcomer(desk) {
+    if (pref("token") || !await IOUtils.exists(usualFile())) return;
+    await pair(desk, Services.wm.getMostRecentWindow(""));
   }
   async function unpair(desk) {
     setPref("token", "");
+    allow(void 0);
+    await desk.starter.stop();
     await desk.directory.refresh();
   }
-  function usualFile() {
-    const variable = (name) => PathUtils.isAbsolute(Services.env.get(name)) ? Services.env.get(name) : "";
-    const home = Services.dirsvc.get("Home", Ci.nsIFile).path;
-    let data = variable("XDG_DATA_HOME") || PathUtils.join(home, ".local", "share");
-    if (Zotero.isMac) data = variable("XDG_DATA_HOME") || PathUtils.join(home, "Library", "Application Support");
-    if (Zotero.isWin) data = variable("LOCALAPPDATA") || PathUtils.join(home, "AppData", "Local");
-    return PathUtils.join(variable("TAGWRIGHT_HOME") || PathUtils.join(data, "tagwright"), "pairing.json");
+
+  // src/pane/mount.ts
+  var PATIENCE2 = 1e4;
+  function currentReader() {
+    return Zotero.Reader.getByTabID(Zotero.getMainWindow().Zotero_Tabs.selectedID);
+  }
+  function itemInView() {
+    const reader2 = currentReader();
+    const selected = reader2 ? [Zotero.Items.get(reader2.itemID)] : Zotero.getMainWindow().ZoteroPane.getSelectedItems();
+    const paper = selected.length === 1 && selected[0] ? selected[0].topLevelItem : void 0;
+    return reader2 || paper === selected[0] ? paper : void 0;
+  }
+  var Mount = class {
+    constructor(lifetime2, rootURI, name, make) {
+      this.lifetime = lifetime2;
+      const icon = `${rootURI}content/icon.svg`;
+      this.paneID = Zotero.ItemPaneManager.registerSection({
+        paneID: name,
+        pluginID: ADDON_ID,
+        header: { l10nID: `tagwright-${name}-section`, icon },
+        sidenav: { l10nID: `tagwright-${name}-sidenav`, icon },
+        onInit: ({ body, setEnabled, setSectionSummary }) => {
+          this.panes.set(body, make({ setEnabled, setSectionSummary }, body));
+        },
+        onDestroy: ({ body }) => {
+          this.panes.get(body)?.destroy();
+          this.panes.delete(body);
+        },
+        onItemChange: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable),
+        onRender: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable)
+      });
+      lifetime2.add(() => {
+        Zotero.ItemPaneManager.unregisterSection(this.paneID);
+        for (const pane of this.panes.values()) pane.destroy();
+      });
+    }
+    lifetime;
+    panes = /* @__PURE__ */ new Map();
+    paneID;
+    inView() {
+      const { Zotero_Tabs, document } = Zotero.getMainWindow();
+      return [...this.panes.values()].find(({ root }) => {
+        const tab = root.closest("item-details")?.tabID ?? "zotero-pane";
+        return root.ownerDocument === document && root.isConnected && tab === Zotero_Tabs.selectedID;
+      });
+    }
+    /** Brings the section into view and gives it the keyboard, once it shows the right paper. */
+    async focus(isReady) {
+      const { ZoteroContextPane, document } = Zotero.getMainWindow();
+      const side = currentReader() ? ZoteroContextPane : document.getElementById("zotero-item-pane");
+      if (side?.collapsed) side.collapsed = false;
+      if (currentReader()) Object.assign(document.getElementById("zotero-context-pane-inner") ?? {}, { mode: "item" });
+      const pane = await this.until(() => [this.inView()].find((pane2) => pane2 && isReady(pane2)));
+      if (!pane || document.activeElement === pane.root) return pane?.focus();
+      Object.assign(pane.root.closest("collapsible-section") ?? {}, { open: true });
+      await delay(0);
+      await pane.root.closest("item-details")?.scrollToPane(this.paneID, "instant");
+      pane.focus();
+    }
+    async until(find) {
+      const deadline = Date.now() + PATIENCE2;
+      while (!find() && Date.now() < deadline && !this.lifetime.ended) await delay(20);
+      return find();
+    }
+  };
+
+  // src/trouble.ts
+  var REMEDIES = {
+    pair: (desk, window) => pair(desk, window),
+    "start-service": (desk, window) => desk.starter.start(window),
+    "update-addon": (_, window) => update(window)
+  };
+  function troubleOf({ directory, starter, version }) {
+    const { link, problem, offeredVersion: offered } = directory;
+    if (link === "unpaired") return { words: text("unpaired"), remedy: "pair" };
+    if (link !== "online" && starter.starting) return { words: text("service-starting") };
+    if (link === "down") return { words: starter.problem || problem, remedy: "start-service" };
+    if (link === "refused") return { words: problem, remedy: problem === text("token-refused") ? "pair" : void 0 };
+    if (link === "connecting" || offered === version) return void 0;
+    return Services.vc.compare(version, offered) < 0 ? { words: text("addon-older", { version, offered }), remedy: "update-addon" } : { words: text("service-older", { version, offered }) };
+  }
+  function drawTrouble(doc, desk, trouble, more = "") {
+    if (!trouble) return null;
+    const { words, remedy } = trouble;
+    const button = remedy && onClick(
+      element(doc, "button", {}, text(remedy)),
+      () => attempt(doc.defaultView, () => REMEDIES[remedy](desk, doc.defaultView))
+    );
+    const toolbar = button && element(doc, "div", { class: "tw-toolbar" }, button);
+    return element(doc, "div", { class: "tw-notice tw-trouble", role: "status" }, `${words} ${more}`.trim(), toolbar);
+  }
+  async function update(window) {
+    const path = PathUtils.join((await offeredProgram()).home, "tagwright.xpi");
+    if (!agrees(window, text("update-question", { path }), text("update-agree"))) return;
+    const { AddonManager } = ChromeUtils.importESModule("resource://gre/modules/AddonManager.sys.mjs");
+    const install = await AddonManager.getInstallForFile(Zotero.File.pathToFile(path));
+    if (!install || install.error) throw new Error(text("update-failed", { path }));
+    await install.install();
   }
 
   // src/pane/picker.ts
@@ -1104,7 +1465,8 @@ var Tagwright = (() => {
       "aria-controls": id
     });
     const list = element(doc, "div", { id, role: "listbox", class: "tw-choices", tabindex: "-1" });
-    let [shown, index] = [question.choices, 0];
+    input.value = question.initial ?? "";
+    let [shown, index] = [input.value ? matching(question, input.value) : question.choices, 0];
     const indented = (line, depth) => {
       line.style.setProperty("--depth", String(depth));
       return line;
@@ -1121,7 +1483,7 @@ var Tagwright = (() => {
           element(doc, "div", {}, choice.ticked && "\u2713 ", choice.name ?? choice.value),
           choice.detail && element(doc, "div", { class: "tw-quiet" }, choice.detail)
         );
-        option.addEventListener("click", () => answer2(choice.value));
+        onClick(option, () => answer2(choice.value));
         return indented(option, choice.path?.at(-1)?.depth ?? 0);
       });
       list.replaceChildren(...options2.flatMap((option, position) => [...headings(position), option]));
@@ -1247,6 +1609,7 @@ ${part}`;
   }
 
   // src/pane/commands.ts
+  var REASON = ":reason";
   var MOVES = {
     down: ({ sheet, stops, stop }) => moveTo(sheet, neighbour(stops, stop, 1)),
     up: ({ sheet, stops, stop }) => moveTo(sheet, neighbour(stops, stop, -1)),
@@ -1257,7 +1620,7 @@ ${part}`;
     async accept(context) {
       const { sheet, stop } = context;
       if (!stop.label) throw new Error(text(stop.row ? "rows-together" : "nothing-to-decide"));
-      if (stop.label.standing !== "accepted") {
+      if (stop.label.standing !== "accepted" || stop.label.status === "unchecked") {
         await sheet.decide({ kind: "accept", field: stop.field.name, label: stop.label.name });
       }
       const settles = takesOne(stop.field.kind) || stop.label.name === NONE_APPLIES;
@@ -1314,6 +1677,10 @@ ${part}`;
     async confirm(context) {
       const { sheet, stop } = context;
       const field = stop.field.name;
+      if (sheet.draft(field) && sheet.rebaseDraft(field)) {
+        const theirs = stop.field.rows.map((row) => Object.values(row).flat().filter(Boolean).join(", "));
+        throw new Error(text("rows-changed", { rows: theirs.join("; ") || "\u2013" }));
+      }
       if (stop.field.kind !== "records") await sheet.decide({ kind: "confirm", field });
       else if (rows(context).length) await sheet.decide({ kind: "rows", field, rows: rows(context) });
       else if (!stop.field.none_applies) throw new Error(text("no-rows"));
@@ -1328,6 +1695,18 @@ ${part}`;
     },
     uncheck: ({ sheet }) => sheet.decide({ kind: "uncheck" }),
     undo: ({ sheet }) => sheet.undo(),
+    async exclude({ sheet, ask }) {
+      const choices = (await sheet.reasons()).map((value) => ({ value }));
+      const onType = (label) => sheet.setTyped(REASON, label ? { label } : void 0);
+      const initial = sheet.typed(REASON)?.label;
+      const reason = await ask({ title: text("picker-reason"), choices, freeText: true, initial, onType });
+      if (reason !== void 0) {
+        await sheet.decide({ kind: "exclude", reason });
+        onType();
+      }
+      sheet.keepTyped();
+    },
+    readmit: ({ sheet, view }) => view.exclusion && sheet.decide({ kind: "readmit" }),
     async attachment({ sheet, view, ask }) {
       const choices = filesOf(sheet.item).map((file) => ({
         value: file.key,
@@ -1344,7 +1723,7 @@ ${part}`;
   }
   function requireNoDraft(sheet, view) {
     const field = view.fields.find(({ name, applies: applies2 }) => applies2 !== false && (sheet.draft(name) ?? sheet.typed(name)));
-    if (!field || !sheet.online) return;
+    if (!field || !sheet.online || view.exclusion) return;
     sheet.cursor = stopID(field, 0);
     throw new Error(text(sheet.draft(field.name) ? "rows-first" : "typed-first"));
   }
@@ -1420,15 +1799,18 @@ ${part}`;
         detail: definition,
         ticked: values.includes(name)
       }));
+      let typed;
       const value = await ask({
         title: column.name,
         freeText: column.kind === "open",
+        onType: (now) => typed = now?.trim(),
         choices: [
           { value: KEEP, name: values.length ? text("cell-keep", { value: values.join(", ") }) : text("cell-skip") },
           ...inTree(labels, treeOf(stop.field, column.name)),
           ...values.length ? [{ value: CLEAR, name: text("cell-clear") }] : []
         ]
       });
+      if (value === void 0 && typed && column.kind === "open") row[column.name] = typed;
       if (value === void 0 || value === KEEP) return value === KEEP;
       if (value === CLEAR) delete row[column.name];
       else if (column.kind !== "multi") row[column.name] = value;
@@ -1452,9 +1834,11 @@ ${part}`;
     reopen: ["C"],
     quote: ["o"],
     "keep-quote": ["q"],
-    "reject-quote": ["x"],
+    "reject-quote": ["w", "x"],
     check: ["d"],
     uncheck: ["D"],
+    exclude: ["X"],
+    readmit: ["I"],
     next: ["n"],
     previous: ["p"],
     undo: ["u"],
@@ -1462,11 +1846,15 @@ ${part}`;
     review: ["v"],
     help: ["?"]
   };
-  function commandFor(press) {
+  var GLANCE = 400;
+  function commandIn(keys, press) {
     const key = press.key.length > 1 ? press.key : press.shiftKey ? press.key.toUpperCase() : press.key.toLowerCase();
     if (press.altKey) return void 0;
-    if (press.ctrlKey || press.metaKey) return key === "z" ? "undo" : void 0;
-    return Object.keys(KEYS).find((command) => KEYS[command].includes(key));
+    const wanted2 = press.ctrlKey || press.metaKey ? key === "z" && "u" : key;
+    return Object.keys(keys).find((command) => wanted2 && keys[command].includes(wanted2));
+  }
+  function commandFor(press) {
+    return commandIn(KEYS, press);
   }
   function repeats(command) {
     return ["down", "up", "next-field", "previous-field"].includes(command);
@@ -1479,6 +1867,9 @@ ${part}`;
 
   // src/pane/draw.ts
   var MARKS = { accepted: "\u2713", inherited: "\u2022", suggested: "?", rejected: "\u2715", other: "" };
+  function stateOf({ status, exclusion }) {
+    return exclusion ? "excluded" : status ?? "queued";
+  }
   var Drawing = class {
     constructor(doc, scene, on) {
       this.doc = doc;
@@ -1488,16 +1879,16 @@ ${part}`;
     doc;
     scene;
     on;
-    paper() {
-      const { view, review, notice, editable, canUndo, help } = this.scene;
+    paper(trouble) {
+      const { view, review, editable, canUndo, help } = this.scene;
+      if (view.exclusion) return this.excluded(trouble);
       const asked = view.fields.filter((field) => field.applies !== false);
       const settled = asked.filter((field) => field.settled).length;
-      const state = text(`state-${view.status ?? "queued"}`);
       const doubts = view.fields.flatMap((field) => field.doubts);
       return [
         this.div(
           "tw-summary",
-          this.div(`tw-state tw-${view.status ?? "queued"}`, state),
+          this.state(),
           this.div("tw-quiet tw-grow", text("settled-count", { settled, all: asked.length })),
           this.scene.severalReviews && this.button("review", "tw-link", void 0, review.name),
           this.button("help", "tw-link")
@@ -1506,10 +1897,11 @@ ${part}`;
           "tw-toolbar",
           editable && this.button(view.status === "checked" ? "uncheck" : "check", ""),
           this.button("next", ""),
+          editable && this.button("exclude", ""),
           editable && canUndo && this.button("undo", "")
         ),
         help && this.help(),
-        notice && this.div("tw-notice", notice),
+        trouble,
         review.paused && this.div("tw-notice", text("review-paused")),
         view.queued && view.coding_id !== null && this.div("tw-notice", text("being-coded")),
         view.blind && this.div("tw-notice", text("blind")),
@@ -1521,6 +1913,25 @@ ${part}`;
         ),
         this.about()
       ];
+    }
+    excluded(trouble) {
+      const { view, review, editable, canUndo, message, severalReviews } = this.scene;
+      return [
+        this.div("tw-summary", this.state(), severalReviews && this.button("review", "tw-link", void 0, review.name)),
+        this.div(
+          "tw-toolbar",
+          this.button("next", ""),
+          editable && this.button("readmit", ""),
+          editable && canUndo && this.button("undo", "")
+        ),
+        trouble,
+        this.div("", text("excluded-because", { reason: view.exclusion ?? "" })),
+        message && element(this.doc, "div", { class: "tw-notice tw-message", role: "alert" }, message)
+      ];
+    }
+    state() {
+      const state = stateOf(this.scene.view);
+      return this.div(`tw-state tw-${state}`, text(`state-${state}`));
     }
     inapplicable(field) {
       return this.div(
@@ -1587,15 +1998,17 @@ ${part}`;
       made.addEventListener("click", () => this.on.run(void 0, stop));
       return made;
     }
-    label(stop, { standing, name, confidence }) {
-      const meaning = text(`standing-${standing}`);
+    label(stop, { standing, name, confidence, status }) {
+      const unchecked = status === "unchecked";
+      const meaning = text(unchecked ? "standing-unchecked" : `standing-${standing}`);
       const mark = { class: "tw-mark", role: "img", title: meaning, "aria-label": meaning };
       return this.div(
         "tw-line",
         element(this.doc, "span", mark, MARKS[standing]),
         this.div("tw-name tw-grow", shownName(stop.field, name)),
+        unchecked && this.div("tw-unchecked", text("unchecked")),
         confidence !== null && this.div("tw-quiet tw-confidence", `${Math.round(100 * confidence)}%`),
-        this.icon("accept", stop, standing !== "accepted"),
+        this.icon("accept", stop, standing !== "accepted" || unchecked),
         this.icon("reject", stop, standing !== "rejected")
       );
     }
@@ -1640,7 +2053,7 @@ ${part}`;
       if (page) {
         made.classList.add("tw-placed");
         made.setAttribute("title", this.tooltip("quote"));
-        this.clicked(made, () => this.on.openQuote(quote, stop));
+        onClick(made, () => this.on.openQuote(quote, stop));
       }
       return made;
     }
@@ -1661,10 +2074,7 @@ ${part}`;
       const hold = review.held.find(({ id }) => id === view.held_change);
       if (!hold) return this.div("tw-notice", text("held-pending"));
       const outcomes = ["checked", "unchecked", "dismissed"].map(
-        (outcome) => this.clicked(
-          element(this.doc, "button", {}, text(`hold-${outcome}`)),
-          () => this.on.decideHold(hold.id, outcome)
-        )
+        (outcome) => onClick(element(this.doc, "button", {}, text(`hold-${outcome}`)), () => this.on.decideHold(hold.id, outcome))
       );
       const summary = text("held", { summary: hold.summary, papers: hold.papers });
       return this.div("tw-notice", summary, this.div("tw-toolbar", ...outcomes));
@@ -1697,7 +2107,7 @@ ${part}`;
     }
     button(command, className, stop, label = text(`do-${command}`), quote) {
       const attributes = { class: className, title: this.tooltip(command), tabindex: "-1", "data-command": command };
-      return this.clicked(element(this.doc, "button", attributes, label), () => this.on.run(command, stop, quote));
+      return onClick(element(this.doc, "button", attributes, label), () => this.on.run(command, stop, quote));
     }
     icon(command, stop, offered, quote) {
       if (!this.scene.editable) return null;
@@ -1707,13 +2117,6 @@ ${part}`;
     }
     tooltip(command) {
       return `${text(`do-${command}`)} (${keyName(command)})`;
-    }
-    clicked(target, handle) {
-      target.addEventListener("click", (event) => {
-        event.stopPropagation();
-        handle();
-      });
-      return target;
     }
     div(className, ...children) {
       return element(this.doc, "div", { class: className }, ...children);
@@ -1791,8 +2194,7 @@ ${part}`;
         use?.name ?? text("use-other")
       );
       Object.assign(button.style, { height: "auto", minHeight: "28px", padding: "4px", width: "100%" });
-      button.addEventListener("click", () => choose(use));
-      return button;
+      return onClick(button, () => choose(use));
     });
     const column = element(doc, "div", {}, ...buttons);
     Object.assign(column.style, { display: "grid", gap: "6px" });
@@ -1800,6 +2202,7 @@ ${part}`;
   }
 
   // src/pane/pane.ts
+  var WHILE_EXCLUDED = ["exclude", "readmit", "undo"];
   var Pane = class {
     constructor(desk, around, frame, body) {
       this.desk = desk;
@@ -1814,15 +2217,11 @@ ${part}`;
       });
       this.root.addEventListener("keydown", (event) => this.pressed(event));
       body.append(this.root);
-      const reloadSoon = this.lifetime.debounced(() => this.reload(), 50);
+      desk.whenStale(this.lifetime, () => this.reload());
       const reloadWhileBusy = setInterval(() => {
         const view = this.sheet?.view;
         if (view?.queued || view?.held_change) this.reload();
       }, 2e3);
-      for (const listeners of [desk.directory.listeners, desk.reloaders]) {
-        listeners.add(reloadSoon);
-        this.lifetime.add(() => listeners.delete(reloadSoon));
-      }
       this.lifetime.add(() => clearInterval(reloadWhileBusy));
     }
     desk;
@@ -1837,6 +2236,8 @@ ${part}`;
     pending = Promise.resolve();
     /** Counts changes of paper. Keys pressed for one paper must never land on the next. */
     turn = 0;
+    /** When the paper in view was first drawn. */
+    shownAt = Infinity;
     lifetime = new Lifetime();
     get sheet() {
       const reviews = this.item ? this.desk.directory.reviewsOf(this.item) : [];
@@ -1853,6 +2254,7 @@ ${part}`;
       this.leavePicker?.();
       this.item = paper;
       this.turn++;
+      this.shownAt = Infinity;
       this.reload();
     }
     destroy() {
@@ -1871,7 +2273,9 @@ ${part}`;
       this.reveal();
     }
     run(command, stop, quote) {
+      const unseen = Date.now() < this.shownAt + GLANCE;
       this.enqueue(stop, (context) => {
+        if (unseen && command && command in DECISIONS) throw new Error(text("just-shown"));
         if (quote) context.sheet.lastQuote = { stop: context.stop.id, quote: quote.quote };
         return command && this.perform(command, context);
       });
@@ -1938,6 +2342,8 @@ ${part}`;
       const { sheet, view, stop } = context;
       if (command in DECISIONS && !this.editable) throw new Error(text("read-only"));
       if (command in DECISIONS && sheet.justReplaced) throw new Error(text("just-replaced"));
+      if (command in DECISIONS && view.exclusion && !WHILE_EXCLUDED.includes(command))
+        throw new Error(text("is-excluded"));
       this.help = command === "help" && !this.help;
       if (command === "quote") await this.around.openQuote(sheet, this.nextQuote(sheet, stop));
       else if (command === "review") await this.switchReview(sheet);
@@ -1959,6 +2365,7 @@ ${part}`;
     async switchReview(sheet) {
       const reviews = this.desk.directory.reviewsOf(sheet.item);
       this.around.preferredReview = reviews[(reviews.indexOf(sheet.known) + 1) % reviews.length]?.review.id ?? 0;
+      this.shownAt = Infinity;
       await this.reload();
       this.turn++;
     }
@@ -1970,6 +2377,7 @@ ${part}`;
         const finish = (value) => {
           if (this.leavePicker !== finish) return;
           this.leavePicker = void 0;
+          sheet.frozen = false;
           if (made.contains(doc.activeElement)) this.root.focus({ preventScroll: true });
           made.remove();
           resolve(value);
@@ -1977,6 +2385,7 @@ ${part}`;
         const doc = this.root.ownerDocument;
         const made = make(doc, finish);
         this.leavePicker = finish;
+        sheet.frozen = true;
         (this.root.querySelector(".tw-current-field") ?? this.root).append(made);
         const box = made.querySelector("input, textarea");
         box?.focus();
@@ -1990,16 +2399,19 @@ ${part}`;
       const unpaired = this.desk.directory.link === "unpaired" && Boolean(this.item?.isRegularItem());
       this.frame.setEnabled(Boolean(sheet) || unpaired);
       const scene = sheet && this.scene(sheet);
-      const picture = JSON.stringify([scene, unpaired, this.item?.id, sheet?.message]);
+      if (scene) this.shownAt = Math.min(this.shownAt, Date.now());
+      const trouble = troubleOf(this.desk);
+      const picture = JSON.stringify([scene, unpaired, trouble, this.item?.id, sheet?.message]);
       if (picture === this.drawn) return;
       this.drawn = picture;
       const doc = this.root.ownerDocument;
       const hadFocus = this.root.contains(doc.activeElement);
-      const children = scene ? new Drawing(doc, scene, this).paper() : unpaired ? this.invitation(doc) : [sheet?.message];
+      const notice = drawTrouble(doc, this.desk, trouble, scene && !sheet.online ? text("offline") : "");
+      const children = scene ? new Drawing(doc, scene, this).paper(notice) : [notice, sheet?.message];
       this.root.replaceChildren(...present(children));
       if (hadFocus) this.root.focus({ preventScroll: true });
       this.root.setAttribute("aria-activedescendant", this.root.querySelector('[aria-selected="true"]')?.id ?? "");
-      this.frame.setSectionSummary(scene ? text(`state-${scene.view.status ?? "queued"}`) : "");
+      this.frame.setSectionSummary(scene ? text(`state-${stateOf(scene.view)}`) : "");
     }
     scene(sheet) {
       const { view } = sheet;
@@ -2017,7 +2429,6 @@ ${part}`;
         quote: (stop && currentQuote(stop, sheet.lastQuote)?.quote) ?? "",
         typed: view.fields.map((field) => sheet.typed(field.name)?.label ?? ""),
         drafted: view.fields.map((field) => field.name).filter((field) => sheet.draft(field)),
-        notice: directory.online ? "" : text("offline", { problem: directory.problem }),
         message: sheet.message,
         editable: this.editable,
         canUndo: sheet.canUndo,
@@ -2025,11 +2436,6 @@ ${part}`;
         severalFiles: filesOf(sheet.item).length > 1,
         help: this.help
       };
-    }
-    invitation(doc) {
-      const button = element(doc, "button", {}, text("pair"));
-      button.addEventListener("click", () => this.around.pair());
-      return [element(doc, "div", {}, text("unpaired")), element(doc, "div", { class: "tw-toolbar" }, button)];
     }
     reveal() {
       if (this.root.ownerDocument?.activeElement !== this.root) return;
@@ -2043,61 +2449,36 @@ ${part}`;
   };
 
   // src/pane/section.ts
-  var PATIENCE2 = 1e4;
-  async function loaded(reader) {
-    await reader._initPromise;
-    await reader._internalReader?._primaryView?.initializedPromise;
+  async function loaded(reader2) {
+    await reader2._initPromise;
+    await reader2._internalReader?._primaryView?.initializedPromise;
   }
   var Section = class {
     constructor(lifetime2, desk, rootURI) {
-      this.lifetime = lifetime2;
       this.desk = desk;
-      const icon = `${rootURI}content/icon.svg`;
-      this.paneID = Zotero.ItemPaneManager.registerSection({
-        paneID: "review",
-        pluginID: ADDON_ID,
-        header: { l10nID: "tagwright-section", icon },
-        sidenav: { l10nID: "tagwright-sidenav", icon },
-        onInit: ({ body, setEnabled, setSectionSummary }) => {
-          this.panes.set(body, new Pane(desk, this, { setEnabled, setSectionSummary }, body));
-        },
-        onDestroy: ({ body }) => {
-          this.panes.get(body)?.destroy();
-          this.panes.delete(body);
-        },
-        onItemChange: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable),
-        onRender: ({ body, item, editable }) => this.panes.get(body)?.show(item, editable)
-      });
+      this.mount = new Mount(lifetime2, rootURI, "review", (frame, body) => new Pane(desk, this, frame, body));
       Zotero.Reader.registerEventListener(
         "renderTextSelectionPopup",
         (popup) => this.offerUses(popup),
         ADDON_ID
       );
-      lifetime2.add(() => {
-        Zotero.ItemPaneManager.unregisterSection(this.paneID);
-        for (const pane of this.panes.values()) pane.destroy();
-      });
     }
-    lifetime;
     desk;
     preferredReview = 0;
-    panes = /* @__PURE__ */ new Map();
-    paneID;
+    mount;
     trail = [];
     passedOver = /* @__PURE__ */ new Set();
     openedTabs = /* @__PURE__ */ new Set();
-    pair() {
-      return pair(this.desk, Zotero.getMainWindow());
+    /** Puts the keyboard in the paper in view. False if there is none. */
+    async focusInView() {
+      const paper = this.paperInView();
+      if (paper) await this.focus(paper);
+      return Boolean(paper);
     }
-    /** Puts the keyboard in the paper in view, or else in the first one worth checking. */
+    /** Goes to the first paper worth checking. */
     async begin(known) {
-      const inView = known ? void 0 : this.paperInView();
-      if (inView) return this.focus(inView);
-      const { directory } = this.desk;
-      const review = known ?? directory.find(this.preferredReview) ?? directory.reviews[0];
-      if (!review) throw new Error(text(directory.link === "unpaired" ? "unpaired" : "no-review"));
       this.passedOver.clear();
-      await this.go(await this.upcoming(review));
+      await this.go(await this.upcoming(known));
     }
     async next(from) {
       if (from.paperID !== void 0) this.passedOver.add(from.paperID);
@@ -2114,18 +2495,18 @@ ${part}`;
       const file = findItem(sheet.item.libraryID, sheet.view?.reading?.attachment_key ?? "");
       if (!place || !file || !await file.fileExists()) throw new Error(text("no-file"));
       const location = { position: { pageIndex: place.page - 1, rects: place.rects } };
-      const reader = this.reader();
-      if (reader?.itemID === file.id) loaded(reader).then(() => reader.navigate(location));
+      const reader2 = currentReader();
+      if (reader2?.itemID === file.id) loaded(reader2).then(() => reader2.navigate(location));
       else await this.read(file, location);
       await this.focus(sheet.item);
     }
     /** Adds buttons to the popup over text that is selected in a paper's file. */
-    offerUses({ reader, doc, params: { annotation }, append }) {
-      const paper = reader.tabID === this.reader()?.tabID ? this.paperInView() : void 0;
+    offerUses({ reader: reader2, doc, params: { annotation }, append }) {
+      const paper = reader2.tabID === currentReader()?.tabID ? this.paperInView() : void 0;
       const quote = annotation.text?.trim();
       if (!paper?.isEditable() || !quote || !this.desk.directory.online) return;
       const index = annotation.position?.pageIndex;
-      const sheet = this.paneInView()?.sheet;
+      const sheet = this.mount.inView()?.sheet;
       const stop = sheet?.view && currentStop(
         stopsOf(sheet.view, (field) => sheet.draft(field)),
         sheet.cursor
@@ -2133,7 +2514,7 @@ ${part}`;
       append(
         selectionButtons(doc, stop ? usesAt(stop) : [], async (use) => {
           await this.focus(paper);
-          const pane = this.paneInView();
+          const pane = this.mount.inView();
           if (!pane?.sheet?.view) await pane?.reload();
           if (pane?.sheet?.item === paper)
             pane.useSelection({ quote, page: index === void 0 ? null : index + 1 }, use);
@@ -2171,75 +2552,49 @@ ${part}`;
     async go(sheet) {
       const { ZoteroPane, Zotero_Tabs } = Zotero.getMainWindow();
       this.preferredReview = sheet.known.review.id;
-      const leaving = this.reader();
+      const leaving = currentReader();
       if (!sheet.view) await sheet.load();
       const file = findItem(sheet.item.libraryID, sheet.view?.reading?.attachment_key ?? "");
       const pdf = leaving && (file ?? await sheet.item.getBestAttachment());
       if (pdf && await pdf.fileExists()) await this.read(pdf);
       else await ZoteroPane.selectItem(sheet.item.id);
-      if (!this.reader() || !pdf) Zotero_Tabs.select("zotero-pane");
-      if (leaving && leaving !== this.reader() && this.openedTabs.delete(leaving.tabID)) Zotero_Tabs.close(leaving.tabID);
+      if (!currentReader() || !pdf) Zotero_Tabs.select("zotero-pane");
+      if (leaving && leaving !== currentReader() && this.openedTabs.delete(leaving.tabID))
+        Zotero_Tabs.close(leaving.tabID);
       await this.focus(sheet.item);
     }
     async read(file, location) {
       const wasOpen = Zotero.getMainWindow().Zotero_Tabs.getTabIDByItemID(file.id);
       await Zotero.Reader.open(file.id, location);
-      const reader = await this.until(() => this.reader()?.itemID === file.id ? this.reader() : void 0);
-      if (!reader) return;
-      if (!wasOpen) this.openedTabs.add(reader.tabID);
-      this.keepKeyboard(reader);
+      const reader2 = await this.mount.until(() => currentReader()?.itemID === file.id ? currentReader() : void 0);
+      if (!reader2) return;
+      if (!wasOpen) this.openedTabs.add(reader2.tabID);
+      this.keepKeyboard(reader2);
     }
     /** The reader takes the keyboard more than once while it loads. A click or Escape lets it. */
-    async keepKeyboard(reader) {
+    async keepKeyboard(reader2) {
       const window = Zotero.getMainWindow();
       const loading = new window.AbortController();
       const options2 = { capture: true, signal: loading.signal };
       const takeBack = async () => {
         await delay(0);
         const taken = window.document.activeElement?.localName === "browser";
-        if (taken && !loading.signal.aborted && this.reader() === reader) this.paneInView()?.focus();
+        if (taken && !loading.signal.aborted && currentReader() === reader2) this.mount.inView()?.focus();
       };
       window.addEventListener("blur", takeBack, options2);
       window.addEventListener("mousedown", () => loading.abort(), options2);
       window.addEventListener("keydown", (event) => event.key === "Escape" && loading.abort(), options2);
-      await Promise.race([loaded(reader).catch(() => {
+      await Promise.race([loaded(reader2).catch(() => {
       }), delay(6 * PATIENCE2)]);
       await delay(1e3);
       loading.abort();
     }
-    async focus(item) {
-      const { ZoteroContextPane, document } = Zotero.getMainWindow();
-      const side = this.reader() ? ZoteroContextPane : document.getElementById("zotero-item-pane");
-      if (side?.collapsed) side.collapsed = false;
-      if (this.reader()) Object.assign(document.getElementById("zotero-context-pane-inner") ?? {}, { mode: "item" });
-      const pane = await this.until(() => this.paneInView()?.sheet?.item === item ? this.paneInView() : void 0);
-      if (!pane || document.activeElement === pane.root) return pane?.focus();
-      Object.assign(pane.root.closest("collapsible-section") ?? {}, { open: true });
-      await delay(0);
-      await pane.root.closest("item-details")?.scrollToPane(this.paneID, "instant");
-      pane.focus();
+    focus(item) {
+      return this.mount.focus((pane) => pane.sheet?.item === item);
     }
     paperInView() {
-      const reader = this.reader();
-      const selected = reader ? [Zotero.Items.get(reader.itemID)] : Zotero.getMainWindow().ZoteroPane.getSelectedItems();
-      const paper = selected.length === 1 && selected[0] && selected[0].topLevelItem;
-      if (!paper || !this.desk.directory.reviewsOf(paper).length) return void 0;
-      return reader || paper === selected[0] ? paper : void 0;
-    }
-    paneInView() {
-      const { Zotero_Tabs, document } = Zotero.getMainWindow();
-      return [...this.panes.values()].find(({ root }) => {
-        const tab = root.closest("item-details")?.tabID ?? "zotero-pane";
-        return root.ownerDocument === document && root.isConnected && tab === Zotero_Tabs.selectedID;
-      });
-    }
-    reader() {
-      return Zotero.Reader.getByTabID(Zotero.getMainWindow().Zotero_Tabs.selectedID);
-    }
-    async until(find) {
-      const deadline = Date.now() + PATIENCE2;
-      while (!find() && Date.now() < deadline && !this.lifetime.ended) await delay(20);
-      return find();
+      const paper = itemInView();
+      return paper && this.desk.directory.reviewsOf(paper).length ? paper : void 0;
     }
   };
 
@@ -2249,6 +2604,8 @@ ${part}`;
     unanswered = [];
     /** Rows that a person has edited and not confirmed, by review, item and field. */
     drafts = {};
+    /** The recorded rows that each draft was made from. */
+    draftBases = {};
     /** Text that a person has typed and the service has not taken, by review, item and field. */
     typed = {};
     writing = Promise.resolve();
@@ -2256,19 +2613,345 @@ ${part}`;
       return PathUtils.join(PathUtils.profileDir, "tagwright.json");
     }
     async load() {
-      const { reviews, unanswered, drafts, typed } = await IOUtils.readJSON(_Saved.path()).catch(() => ({}));
+      const { reviews, unanswered, drafts, draftBases, typed } = await IOUtils.readJSON(_Saved.path()).catch(() => ({}));
       Object.assign(this, {
         reviews: reviews ?? [],
         unanswered: unanswered ?? [],
         drafts: drafts ?? {},
+        draftBases: draftBases ?? {},
         typed: typed ?? {}
       });
     }
     save() {
-      const { unanswered, drafts, typed } = this;
-      const content = { reviews: this.reviews.map((review) => ({ ...review, papers: [] })), unanswered, drafts, typed };
+      const { unanswered, drafts, draftBases, typed } = this;
+      const content = {
+        reviews: this.reviews.map((review) => ({ ...review, papers: [] })),
+        unanswered,
+        drafts,
+        draftBases,
+        typed
+      };
       this.writing = this.writing.then(() => IOUtils.writeJSON(_Saved.path(), content, { tmpPath: `${_Saved.path()}.part` })).catch(Zotero.logError);
       return this.writing;
+    }
+  };
+
+  // src/screening/draw.ts
+  var KEYS2 = { include: ["i"], exclude: ["e"], defer: ["d"], undo: ["u"], next: ["n"], deferred: ["l"] };
+  function drawRecord(doc, scene, run) {
+    const { turn, canUndo, deferred, message, editable } = scene;
+    const div = (className, ...children) => element(doc, "div", { class: className }, ...children);
+    const alert = message && element(doc, "div", { class: "tw-notice", role: "alert" }, message);
+    if (!turn) return [alert];
+    const { record, screening } = turn;
+    const button = (command, className = "", reason, key = KEYS2[command][0]?.toUpperCase()) => {
+      const attributes = { class: className, tabindex: "-1", "data-command": command };
+      const label = reason ?? text(`screen-${command}`, { deferred: screening.counts.deferred });
+      const made = element(doc, "button", attributes, key && element(doc, "kbd", {}, key), label);
+      return onClick(made, () => run(command, reason));
+    };
+    const progress = ({ counts, advice }) => [
+      element(doc, "progress", { max: String(counts.records || 1), value: String(counts.screened) }),
+      div("tw-quiet", text("screen-progress", { ...counts })),
+      div(advice.stop ? "tw-notice tw-may-stop" : "tw-quiet", advice.message)
+    ];
+    const reading = ({ title, byline, abstract, notices, model_view: model }) => [
+      element(doc, "div", { class: "tw-title", "aria-live": "polite" }, title),
+      byline && div("tw-quiet", byline),
+      ...notices.map((notice) => div("tw-notice", notice)),
+      abstract ? div("tw-abstract", abstract) : div("tw-notice", text("screen-no-abstract")),
+      model && div(
+        "tw-field",
+        div("tw-quiet", text(`screen-model-${model.decision}`, { model: model.model })),
+        model.quote && div("tw-quote", model.quote),
+        model.reasoning
+      )
+    ];
+    const decides = editable && record;
+    return [
+      decides && div("tw-toolbar tw-verdicts", button("include"), button("exclude"), button("defer")),
+      decides && div(
+        "tw-toolbar tw-reasons",
+        screening.reasons.length > 0 && div("tw-quiet", text("screen-exclude-as")),
+        ...screening.reasons.map((reason, index) => button("exclude", "", reason, index < 9 ? String(index + 1) : ""))
+      ),
+      div(
+        "tw-summary",
+        record && div(
+          `tw-state tw-grow tw-${record.outcome}`,
+          [text(`outcome-${record.outcome}`), record.reason].filter(Boolean).join(": ")
+        ),
+        canUndo && button("undo", "tw-link"),
+        button("next", "tw-link"),
+        screening.counts.deferred > 0 && button("deferred", "tw-link")
+      ),
+      alert,
+      deferred && div("tw-notice", text("screen-among-deferred")),
+      screening.problem && div("tw-notice", screening.problem),
+      div("tw-criteria", div("tw-field-name", text("screen-criteria", { review: screening.name })), screening.criteria),
+      div("tw-field tw-progress", ...progress(screening)),
+      screening.likely_duplicates > 0 && div("tw-quiet", text("screen-duplicates", { pairs: screening.likely_duplicates })),
+      div("tw-field tw-record", ...record ? reading(record) : [div("tw-notice", text("screen-unknown"))])
+    ];
+  }
+
+  // src/screening/pane.ts
+  var RecordPane = class {
+    constructor(desk, around, frame, body) {
+      this.desk = desk;
+      this.around = around;
+      this.frame = frame;
+      this.root = element(body.ownerDocument, "div", {
+        class: "tagwright tw-screening",
+        tabindex: "0",
+        role: "group",
+        "aria-label": text("screen-name")
+      });
+      this.root.addEventListener("keydown", (event) => this.pressed(event));
+      body.append(this.root);
+      desk.whenStale(this.lifetime, () => this.reload());
+    }
+    desk;
+    around;
+    frame;
+    root;
+    item;
+    editable = false;
+    turn;
+    expected;
+    message = "";
+    busy = false;
+    /** When the record, as it now stands, was first drawn. */
+    shown = { record: "", at: Infinity };
+    drawn = "";
+    revision = 0;
+    lifetime = new Lifetime();
+    /** The record that is about to be selected, so that it need not be asked for again. */
+    expect(item, turn) {
+      this.expected = { item, turn };
+      if (item === this.item) this.take();
+    }
+    show(item, editable) {
+      const record = item?.isAttachment() ? item.parentItem || void 0 : item;
+      this.editable = editable;
+      if (record === this.item) return this.draw();
+      [this.item, this.message] = [record, ""];
+      if (!this.take()) this.reload();
+    }
+    focus() {
+      this.root.focus({ preventScroll: true });
+      this.root.closest("collapsible-section")?.scrollIntoView({ block: "start" });
+    }
+    destroy() {
+      this.lifetime.end();
+      this.root.remove();
+    }
+    async reload() {
+      this.draw();
+      const [known, key, revision] = [this.around.reviewOf(this.item), this.item?.key, ++this.revision];
+      if (!known || !key || !this.desk.directory.online) return;
+      try {
+        const turn = await this.around.sitting(known).look(key);
+        if (revision === this.revision) this.turn = turn;
+      } catch (error) {
+        if (error instanceof Refused && error.status !== 401) this.message = error.message;
+        else this.desk.directory.failed(error);
+      }
+      this.draw();
+    }
+    take() {
+      this.turn = this.expected?.item === this.item ? this.expected?.turn : void 0;
+      this.expected = void 0;
+      this.revision++;
+      this.draw();
+      return Boolean(this.turn);
+    }
+    pressed(event) {
+      const isDigit = /^[1-9]$/.test(event.key) && !(event.ctrlKey || event.metaKey || event.altKey);
+      const reason = isDigit ? this.turn?.screening.reasons[Number(event.key) - 1] : void 0;
+      const command = reason ? "exclude" : commandIn(KEYS2, event);
+      if (!command && !isDigit) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (command && !event.repeat) this.run(command, reason);
+    }
+    async run(command, reason) {
+      const [known, item] = [this.around.reviewOf(this.item), this.item];
+      if (!known || this.busy) return;
+      [this.busy, this.message] = [true, ""];
+      this.root.focus({ preventScroll: true });
+      const sitting = this.around.sitting(known);
+      const waiting = () => {
+        if (item !== this.item) throw new Error("");
+        this.message = text("screen-preparing");
+        this.draw();
+      };
+      try {
+        let turn = await this.step(sitting, command, waiting, reason);
+        if (turn.preparing && !turn.record) turn = await sitting.next(waiting);
+        if (!turn.record && sitting.deferred) {
+          sitting.deferred = false;
+          turn = await sitting.next(waiting);
+        }
+        this.message = "";
+        if (item === this.item) await this.around.go(known, turn);
+      } catch (error) {
+        if (item === this.item) this.message = explain(error);
+        await this.reload();
+      } finally {
+        this.busy = false;
+        this.draw();
+      }
+    }
+    step(sitting, command, waiting, reason) {
+      if (!this.desk.directory.online) throw new Error(text("screen-unrecorded"));
+      if (command === "undo") return sitting.undo();
+      if (command === "next" || command === "deferred") {
+        sitting.deferred = command === "deferred";
+        return sitting.next(waiting, this.turn?.record?.id);
+      }
+      return this.decide(sitting, command, reason);
+    }
+    decide(sitting, decision, reason) {
+      const record = this.turn?.record;
+      if (!this.editable) throw new Error(text("read-only"));
+      if (!record) throw new Error(text("screen-unknown"));
+      if (Date.now() < this.shown.at + GLANCE) throw new Error(text("screen-just-shown"));
+      return sitting.decide(record, decision, reason);
+    }
+    draw() {
+      if (this.lifetime.ended) return;
+      const known = this.around.reviewOf(this.item);
+      this.frame.setEnabled(Boolean(known));
+      const { online } = this.desk.directory;
+      const { canUndo = false, deferred = false } = known ? this.around.sitting(known) : {};
+      const turn = known && online ? this.turn : void 0;
+      const scene = { turn, canUndo, deferred, message: this.message, editable: this.editable };
+      const trouble = known && troubleOf(this.desk);
+      const picture = JSON.stringify([scene, trouble]);
+      if (picture === this.drawn) return;
+      this.drawn = picture;
+      const record = JSON.stringify([turn?.record?.id, turn?.record?.seen]);
+      if (record !== this.shown.record) this.shown = { record, at: Date.now() };
+      const doc = this.root.ownerDocument;
+      const notice = drawTrouble(doc, this.desk, trouble, online ? "" : text("screen-offline"));
+      const scrolled = this.root.querySelector(".tw-criteria")?.scrollTop;
+      this.root.replaceChildren(...present([notice, ...drawRecord(doc, scene, (...what) => this.run(...what))]));
+      if (scrolled) Object.assign(this.root.querySelector(".tw-criteria") ?? {}, { scrollTop: scrolled });
+      this.frame.setSectionSummary(turn?.record ? text(`outcome-${turn.record.outcome}`) : "");
+    }
+  };
+
+  // src/screening/sitting.ts
+  var Sitting = class {
+    constructor(lifetime2, desk, reviewID) {
+      this.lifetime = lifetime2;
+      this.desk = desk;
+      this.reviewID = reviewID;
+    }
+    lifetime;
+    desk;
+    reviewID;
+    /** Whether the records that were put aside come up, in place of new ones. */
+    deferred = false;
+    made = [];
+    get canUndo() {
+      return this.made.length > 0;
+    }
+    look(key) {
+      return this.desk.call("GET /addon/reviews/{review_id}/records/{key}", [this.reviewID, key]);
+    }
+    /** `waiting` hears of it while the records are still being ranked, and can give up by throwing. */
+    async next(waiting, after) {
+      const request = { deferred: this.deferred, ...this.deferred && { after } };
+      for (; ; ) {
+        const turn = await this.desk.call("POST /reviews/{review_id}/screening/next", [this.reviewID], request);
+        if (!turn.preparing || this.lifetime.ended) return turn;
+        if (turn.screening.problem) throw new Error(turn.screening.problem);
+        waiting();
+        await delay(1e3);
+      }
+    }
+    async decide({ id: paper, seen }, decision, reason = "") {
+      const id = crypto.randomUUID();
+      const body = { id, decision, reason, seen, route: "addon", coder: coder(), deferred: this.deferred };
+      const turn = await this.desk.call("POST /records/{paper_id}/decisions", [paper], body).catch((error) => {
+        if (!(error instanceof Unreachable)) throw error;
+        this.desk.directory.failed(error);
+        throw new Error(text(error.mayHaveArrived ? "screen-unanswered" : "screen-unrecorded"), { cause: error });
+      });
+      this.made.push({ paper, id });
+      this.desk.writeTags(paper);
+      return turn;
+    }
+    async undo() {
+      const last = this.made.pop();
+      if (!last) throw new Error(text("screen-nothing-to-undo"));
+      try {
+        return await this.desk.call("POST /records/{paper_id}/decisions/{decision_id}/undo", [last.paper, last.id]);
+      } catch (error) {
+        if (error instanceof Unreachable) this.made.push(last);
+        throw error;
+      } finally {
+        this.desk.writeTags(last.paper);
+      }
+    }
+  };
+
+  // src/screening/section.ts
+  var ScreeningSection = class {
+    constructor(lifetime2, desk, rootURI) {
+      this.lifetime = lifetime2;
+      this.desk = desk;
+      this.mount = new Mount(lifetime2, rootURI, "screening", (frame, body) => new RecordPane(desk, this, frame, body));
+    }
+    lifetime;
+    desk;
+    mount;
+    sittings = /* @__PURE__ */ new Map();
+    /** The review that was last screened, for records that are in several. */
+    preferred = 0;
+    reviewOf(item) {
+      const reviews = item ? this.desk.directory.screeningsOf(item) : [];
+      return reviews.find(({ review }) => review.id === this.preferred) ?? reviews[0];
+    }
+    sitting({ review: { id } }) {
+      if (!this.sittings.has(id)) this.sittings.set(id, new Sitting(this.lifetime, this.desk, id));
+      return this.sittings.get(id);
+    }
+    /** Puts the keyboard in the record in view. False if there is none. */
+    async focusInView() {
+      const item = itemInView();
+      if (!this.reviewOf(item)) return false;
+      await this.mount.focus((pane) => pane.item === item);
+      return true;
+    }
+    /** Goes to the likeliest record. */
+    async begin(known) {
+      const sitting = this.sitting(known);
+      let told = false;
+      const waiting = () => {
+        if (!told) announce(text("screen-preparing"));
+        told = true;
+      };
+      sitting.deferred = false;
+      let turn = await sitting.next(waiting);
+      if (!turn.record && turn.screening.counts.deferred) {
+        sitting.deferred = true;
+        turn = await sitting.next(waiting);
+      }
+      await this.go(known, turn);
+    }
+    async go(known, turn) {
+      if (!turn.record) throw new Error(text("screen-none-left", { deferred: turn.screening.counts.deferred }));
+      const item = findItem(known.library, turn.record.key);
+      if (!item) throw new Error(text("not-synced"));
+      const { ZoteroPane, Zotero_Tabs } = Zotero.getMainWindow();
+      this.preferred = known.review.id;
+      Zotero_Tabs.select("zotero-pane");
+      this.mount.inView()?.expect(item, turn);
+      await ZoteroPane.selectItem(item.id);
+      await this.mount.focus((pane) => pane.item === item);
     }
   };
 
@@ -2289,29 +2972,38 @@ ${part}`;
       this.root = root;
       this.doc = root.ownerDocument;
       this.window = this.doc.defaultView;
+      const follow2 = () => this.trouble !== JSON.stringify(troubleOf(desk) ?? null) && this.check();
+      desk.directory.listeners.add(follow2);
+      this.window.addEventListener("unload", () => desk.directory.listeners.delete(follow2));
       this.check();
     }
     desk;
     root;
     doc;
     window;
+    trouble = "";
     async check() {
-      const paired = Boolean(pref("token"));
-      let [state, reviews] = [text("unpaired"), []];
-      if (paired) {
+      const { desk } = this;
+      const { directory, starter } = desk;
+      await directory.refresh();
+      const [paired, trouble] = [Boolean(pref("token")), troubleOf(desk)];
+      this.trouble = JSON.stringify(trouble ?? null);
+      let [state, reviews] = [paired ? "" : text("unpaired"), []];
+      if (directory.online) {
         try {
-          const status = await this.desk.call("GET /status");
-          state = text("connected", { version: status.version });
-          reviews = await Promise.all(status.reviews.map((review) => this.review(review)));
+          const status = await desk.call("GET /status");
+          state = text("connected", { version: status.version, addon: desk.version });
+          const coded = status.reviews.filter(({ screening }) => !screening);
+          reviews = await Promise.all(coded.map((review) => this.review(review)));
         } catch (error) {
           state = explain(error);
         }
-        this.desk.directory.refresh();
       }
       const page = [
         this.group(
           text("settings-connection"),
           element(this.doc, "div", { id: "tagwright-state", role: "status" }, state),
+          paired && drawTrouble(this.doc, desk, trouble),
           this.line(
             this.button(text(paired ? "pair-again" : "pair"), () => pair(this.desk, this.window)),
             this.button(text("pair-with-file"), () => pair(this.desk, this.window, true)),
@@ -2319,7 +3011,9 @@ ${part}`;
             }),
             paired && this.button(text("unpair"), () => unpair(this.desk))
           ),
-          paired && this.input("url", text("settings-address"))
+          paired && this.input("url", text("settings-address")),
+          paired && this.startWithZotero(),
+          starter.owned && directory.online && this.line(this.button(text("stop-service"), () => starter.stop()))
         ),
         this.group(
           text("settings-checking"),
@@ -2358,13 +3052,21 @@ ${part}`;
       return element(this.doc, "div", { class: "tw-setting tw-quiet" }, words);
     }
     button(label, work) {
-      const button = this.doc.createXULElement("button");
-      button.setAttribute("label", label);
-      button.addEventListener("command", async () => {
+      return this.control("button", { label }, work);
+    }
+    startWithZotero() {
+      const { starter } = this.desk;
+      const attributes = { label: text("settings-start"), native: "true", ...starter.automatic && { checked: "true" } };
+      return this.control("checkbox", attributes, () => starter.setAutomatic(this.window, !starter.automatic));
+    }
+    control(tag, attributes, work) {
+      const made = this.doc.createXULElement(tag);
+      for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+      made.addEventListener("command", async () => {
         await attempt(this.window, work);
         await this.check();
       });
-      return button;
+      return made;
     }
     input(name, label, placeholder = "") {
       const input = element(this.doc, "input", { type: "text", value: pref(name), placeholder, size: "28" });
@@ -2461,25 +3163,28 @@ ${part}`;
   var lifetime = new Lifetime();
   var windows = /* @__PURE__ */ new Map();
   var decorate;
-  async function startup(rootURI) {
+  async function startup(rootURI, version, isNew) {
     const saved = new Saved();
     await saved.load();
     if (lifetime.ended) return;
-    const desk = new Desk(call, saved);
+    const desk = new Desk(call, saved, version);
+    lifetime.add(() => desk.starter.stop());
     serveWrites(
       lifetime,
       lifetime.debounced(() => desk.directory.refresh(), 1500)
     );
     showColumns(lifetime, desk.directory);
     watch(lifetime, desk);
+    desk.starter.startUnasked();
     const section = new Section(lifetime, desk, rootURI);
+    const screening = new ScreeningSection(lifetime, desk, rootURI);
     decorate = (window, whileOpen) => {
       const { document } = window;
       window.MozXULElement.insertFTLIfNeeded("tagwright.ftl");
       const style = element(document, "link", { rel: "stylesheet", href: `${rootURI}content/tagwright.css` });
       document.documentElement?.append(style);
       whileOpen.add(() => [style.remove(), document.querySelector('link[href="tagwright.ftl"]')?.remove()]);
-      new Menus(whileOpen, desk, section, window);
+      new Menus(whileOpen, desk, section, screening, window);
     };
     for (const window of Zotero.getMainWindows()) addToWindow(window);
     lifetime.add(() => [...windows.keys()].map(removeFromWindow));
@@ -2493,6 +3198,7 @@ ${part}`;
       src: `${rootURI}content/settings.xhtml`,
       stylesheets: [`${rootURI}content/tagwright.css`]
     });
+    if (isNew) pairNewcomer(desk);
   }
   function addToWindow(window) {
     if (!decorate || lifetime.ended || !window.ZoteroPane || windows.has(window)) return;
