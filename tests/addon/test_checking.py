@@ -189,7 +189,7 @@ def test_a_full_text_is_excluded_with_a_reason_and_taken_back_in(rig):
     rig.type("Only a protocol")
     wait_for(lambda: "excluded from trials: Only a protocol" in rig.zotero.tags(key))
     rig.restart_addon()
-    wait_for(lambda: rig.zotero.select(key) or "Reason: Only a protocol" in rig.pane_text())
+    rig.await_words(key, "Reason: Only a protocol")
     rig.press()
     rig.click("Take Back In")
     wait_for(lambda: rig.zotero.tags(key) == {*SUGGESTED, WAITING})

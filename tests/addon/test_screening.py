@@ -47,7 +47,7 @@ def test_records_are_screened_by_keys_likeliest_first_and_undone(rig, screen):
         assert screen.summary()["counts"]["unscreened"] == 8 - done
     wanted = [{"screening: include"}, {"screening: exclude", "exclusion reason: animals"}, {"screening: defer"}, set()]
     wait_for(lambda: [decisions(rig, key) for key in keys] == wanted)
-    assert "2 of 8 screened, 1 included" in shown(rig) and screen.summary()["advice"]["message"] in shown(rig)
+    assert "3 of 8 screened, 1 included" in shown(rig) and screen.summary()["advice"]["message"] in shown(rig)
     rig.press("l")
     assert in_view(rig, "going through the deferred") == keys[2]
     for key in reversed(keys[:3]):

@@ -29,21 +29,17 @@ def paper(rig):
     wait_for(lambda: not server.is_running(rig.home))
 
 
-def answers(rig, key):
-    return wait_for(lambda: rig.zotero.select(key) or "Because of RCT" in rig.pane_text(), 180)
-
-
 def test_the_service_starts_with_consent_and_from_then_on_with_zotero(rig, paper):
     rig.answer_dialogs("accept")
     rig.click("Start Tagwright")
     assert wait_for(lambda: server.address(rig.home), 180) == f"http://127.0.0.1:{rig.port}"
     assert sys.executable in rig.dialogs()[0]
     rig.zotero.restart(meanwhile=lambda: wait_for(lambda: not server.is_running(rig.home)))
-    answers(rig, paper)
+    rig.await_words(paper, "Because of RCT")
     assert server.address(rig.home)
     rig.set_pref("startWithZotero", "no")
     rig.restart_addon()
-    wait_for(lambda: rig.zotero.select(paper) or "not answering" in rig.pane_text())
+    rig.await_words(paper, "not answering")
     wait_for(lambda: not server.is_running(rig.home))
 
 
@@ -56,18 +52,15 @@ def test_no_program_runs_unless_it_was_allowed_and_failures_are_explained(rig, p
         rig.set_pref("program", json.dumps(program, separators=(",", ":")))
         rig.restart_addon()
 
-    def says(words):
-        wait_for(lambda: rig.zotero.select(paper) or words in rig.pane_text(), 180)
-
     gone = str(tmp_path / "gone" / "python")
     restart_with(gone)
-    says("only with your consent")
+    rig.await_words(paper, "only with your consent")
     restart_with(gone, python=gone)
-    says(f"no longer at {gone}")
+    rig.await_words(paper, f"no longer at {gone}")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         rig.set_pref("url", f"http://127.0.0.1:{taken.getsockname()[1]}")
         restart_with(sys.executable)
-        says("is taken")
+        rig.await_words(paper, "is taken")
     assert not server.is_running(rig.home)
 
 
@@ -80,11 +73,11 @@ def test_an_older_addon_says_so_and_updates_from_the_state_folder(rig, tmp_path)
             for name in old.namelist():
                 new.writestr(name, old.read(name).replace(f'"{VERSION}"'.encode(), f'"{version}"'.encode()))
         rig.install(other)
-        wait_for(lambda words=words: rig.zotero.select(key) or words in rig.pane_text())
+        rig.await_words(key, words)
     rig.answer_dialogs("accept")
     rig.click("Update Add-on…")
     wait_for(lambda: rig.run(f"return (await AddonManager.getAddonByID('{ADDON_ID}')).version") == VERSION)
-    answers(rig, key)
+    rig.await_words(key, "Because of RCT")
     assert "older" not in rig.pane_text()
 
 

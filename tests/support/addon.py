@@ -125,12 +125,16 @@ class Rig(Lab):
     def pane_text(self):
         return self.run("return pane()?.textContent ?? ''")
 
+    def await_words(self, key, words):
+        """Selects the paper, and waits for the pane to say this. It may have to wait for a service to start."""
+        selected = f"return ZoteroPane.getSelectedItems()[0]?.key === '{key}'"
+        wait_for(lambda: (self.run(selected) or self.zotero.select(key)) and words in self.pane_text(), 180)
+
     def open(self, key):
         """Selects the paper, and presses the shortcut that puts the keyboard in the pane."""
         # Zotero redraws the list for each column that is added, and then restores the selection that it had.
         self.run("await Zotero.DB.executeTransaction(async () => {})")
-        selected = f"return ZoteroPane.getSelectedItems()[0]?.key === '{key}'"
-        wait_for(lambda: (self.run(selected) or self.zotero.select(key)) and "settled" in self.pane_text())
+        self.await_words(key, "settled")
         self.run("document.getElementById('tagwright-key').doCommand()")
         wait_for(self.pane_has_keyboard)
 

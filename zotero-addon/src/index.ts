@@ -30,11 +30,12 @@ export async function startup(rootURI: string, version: string, isNew: boolean):
     lifetime,
     lifetime.debounced(() => desk.directory.refresh(), 1_500),
   );
-  showColumns(lifetime, desk.directory);
   watch(lifetime, desk);
   desk.starter.startUnasked();
   const section = new Section(lifetime, desk, rootURI);
   const screening = new ScreeningSection(lifetime, desk, rootURI);
+  // After the sections, which would otherwise wait while Zotero redraws its list for each column.
+  showColumns(lifetime, desk.directory);
 
   decorate = (window, whileOpen) => {
     const { document } = window;

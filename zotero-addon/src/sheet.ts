@@ -10,6 +10,12 @@ import { text } from "./strings";
 
 const REACTION_TIME = 1_000;
 
+function suggestions(view?: PaperView): string[] {
+  return (view?.fields ?? []).flatMap(({ name: field, labels }) =>
+    labels.filter(({ standing }) => standing === "suggested").map(({ name }) => `${field}: ${name}`),
+  );
+}
+
 /** One paper in one review as it is being checked. The library's pane and the reader's share it. */
 export class Sheet {
   cursor = "";
@@ -17,6 +23,8 @@ export class Sheet {
   lastQuote = { stop: "", quote: "" };
   /** While a box is open the pane is not redrawn, so what its answer is based on must not change either. */
   frozen = false;
+  /** When a decision last brought up suggestions, as one does that makes another field apply. */
+  widenedAt = 0;
   private served?: PaperView;
   private undos: { cursor: string; run: () => Promise<unknown> }[] = [];
   private revision = 0;
@@ -90,7 +98,9 @@ export class Sheet {
       ...(!decision.unchecked && { seen: this.seen(decision) }),
     };
     try {
+      const before = suggestions(this.served);
       this.show(await call("POST /addon/papers/{paper_id}/actions", [paper], action));
+      if (suggestions(this.served).some((each) => !before.includes(each))) this.widenedAt = Date.now();
     } catch (error) {
       if (!(error instanceof Unreachable)) throw error;
       directory.failed(error);

@@ -30,6 +30,14 @@ test("a key that comes as a paper appears decides nothing", async (context) => {
   assert.deepEqual(sent(), [["check"]]);
 });
 
+test("keys typed ahead stop at suggestions that a decision brings up", async (context) => {
+  const { pane, press, sent, service } = await open(context);
+  service.view = paperView((view) => (view.fields[1].labels[2].standing = "suggested"));
+  await press("a", "d");
+  assert.deepEqual(sent(), [["accept", "design", "RCT"]]);
+  assert.match(pane.root.textContent, /just-widened/);
+});
+
 test("a decision names what was drawn, also if the paper changed while a box was open", async (context) => {
   const marked = (mark) =>
     paperView((view) => [view, ...view.fields].forEach((each) => (each.seen = `${mark} ${each.name ?? "paper"}`)));

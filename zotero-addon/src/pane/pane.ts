@@ -102,9 +102,12 @@ export class Pane implements Handlers {
   }
 
   run(command: Command | undefined, stop?: Stop, quote?: Evidence): void {
-    const unseen = Date.now() < this.shownAt + GLANCE;
+    const [pressed, shownAt] = [Date.now(), this.shownAt];
     this.enqueue(stop, (context) => {
-      if (unseen && command && command in DECISIONS) throw new Error(text("just-shown"));
+      if (command && command in DECISIONS && command !== "undo") {
+        if (pressed < shownAt + GLANCE) throw new Error(text("just-shown"));
+        if (pressed < context.sheet.widenedAt + GLANCE) throw new Error(text("just-widened"));
+      }
       if (quote) context.sheet.lastQuote = { stop: context.stop.id, quote: quote.quote };
       return command && this.perform(command, context);
     });

@@ -36,7 +36,8 @@ export function drawRecord(doc: Document, scene: Scene, run: (command: Command, 
     div(advice.stop ? "tw-notice tw-may-stop" : "tw-quiet", advice.message),
   ];
 
-  const reading = ({ title, byline, abstract, notices, model_view: model }: RecordView) => [
+  const reading = ({ outcome, reason, title, byline, abstract, notices, model_view: model }: RecordView) => [
+    div(`tw-state tw-${outcome}`, [text(`outcome-${outcome}`), reason].filter(Boolean).join(": ")),
     element(doc, "div", { class: "tw-title", "aria-live": "polite" }, title),
     byline && div("tw-quiet", byline),
     ...notices.map((notice) => div("tw-notice", notice)),
@@ -61,11 +62,6 @@ export function drawRecord(doc: Document, scene: Scene, run: (command: Command, 
       ),
     div(
       "tw-summary",
-      record &&
-        div(
-          `tw-state tw-grow tw-${record.outcome}`,
-          [text(`outcome-${record.outcome}`), record.reason].filter(Boolean).join(": "),
-        ),
       canUndo && button("undo", "tw-link"),
       button("next", "tw-link"),
       screening.counts.deferred > 0 && button("deferred", "tw-link"),

@@ -109,6 +109,7 @@ tagwright-blind = This paper is in the blind sample. Its suggestions are withhel
 tagwright-disputed = Another coder disagrees. The dashboard shows both values and records your consensus.
 tagwright-just-replaced = This paper’s labels changed a moment ago, so nothing was recorded. Look at them first.
 tagwright-just-shown = That came as this paper appeared, so nothing was recorded.
+tagwright-just-widened = Your last decision brought up new suggestions, so the keys after it recorded nothing. Look at them first.
 tagwright-is-excluded = This paper is excluded. Take it back in (⇧I) to code it.
 tagwright-excluded-because = Reason: { $reason }. It is in no count or result; what was decided on it is kept.
 tagwright-rows-changed = While you were editing, other rows were recorded here: { $rows }. Confirm again (C) to replace them with yours.

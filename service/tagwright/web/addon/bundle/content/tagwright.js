@@ -580,6 +580,11 @@ var Tagwright = (() => {
 
   // src/sheet.ts
   var REACTION_TIME = 1e3;
+  function suggestions(view) {
+    return (view?.fields ?? []).flatMap(
+      ({ name: field, labels }) => labels.filter(({ standing }) => standing === "suggested").map(({ name }) => `${field}: ${name}`)
+    );
+  }
   var Sheet = class {
     constructor(desk, first, item) {
       this.desk = desk;
@@ -594,6 +599,8 @@ var Tagwright = (() => {
     lastQuote = { stop: "", quote: "" };
     /** While a box is open the pane is not redrawn, so what its answer is based on must not change either. */
     frozen = false;
+    /** When a decision last brought up suggestions, as one does that makes another field apply. */
+    widenedAt = 0;
     served;
     undos = [];
     revision = 0;
@@ -651,7 +658,9 @@ var Tagwright = (() => {
         ...!decision.unchecked && { seen: this.seen(decision) }
       };
       try {
+        const before = suggestions(this.served);
         this.show(await call2("POST /addon/papers/{paper_id}/actions", [paper], action));
+        if (suggestions(this.served).some((each) => !before.includes(each))) this.widenedAt = Date.now();
       } catch (error) {
         if (!(error instanceof Unreachable)) throw error;
         directory.failed(error);
@@ -1891,13 +1900,13 @@ ${part}`;
           this.state(),
           this.div("tw-quiet tw-grow", text("settled-count", { settled, all: asked.length })),
           this.scene.severalReviews && this.button("review", "tw-link", void 0, review.name),
+          editable && this.button("exclude", "tw-link"),
           this.button("help", "tw-link")
         ),
         this.div(
           "tw-toolbar",
           editable && this.button(view.status === "checked" ? "uncheck" : "check", ""),
           this.button("next", ""),
-          editable && this.button("exclude", ""),
           editable && canUndo && this.button("undo", "")
         ),
         help && this.help(),
@@ -2273,9 +2282,12 @@ ${part}`;
       this.reveal();
     }
     run(command, stop, quote) {
-      const unseen = Date.now() < this.shownAt + GLANCE;
+      const [pressed, shownAt] = [Date.now(), this.shownAt];
       this.enqueue(stop, (context) => {
-        if (unseen && command && command in DECISIONS) throw new Error(text("just-shown"));
+        if (command && command in DECISIONS && command !== "undo") {
+          if (pressed < shownAt + GLANCE) throw new Error(text("just-shown"));
+          if (pressed < context.sheet.widenedAt + GLANCE) throw new Error(text("just-widened"));
+        }
         if (quote) context.sheet.lastQuote = { stop: context.stop.id, quote: quote.quote };
         return command && this.perform(command, context);
       });
@@ -2655,7 +2667,8 @@ ${part}`;
       div("tw-quiet", text("screen-progress", { ...counts })),
       div(advice.stop ? "tw-notice tw-may-stop" : "tw-quiet", advice.message)
     ];
-    const reading = ({ title, byline, abstract, notices, model_view: model }) => [
+    const reading = ({ outcome, reason, title, byline, abstract, notices, model_view: model }) => [
+      div(`tw-state tw-${outcome}`, [text(`outcome-${outcome}`), reason].filter(Boolean).join(": ")),
       element(doc, "div", { class: "tw-title", "aria-live": "polite" }, title),
       byline && div("tw-quiet", byline),
       ...notices.map((notice) => div("tw-notice", notice)),
@@ -2677,10 +2690,6 @@ ${part}`;
       ),
       div(
         "tw-summary",
-        record && div(
-          `tw-state tw-grow tw-${record.outcome}`,
-          [text(`outcome-${record.outcome}`), record.reason].filter(Boolean).join(": ")
-        ),
         canUndo && button("undo", "tw-link"),
         button("next", "tw-link"),
         screening.counts.deferred > 0 && button("deferred", "tw-link")
@@ -3173,11 +3182,11 @@ ${part}`;
       lifetime,
       lifetime.debounced(() => desk.directory.refresh(), 1500)
     );
-    showColumns(lifetime, desk.directory);
     watch(lifetime, desk);
     desk.starter.startUnasked();
     const section = new Section(lifetime, desk, rootURI);
     const screening = new ScreeningSection(lifetime, desk, rootURI);
+    showColumns(lifetime, desk.directory);
     decorate = (window, whileOpen) => {
       const { document } = window;
       window.MozXULElement.insertFTLIfNeeded("tagwright.ftl");
