@@ -33,10 +33,10 @@ def test_a_quote_begins_at_the_word_that_tells_its_label(run):
     assert '<think>\n"… zebrafish, and the zebrafish" [animal: zebrafish]\n</think>' in run.lessons()[1].completion
 
 
-def test_drills_give_each_label_once_and_quote_only_training_papers(run):
+def test_drills_give_every_label_and_quote_only_training_papers(run):
     *trained, validation = run.lessons()
-    expected = sorted((f'"… {name}, and the {name}" [animal:', f" {name}]") for name in ANIMALS)
-    assert [sorted(lesson.drills) for lesson in trained] == [expected] * 9
+    expected = {(f'"… {name}, and the {name}" [animal:', f" {name}]") for name in ANIMALS}
+    assert {drill for lesson in trained for drill in lesson.drills} == expected and len(trained[0].drills) == 8
     assert validation.part == "validation" and not validation.drills
 
 

@@ -63,3 +63,8 @@ def test_the_pinned_vllm_is_one_that_the_pinned_trl_supports():
     assert version("trl") == pins["trl"]
     supported = [each.specifier for each in map(Requirement, requires("trl")) if each.name == "vllm"]
     assert supported and all(pins["vllm"] in each for each in supported)
+
+
+def test_a_clipping_bound_set_over_the_cpu_preset_acts():
+    rl = resolve_recipe("cpu", {"rl": {"clip_low": 0.1}}).rl
+    assert (rl.clip_low, rl.clip_high, rl.updates_per_step) == (0.1, 0.28, 2)

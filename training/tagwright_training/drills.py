@@ -33,7 +33,8 @@ class Drills:
     def draw(self, count: int, chance: random.Random) -> list[Drill]:
         """Every label is as likely as any other, and a quote the likelier the better it tells its label."""
         drills = []
-        for field, label in chance.sample(list(self._quotes), min(count, len(self._quotes))):
+        # With replacement, or the last labels could be told by elimination.
+        for field, label in chance.choices(list(self._quotes), k=count) if self._quotes else ():
             strengths, quotes = zip(*self._quotes[field, label], strict=True)
             line, taught = key_word_line(field, label, chance.choices(quotes, strengths)[0]), f" {label}]"
             drills.append((line.removesuffix(taught), taught))

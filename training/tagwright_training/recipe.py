@@ -133,11 +133,11 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "sft": {
             "learning_rate": 1.5e-3,
             "schedule": "linear",
-            "epochs": 1,
+            "epochs": 2,
             "max_steps": None,
             "papers_per_step": 2,
             "together": True,
-            "checkpoint_steps": 15,
+            "checkpoint_steps": 30,
         },
         "rl": {
             "learning_rate": 2e-4,
@@ -161,8 +161,12 @@ def resolve_recipe(preset: str = "paper", overrides: Mapping[str, Any] | None = 
     """The defaults, then the preset, then the overrides, which are nested like `Recipe.plan()`."""
     if preset not in PRESETS:
         raise TrainingError(f"There is no preset '{preset}'; choose one of {', '.join(PRESETS)}.")
+    settings, changed = PRESETS[preset], (overrides or {}).get("rl")
+    if isinstance(changed, Mapping) and changed.keys() & {"clip_low", "clip_high"}:
+        # A preset that makes one update on a sample clips nothing, and whoever sets a bound wants it to act.
+        settings = _merged(settings, {"rl": Rl().model_dump(include={"updates_per_step", "clip_high"})})
     try:
-        return Recipe.model_validate(_merged(PRESETS[preset], overrides or {}))
+        return Recipe.model_validate(_merged(settings, overrides or {}))
     except ValidationError as error:
         problem = error.errors()[0]
         setting = ".".join(map(str, problem["loc"]))
