@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tagwright.cli.common import go_ahead, json_option, open_workspace, print_json, review_option, say, yes_option
+from tagwright.cli.common import (
+    go_ahead,
+    json_option,
+    named_paper,
+    open_workspace,
+    print_json,
+    review_option,
+    say,
+    yes_option,
+)
 from tagwright.cli.tables import table_lines
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
@@ -161,12 +170,7 @@ def consensus(
 def _paper(workspace: "Workspace", review: "Review", wanted: str) -> "PaperRecord":
     from tagwright.store import papers
 
-    present = [paper for paper in papers.of_review(workspace.db, review.id) if paper.present]
-    matches = [paper for paper in present if fold(wanted) in (fold(paper.key), fold(paper.title))]
-    matches = matches or [paper for paper in present if fold(wanted) in fold(paper.title)]
-    if len(matches) != 1:
-        raise TagwrightError(f"{len(matches)} papers match '{wanted}'; give the key that `tagwright agreement` shows.")
-    return matches[0]
+    return named_paper([paper for paper in papers.of_review(workspace.db, review.id) if paper.present], wanted)
 
 
 def _figure(value: float | None) -> str:

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagwright_core.errors import TagwrightError
+from tagwright_core.names import fold
 
 if TYPE_CHECKING:
+    from tagwright.domain.paper import PaperRecord
     from tagwright.workspace import Workspace
 
 logger = logging.getLogger("tagwright")
@@ -29,6 +31,15 @@ def open_workspace() -> "Workspace":
     from tagwright.workspace import Workspace
 
     return click.get_current_context().with_resource(Workspace(Home.find()))
+
+
+def named_paper(papers: list["PaperRecord"], wanted: str) -> "PaperRecord":
+    """The one with that key or title, or with that part of a title."""
+    matches = [paper for paper in papers if fold(wanted) in (fold(paper.key), fold(paper.title))]
+    matches = matches or [paper for paper in papers if fold(wanted) in fold(paper.title)]
+    if len(matches) != 1:
+        raise TagwrightError(f"{len(matches)} papers match '{wanted}'; give the paper's key.")
+    return matches[0]
 
 
 def say(text: str = "", err: bool = False) -> None:

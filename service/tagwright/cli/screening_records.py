@@ -5,15 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tagwright.cli.common import json_option, open_workspace, print_json, review_option, say, warn
+from tagwright.cli.common import json_option, named_paper, open_workspace, print_json, review_option, say, warn
 from tagwright.cli.scheme import taxonomy_option
 from tagwright.cli.screening import open_screening, screen, write_tags
 from tagwright.wording import counted
 from tagwright_core.errors import TagwrightError
-from tagwright_core.names import fold
 
 if TYPE_CHECKING:
-    from tagwright.domain.paper import PaperRecord
     from tagwright.domain.screening import Choice, Outcome
 
 force_option = click.option("--force", is_flag=True, help="Replace a file that exists.")
@@ -222,7 +220,7 @@ def exclude(paper: str | None, reason: str, undo: bool, review_name: str | None,
     db, review = workspace.db, reviews.select_one(workspace.db, review_name)
     if paper:
         listed = [each for each in papers.of_review(db, review.id) if each.listed]
-        found = _named([each for each in listed if each.exclusion] if undo else listed, paper)
+        found = named_paper([each for each in listed if each.exclusion] if undo else listed, paper)
         act(db, found.id, Action(kind="readmit" if undo else "exclude", reason=reason[:1000]))
         write_tags(workspace, review)
     out = exclusions(db, review)
@@ -232,14 +230,6 @@ def exclude(paper: str | None, reason: str, undo: bool, review_name: str | None,
         say(f"“{found.title}” is {'back in' if undo else 'excluded from'} '{review.name}'.")
     else:
         say("\n".join(f"{each.key}  {each.title}: {each.reason}" for each in out.papers) or "No paper is excluded.")
-
-
-def _named(papers: list["PaperRecord"], wanted: str) -> "PaperRecord":
-    matches = [paper for paper in papers if fold(wanted) in (fold(paper.key), fold(paper.title))]
-    matches = matches or [paper for paper in papers if fold(wanted) in fold(paper.title)]
-    if len(matches) != 1:
-        raise TagwrightError(f"{len(matches)} papers match '{wanted}'; give the paper's key.")
-    return matches[0]
 
 
 def _target(file: Path, suffix: str, force: bool) -> Path:

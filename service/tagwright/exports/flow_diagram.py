@@ -38,8 +38,8 @@ def flow_diagram(flow: Flow) -> str:
         spans.append((top, top + height))
         top += height + 26
     if columns == 4:
-        x, y = _x(2) + _WIDTH / 2, sum(spans[-1]) / 2
-        parts.append(_arrow([(x, bottoms[2]), (x, y), (_x(0) + _WIDTH, y)]))
+        middle, y = _x(2) + _WIDTH / 2, sum(spans[-1]) / 2
+        parts.append(_arrow([(middle, bottoms[2]), (middle, y), (_x(0) + _WIDTH, y)]))
     stages = {"Identification": spans[0], "Screening": (spans[1][0], spans[-2][1]), "Included": spans[-1]}
     parts += [_stage(name, *span) for name, span in stages.items()]
     width, height = _x(columns) - _GAP + 2, spans[-1][1] + 28

@@ -50,12 +50,10 @@ class Rankings:
     def refit(self, review: Review, most: int = _STORED, forced: bool = False) -> list[int]:
         """Stores a new ranking if anything has changed, and returns the ids of its first records."""
         db = self._workspace.db
-        arrived, stored = standings.not_yet_ranked(db, review.id), standings.of_screening(db, review.id)
-        version, unscreened = (
-            (stored["records_version"], review.scheme.description),
-            standings.ids(db, review.id, "unscreened"),
-        )
-        judged = (each for each in standings.decided(db, review.id) if not each.in_bulk)
+        with db.reading():
+            stored, version = standings.of_screening(db, review.id), self._version(review)
+            unscreened, arrived = standings.ids(db, review.id, "unscreened"), standings.not_yet_ranked(db, review.id)
+            judged = [each for each in standings.decided(db, review.id) if not each.in_bulk]
         labels = {each.paper_id: each.state == "included" for each in judged if each.state in ("included", "excluded")}
         basis = digest(version, labels, len(unscreened), sum(unscreened))
         if not unscreened or (basis == stored["ranking_basis"] and not (arrived or forced)):
@@ -71,7 +69,7 @@ class Rankings:
         """For a command: embeds the review's records for so long, or until all are done. Raises EngineError."""
         db, batches = self._workspace.db, 0
         if standings.ids(db, review.id, "unscreened"):
-            self._model(review, (standings.of_screening(db, review.id)["records_version"], review.scheme.description))
+            self._model(review, self._version(review))
         until = time.monotonic() + seconds
         while time.monotonic() < until and self.embed_more():
             advance(batches := batches + 1)
@@ -88,6 +86,9 @@ class Rankings:
     def rest(self) -> None:
         now = self._workspace.now()
         self._models = {key: model for key, model in self._models.items() if now - model.used_at < _KEPT_SECONDS}
+
+    def _version(self, review: Review) -> tuple[int, str]:
+        return standings.of_screening(self._workspace.db, review.id)["records_version"], review.scheme.description
 
     def _model(self, review: Review, version: tuple[int, str]) -> _Model:
         if review.id not in self._models or self._models[review.id].version != version:

@@ -44,8 +44,9 @@ class ImportedRecords:
         return Snapshot("", 0, {key: item for key in self._records if (item := self.item(key))})
 
     def item(self, key: str) -> Item | None:
-        record = self._records.get(key)
-        return record and Item(key, record.title, record.abstract, record.doi, frozenset(), url=record.url)
+        if (record := self._records.get(key)) is None:
+            return None
+        return Item(key, record.title, record.abstract, record.doi, frozenset(), url=record.url)
 
     def file(self, item: Item, attachment: Attachment) -> Path | None:
         return None

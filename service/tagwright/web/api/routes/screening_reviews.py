@@ -75,7 +75,7 @@ def start_screening(service: Service, body: NewScreening) -> ReviewStatus:
     """Starts a screening review."""
     workspace = service.workspace
     refuse_in_demo(workspace)
-    collection = body.collection and collection_source(workspace, body.collection)
+    collection = collection_source(workspace, body.collection) if body.collection else None
     draft = setting_up.draft_screening(workspace, body.name, body.criteria, body.reasons, collection)
     review = setting_up.start_screening(workspace, draft)
     service.records_changed(review)
