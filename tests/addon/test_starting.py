@@ -41,6 +41,9 @@ def test_the_service_starts_with_consent_and_from_then_on_with_zotero(rig, paper
     rig.restart_addon()
     rig.await_words(paper, "not answering")
     wait_for(lambda: not server.is_running(rig.home))
+    rig.run("""Zotero.launchURL = (url) => (Zotero.launched = url);
+        document.getElementById("tagwright-dashboard").doCommand();""")
+    assert wait_for(lambda: rig.run("return Zotero.launched"), 180).startswith(server.address(rig.home))
 
 
 def test_no_program_runs_unless_it_was_allowed_and_failures_are_explained(rig, paper, tmp_path):

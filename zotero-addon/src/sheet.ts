@@ -116,12 +116,17 @@ export class Sheet {
     const leavesRows = QUOTE_DECISIONS.some((kind) => kind === action.kind);
     const draft = action.field === undefined || leavesRows ? undefined : this.draft(action.field);
     if (draft) this.setDraft(action.field as string, undefined);
+    const spread = () => {
+      this.desk.writeTags(paper);
+      // The state column takes an exclusion from the directory.
+      if (action.kind === "exclude" || action.kind === "readmit") this.desk.directory.refresh();
+    };
     this.remember(async () => {
       this.show(await this.desk.call("POST /addon/papers/{paper_id}/actions/{action_id}/undo", [paper, action.id]));
       if (draft) this.setDraft(action.field as string, draft);
-      this.desk.writeTags(paper);
+      spread();
     });
-    this.desk.writeTags(paper);
+    spread();
   }
 
   async undo(): Promise<void> {

@@ -16,6 +16,7 @@ interface Body {
 
 interface ItemDetails extends HTMLElement {
   tabID: string;
+  renderCustomSections?(): void;
   scrollToPane(paneID: string, behavior: string): Promise<void>;
 }
 
@@ -68,7 +69,10 @@ export class Mount<Pane extends Body> {
     }) as string;
     lifetime.add(() => {
       Zotero.ItemPaneManager.unregisterSection(this.paneID);
+      const places = [...this.panes.values()].map(({ root }) => root.closest<ItemDetails>("item-details"));
       for (const pane of this.panes.values()) pane.destroy();
+      // Zotero removes the section only later. If an update has registered it again by then, the dead one would stay.
+      for (const place of places) place?.renderCustomSections?.();
     });
   }
 

@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 
+from tagwright.errors import Conflict
 from tagwright.sources.zotero import pairing_file
 from tagwright.web import server
 from tagwright.workspace import Workspace
@@ -22,7 +23,8 @@ def serve_for_zotero(workspace: Workspace, port: int) -> None:
     home, deadline = workspace.home, time.monotonic() + _PATIENCE
     while server.is_running(home) and time.monotonic() < deadline:
         if address := server.address(home):
-            return print(address, flush=True)
+            print(address, flush=True)
+            return
         time.sleep(0.2)
     # A program that the desktop starts has a bare PATH, on which Homebrew's tesseract is not.
     os.environ["PATH"] = json.loads(pairing_file(home).read_bytes())["search_path"]
@@ -41,4 +43,7 @@ def serve_for_zotero(workspace: Workspace, port: int) -> None:
             os.dup2(nowhere, output)
         threading.Thread(target=stop_with_zotero, name="lifeline", daemon=True).start()
 
-    return server.serve(workspace, port, ready)
+    try:
+        server.serve(workspace, port, ready)
+    except Conflict as error:
+        raise Conflict(str(error).replace("with --port", "in the address in the add-on's settings")) from error

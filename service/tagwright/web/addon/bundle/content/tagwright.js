@@ -675,12 +675,16 @@ var Tagwright = (() => {
       const leavesRows = QUOTE_DECISIONS.some((kind) => kind === action.kind);
       const draft = action.field === void 0 || leavesRows ? void 0 : this.draft(action.field);
       if (draft) this.setDraft(action.field, void 0);
+      const spread = () => {
+        this.desk.writeTags(paper);
+        if (action.kind === "exclude" || action.kind === "readmit") this.desk.directory.refresh();
+      };
       this.remember(async () => {
         this.show(await this.desk.call("POST /addon/papers/{paper_id}/actions/{action_id}/undo", [paper, action.id]));
         if (draft) this.setDraft(action.field, draft);
-        this.desk.writeTags(paper);
+        spread();
       });
-      this.desk.writeTags(paper);
+      spread();
     }
     async undo() {
       const last = this.undos.at(-1);
@@ -1372,7 +1376,9 @@ var Tagwright = (() => {
       });
       lifetime2.add(() => {
         Zotero.ItemPaneManager.unregisterSection(this.paneID);
+        const places = [...this.panes.values()].map(({ root }) => root.closest("item-details"));
         for (const pane of this.panes.values()) pane.destroy();
+        for (const place of places) place?.renderCustomSections?.();
       });
     }
     lifetime;
