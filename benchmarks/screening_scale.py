@@ -1,18 +1,18 @@
-"""Screening a large search, through a real `tagwright serve` over loopback.
+"""Screening a large search, through the real service in a process of its own, over loopback.
 
-The records are invented, with abstracts of the usual length. Beside each time on the clock stands the processor time
-that the whole service used meanwhile, refits and embedding included: what one free core would have taken.
+The records are invented, with abstracts of the usual length. Beside each time on the clock stand two processor times:
+that of the threads which serve requests, and that of the whole service, whose workers refit and embed meanwhile.
 """
 
 import argparse
 import json
-import os
-import subprocess
-import sys
+import multiprocessing
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,8 @@ from tagwright.domain.screening import Standing
 from tagwright.home import Home
 from tagwright.store import standings
 from tagwright.store.database import Database
-from tagwright.web.server import address
+from tagwright.web import server
+from tagwright.workspace import Workspace
 
 TOPIC = "naps for nurses on night shifts"
 RELEVANT = 0.01
@@ -52,13 +53,19 @@ def invented_ris(count: int) -> bytes:
     return "".join(entries).encode()
 
 
+def serve(home: Home, pipe: Connection) -> None:
+    def ready(url: str) -> None:
+        serving = [each for each in threading.enumerate() if each.name.startswith(("waitress", "MainThread"))]
+        pipe.send((url, {each.native_id for each in serving}))
+
+    server.serve(Workspace(home), 0, ready)
+
+
 class Client:
-    def __init__(self, home: Home, service: psutil.Process) -> None:
-        while (url := address(home)) is None:
-            time.sleep(0.2)
+    def __init__(self, home: Home, service: psutil.Process, url: str, serving: set[int]) -> None:
         headers = {"Authorization": f"Bearer {home.token()}"}
         self._http = httpx2.Client(base_url=f"{url}/api/v1", headers=headers, timeout=3600, trust_env=False)
-        self._service = service
+        self._service, self._serving = service, serving
         self.most_memory = 0
 
     def post(self, path: str, **request: Any) -> Any:
@@ -67,10 +74,10 @@ class Client:
         return reply
 
     @contextmanager
-    def timed(self, times: list[tuple[float, float]]) -> Iterator[None]:
-        clock, used = time.perf_counter(), sum(self._service.cpu_times()[:2])
+    def timed(self, times: list[Any]) -> Iterator[None]:
+        before = self._seconds()
         yield
-        times.append((time.perf_counter() - clock, sum(self._service.cpu_times()[:2]) - used))
+        times.append(self._seconds() - before)
 
     def first_turn(self) -> Any:
         while (turn := self.post("/reviews/1/screening/next"))["preparing"]:
@@ -78,21 +85,28 @@ class Client:
         return turn
 
     def screen(self, decisions: int, pause: float) -> dict[str, Any]:
-        turn, times = self.first_turn(), list[tuple[float, float]]()
+        turn, times = self.first_turn(), list[Any]()
         for _ in range(decisions):
             time.sleep(pause)
             record = turn["record"]
             decision = {"decision": "include" if TOPIC in record["title"] else "exclude", "seen": record["seen"]}
             with self.timed(times):
                 turn = self.post(f"/records/{record['id']}/decisions", json=decision)
-        clock, processor = (np.percentile(each, [50, 95, 100]) for each in 1000 * np.array(times).T)
-        return {"clock_ms_median_p95_max": clock.round().tolist(), "processor_ms": processor.round().tolist()}
+        return by_measure(np.percentile(1000 * np.array(times), [50, 95, 100], axis=0).round())
+
+    def _seconds(self) -> Any:
+        serving = sum(each.user_time + each.system_time for each in self._service.threads() if each.id in self._serving)
+        return np.array([time.perf_counter(), serving, sum(self._service.cpu_times()[:2])])
 
     def _peak_memory(self) -> int:
         status = Path(f"/proc/{self._service.pid}/status")
         if not status.exists():
             return int(self._service.memory_info().rss)
         return 1024 * int(status.read_text().partition("VmHWM:")[2].split()[0])
+
+
+def by_measure(rows: Any) -> dict[str, Any]:
+    return dict(zip(("clock", "serving", "whole_service"), np.array(rows).T.round(1).tolist(), strict=True))
 
 
 def skip_ahead(home: Home, count: int) -> None:
@@ -111,29 +125,26 @@ def main() -> None:
     options = parser.parse_args()
     ris = invented_ris(options.records)
     with tempfile.TemporaryDirectory() as folder:
-        home, command = Home(Path(folder)), [sys.executable, "-m", "tagwright", "serve", "--port", "0"]
-        home.create()
-        environment = os.environ | {"TAGWRIGHT_HOME": folder}
-        with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as service:
-            try:
-                client, times = Client(home, psutil.Process(service.pid)), list[tuple[float, float]]()
-                client.post("/screenings", json={"criteria": f"Trials of {TOPIC}"})
-                with client.timed(times):
-                    upload = client.post("/uploads", params={"name": "search.ris"}, content=ris)["id"]
-                    client.post("/reviews/1/screening/searches", json={"upload": upload})
-                with client.timed(times):
-                    client.first_turn()
-                found: dict[str, Any] = {"records": options.records, "file_mb": len(ris) // 2**20}
-                found["import_then_first_record_s"] = dict(
-                    zip(("clock", "processor"), np.array(times).T.round(1).tolist(), strict=True)
-                )
-                found["next_record_at_the_start"] = client.screen(options.decisions, options.pause)
-                skip_ahead(home, options.records // 5)
-                found["next_record_after_a_fifth"] = client.screen(options.decisions, options.pause)
-                found |= {"most_memory_mb": client.most_memory // 2**20, "load": psutil.getloadavg()[0]}
-                print(json.dumps(found, indent=2))
-            finally:
-                service.terminate()
+        home, (ours, theirs) = Home(Path(folder)), multiprocessing.Pipe()
+        service = multiprocessing.get_context("spawn").Process(target=serve, args=(home, theirs))
+        service.start()
+        try:
+            client, times = Client(home, psutil.Process(service.pid), *ours.recv()), list[Any]()
+            client.post("/screenings", json={"criteria": f"Trials of {TOPIC}"})
+            with client.timed(times):
+                upload = client.post("/uploads", params={"name": "search.ris"}, content=ris)["id"]
+                client.post("/reviews/1/screening/searches", json={"upload": upload})
+            with client.timed(times):
+                client.first_turn()
+            found: dict[str, Any] = {"records": options.records, "file_mb": len(ris) // 2**20}
+            found["seconds_to_import_and_then_to_the_first_record"] = by_measure(times)
+            found["ms_median_p95_max_at_the_start"] = client.screen(options.decisions, options.pause)
+            skip_ahead(home, options.records // 5)
+            found["ms_median_p95_max_after_a_fifth"] = client.screen(options.decisions, options.pause)
+            print(json.dumps(found | {"most_memory_mb": client.most_memory // 2**20, "load": psutil.getloadavg()}))
+        finally:
+            service.kill()
+            service.join()
 
 
 if __name__ == "__main__":
