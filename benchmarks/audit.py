@@ -14,6 +14,7 @@ import json
 import random
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,6 +97,8 @@ def _row(runs: list[Run], precision: float, suggestions: int) -> list[str]:
 
 def _suggestions(args: argparse.Namespace) -> list[Suggestion]:
     pack = load_pack(args.pack)
+    if args.abstracts:
+        pack = pack.with_papers(replace(paper, sections=(), source="abstract") for paper in pack.papers.values())
     if args.replay:
         with replaying(pack, args.replay) as server:
             settings = LlmSettings(backend="openai", url=server.url, model=server.model, context_size=200_000)
@@ -113,6 +116,7 @@ def main() -> None:
     parser.add_argument("pack", type=Path)
     parser.add_argument("--replay", type=Path)
     parser.add_argument("--checked", type=int, metavar="N", help="the quick engine learns from only N papers")
+    parser.add_argument("--abstracts", action="store_true", help="the engine reads only titles and abstracts")
     parser.add_argument("--precision", type=float, nargs="+", default=[0.8, 0.9, 0.95])
     parser.add_argument("--confidence", type=float, default=0.95)
     parser.add_argument("--runs", type=int, default=1000)

@@ -14,7 +14,7 @@ from tagwright.domain.verdicts import AUDIT
 from tagwright.reviews.auditing import wording
 from tagwright.store import audits, states
 from tagwright.store.database import Database
-from tagwright.wording import counted
+from tagwright.wording import counted, listed
 from tagwright_core.audit import Bound, Plan, bounds
 
 _UNDOING = ("definition", "answers")
@@ -96,16 +96,16 @@ def _certificate(db: Database, review: Review, audit: Audit, unchecked: int, eng
 
 
 def _sentences(plan: Plan, bound: Bound, void: Void, fields: list[str], day: date, unchecked: int) -> Iterator[str]:
-    named = f" for {', '.join(f'“{name}”' for name in fields)}" * bool(fields)
+    named = f" for {listed([f'“{name}”' for name in fields])}" * bool(fields)
     yield f"On {day}, after an audit, {counted(bound.left, 'suggestion')}{named} were accepted without checking."
     if void in _UNDOING:
         yield f"Since then {wording.CAUSES[void]}, so the audit is void and no bound is claimed for them."
     else:
         yield wording.sample(bound)
         yield wording.promise(plan, bound, "accepted")
-        earlier = f" and for {counted(plan.attempt - 1, 'earlier attempt')}" * (plan.attempt > 1)
+        earlier = f", and allows for {counted(plan.attempt - 1, 'earlier attempt')}" * (plan.attempt > 1)
         yield (
-            "The bound comes from a sequential test for sampling without replacement, corrected for "
+            "The bound comes from a sequential test for sampling without replacement, over "
             f"{counted(len(plan.thresholds), 'threshold')} fixed in advance (Learn-then-Test){earlier}. "
             "It is for these fields together, and says nothing of labels that the model missed."
         )
