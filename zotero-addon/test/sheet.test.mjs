@@ -17,7 +17,7 @@ test("a decision names who made it and what they saw, and leaves the tags to the
   const { service, sheet, item } = await open();
   await sheet.decide(ACCEPT);
   const { id, ...sent } = service.actions[0];
-  assert.deepEqual(sent, { ...ACCEPT, route: "addon", coder: "ada", coding_id: 3, seen: "view" });
+  assert.deepEqual(sent, { ...ACCEPT, route: "addon", coder: "ada", coding_id: 3, seen: "field" });
   assert.ok(id);
   assert.equal(service.routes.at(-1), "POST /addon/papers/{paper_id}/tags");
   assert.deepEqual([...item.tags], SUGGESTED);

@@ -90,6 +90,7 @@ export function paperView(change = () => {}) {
     ...{ reading: null, about: {}, reasoning: "", problems: [] },
     fields: FIELDS.map(({ name, kind, labels }) => ({
       ...{ name, kind, question: "", settled: false, none_applies: false, disputed: false, remark: "", doubts: [] },
+      seen: "field",
       labels: labels.map((label) => {
         const confidence = scores[label.name];
         return { ...label, confidence, standing: confidence > 0.5 ? "suggested" : "other", reasoning: "", evidence };
