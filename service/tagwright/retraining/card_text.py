@@ -67,9 +67,7 @@ def stages_basis(card: Card) -> str:
         for part, name in (("validation", "validation"), ("train", "training"))
         if (count := card.scored_on.get(part))
     )
-    flatters = (
-        "The model has learnt from some of these" if card.scored_on.get("train") else "The best was picked on these"
-    )
+    flatters = "Training papers flatter it" if card.scored_on.get("train") else "The best was picked on these"
     return f"Micro-F1 on {papers}. {flatters}, so only the held-out scores say how good it is."
 
 

@@ -87,7 +87,8 @@ def offer(workspace: Workspace) -> Offer:
     if each is not None:
         so_far = f", {dollars(each * len(sizes))} for the {counted(len(sizes), 'paper')} checked so far" * bool(sizes)
         statement.append(
-            f"That costs about {dollars(each)} a paper{so_far}. It is paid again only if the labels change."
+            f"That costs about {dollars(each)} a paper{so_far}. "
+            "A paper is paid for once, unless it or its coding changes."
         )
         cap = settings.spending_cap
         statement.append(
@@ -98,8 +99,8 @@ def offer(workspace: Workspace) -> Offer:
     elif leaves:
         statement.append("No price is known for this model, so its cost cannot be estimated or capped.")
     statement.append(
-        f"A paper whose trace is refused takes up to {traces.attempts} replies, and after {REFUSED_IN_A_ROW} such "
-        "papers in a row the model is asked no more."
+        f"If its reasoning is wrong or misquotes, a paper takes up to {traces.attempts} replies, "
+        f"and after {REFUSED_IN_A_ROW} such papers in a row the model is asked no more."
     )
     cost = None if each is None else each * len(sizes)
     return Offer(recipient=_recipient(settings), papers=len(sizes), cost=cost, statement=statement)

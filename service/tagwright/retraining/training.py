@@ -164,7 +164,7 @@ class _Run:
             raise _Cancelled
 
     def cancel(self) -> None:
-        self.finish("cancelled", "It was stopped. `tagwright train` goes on from the last checkpoint.")
+        self.finish("cancelled", "It was stopped, and the next training goes on from the last checkpoint.")
         if not (job_id := self.training.job_id) or self.training.version_id:
             return
         try:

@@ -87,7 +87,7 @@ def test_cancelling_consenting_and_a_server_that_is_down(lab, host, visit):
         page = open_models(visit)
         press(page, "Train now")
         press(page, "Cancel the training")
-        expect(page.locator("#stage")).to_contain_text("Cancelled. It was stopped. tagwright train goes on")
+        expect(page.locator("#stage")).to_contain_text("Cancelled.")
 
         page.get_by_role("button", name=f"Let {server.model} teach").click()
         expect(page.locator("#offer")).to_contain_text("for the 1 paper checked so far")

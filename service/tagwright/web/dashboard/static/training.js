@@ -36,7 +36,7 @@ async function showOffer() {
   byId("offer").hidden = false;
 }
 
-byId("offer-show")?.addEventListener("click", ({ target }) => busy(target, showOffer));
+byId("offer-show")?.addEventListener("click", ({ currentTarget }) => busy(currentTarget, showOffer));
 byId("offer-close")?.addEventListener("click", () => {
   byId("offer").hidden = true;
   byId("offer-show").focus();
