@@ -186,7 +186,7 @@ class HostCheck:
 
     def _report(self) -> Report:
         memory = min((gpu.memory_bytes for gpu in self._gpus), default=psutil.virtual_memory().total)
-        hours, preset, summary = None, self._preset_that_fits(), []
+        hours, preset, summary = None, self._preset_that_fits(), list[str]()
         if self._trained:
             processes = process_count(self.recipe)
             steps = {stage: all_steps(getattr(self.recipe, stage), self.papers, processes) for stage in self._costs}
@@ -199,7 +199,9 @@ class HostCheck:
                 "Writing traces, sampling again and scoring add to that.",
                 f"The preset '{self.preset}' fits, as it is set here.",
             ]
-        if not (self._trained and preset == self.preset):
+        if preset == self.preset and self._too_large:
+            summary.append("No preset is smaller: lower max_prompt_tokens under [training.recipe].")
+        elif preset != self.preset:
             summary.append(
                 f"By its memory this machine suits the preset '{preset}'. To try that, add --preset {preset}."
             )
