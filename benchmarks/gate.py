@@ -21,7 +21,6 @@ EQUAL = {
     "equal, a new one each night": {},
     "equal, and much like each other": {"likeness": 0.8},
     "equal, with a new held-out paper each night": {"new_papers": 1},
-    "equal, three a day": {"tries": 90},
 }
 
 

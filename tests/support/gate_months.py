@@ -55,6 +55,8 @@ def first_promotions(lab, months, bar="month", seed=0):
 
 
 def _month(after, before, refused, _):
+    if measure(after.sum(axis=0), DEFAULT_RULE.metric) <= measure(before.sum(axis=0), DEFAULT_RULE.metric):
+        return False  # saves time: without a gain the chance is a half or more
     allowed = allowed_chance(DEFAULT_RULE.risk, refused)
     return chance_of_gain(after, before, DEFAULT_RULE.metric, allowed) <= allowed
 
