@@ -214,7 +214,7 @@ class _Run:
         job = workspace.engines.language.host.trainer().submit(data.snapshot, settings.resolved, teacher)
         return self.note(job_id=job.id, learnt=json.dumps(learnt))
 
-    def _progress(self, stage: str) -> scoring.Progress:
+    def _progress(self, stage: str) -> Callable[[int, int], None]:
         def progress(done: int, total: int) -> None:
             self.heed()
             self.note(stage=stage, done=done, total=total)
