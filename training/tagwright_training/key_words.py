@@ -8,8 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
 from tagwright_core.scheme import Field
 from tagwright_training.snapshot import Entry
 
@@ -49,4 +47,6 @@ class KeyWords:
 
 
 def _stems(text: str) -> set[str]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # every command imports this module
+
     return {word[:_STEM] for word in re.findall(r"[^\W\d_]{3,}", text.casefold()) if word not in ENGLISH_STOP_WORDS}
