@@ -83,7 +83,8 @@ def test_the_overview_has_a_row_for_every_paper(lab, call):
     call(f"/papers/{lab.paper(done).id}/actions", {"kind": "rows", "field": "arms", "rows": [{"name": "rest"}]})
     (review,) = call("/overview", method="GET")["reviews"]
     row = {"id": lab.paper(done).id, "key": done, "status": "waiting", "queued": False, "rows": {"arms": 1}}
-    assert review["papers"] == [row | {"values": {}}] and review["source"]["collection_key"] == lab.collection
+    assert review["papers"] == [row | {"values": {}, "excluded": False}]
+    assert review["source"]["collection_key"] == lab.collection
 
 
 def test_a_decisions_tags_are_written_without_a_pass_and_are_not_harvested(lab, call, hurried):
