@@ -74,7 +74,7 @@ def test_a_search_takes_phrases_and_any_apostrophe_and_check_follows_it(lab, rea
 
 
 def test_a_resolved_conflict_is_listed_with_the_value_that_lost(lab, read):
-    assert "tagwright import" in read("coders")
+    assert "Begin with a second coder" in read("coders")
     paper_id = lab.paper(lab.keys[0]).id
     record_opinion(lab.workspace.db, lab.review, paper_id, "second", "participants", ["not reported"])
     assert "Not reported" in read("coders") and "resolved conflict" not in read("coders")
