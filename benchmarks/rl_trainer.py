@@ -1,6 +1,6 @@
 """Tries RL on a task that only its reward can teach: naming a paper's animal, for a tiny model that guesses.
 
-Every run samples answers to the same number of papers. With shuffled rewards, held-out reward must not rise.
+Every run samples answers to the same number of papers. With shuffled rewards, held-out reward must not beat a guess.
 """
 
 import argparse
@@ -29,7 +29,7 @@ CONDITIONS = {"1 paper a step": (1, False), "4 papers a step": (4, False), "4 pa
 
 def try_rl(folder: Path, start: Run, papers: int, shuffled: bool, seed: int) -> dict[str, float]:
     rl: dict[str, Any] = {"papers_per_step": papers, "max_steps": PAPERS // papers, "dynamic_sampling": 0}
-    recipe = tiny_model.recipe(start.recipe.base_model, seed=seed, rl={**guessing.RL, **rl, "validations": 12})
+    recipe = tiny_model.recipe(start.recipe.base_model, seed=seed, rl={**guessing.RL, **rl, "validations": 6})
     run = Run.create(folder, tiny_model.snapshot(validation=12), recipe)
     run.prepare()
     shutil.copytree(start.folder / "sft", folder / "sft")
@@ -37,7 +37,7 @@ def try_rl(folder: Path, start: Run, papers: int, shuffled: bool, seed: int) -> 
         train_stage(run, "rl")
     log = run.log("rl")
     return {
-        "gain in held-out reward": guessing.mean_reward(run, "rl") - guessing.mean_reward(run, "sft"),
+        "held-out reward": guessing.mean_reward(run, "rl"),
         "groups with a signal": fmean(line["signal"] for line in log if "signal" in line),
         "validations with one answer for all": fmean(line["answers"] == 1 for line in scored(log)),
     }
@@ -51,6 +51,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         start = guessing.guessing_run(folder / "start", tiny_model.make_tiny_model(folder / "model"))
+        print(f"At the start {guessing.mean_reward(start, 'sft'):.2f}; a guess earns {guessing.GUESSING_REWARD:.2f}.")
         for condition, (papers, shuffled) in CONDITIONS.items():
             runs = [try_rl(folder / f"{condition} {seed}", start, papers, shuffled, seed) for seed in seeds]
             print(condition, json.dumps({key: [round(each[key], 2) for each in runs] for key in runs[0]}), flush=True)

@@ -17,6 +17,8 @@ from tagwright_training.rewards import earned
 from tagwright_training.sampling import Sampling, sample
 from tagwright_training.snapshot import Snapshot
 
+# For a well-formed answer that ignores the paper. Any drift to one answer earns this, so only more shows learning.
+GUESSING_REWARD = 0.3 + 0.7 / len(tiny_model.ANIMALS)
 RL = {"learning_rate": 5e-4, "checkpoint_steps": 99, "num_generations": 6, "updates_per_step": 1, "clip_high": 0.2}
 
 

@@ -25,7 +25,7 @@ import trl
 from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 
-from support.guessing import RL, mean_reward, rewards_shuffled
+from support.guessing import GUESSING_REWARD, RL, mean_reward, rewards_shuffled
 from tagwright_training.rl import rl_trainer, train_rl
 from tagwright_training.sft import sft_trainer, train_sft
 from tagwright_training.worker import train_stage
@@ -69,13 +69,15 @@ def test_the_gate_promotes_a_trained_model_and_refuses_a_sabotaged_one(tiny, lea
 
 
 @pytest.mark.parametrize("shuffled", [False, True], ids=["true rewards", "shuffled rewards"])
-def test_held_out_reward_rises_only_when_rewards_follow_the_answers(tiny, guessing, tmp_path, shuffled):
+def test_held_out_reward_beats_guessing_only_when_rewards_follow_the_answers(tiny, guessing, tmp_path, shuffled):
     run = prepared(tmp_path, tiny, after=guessing, rl={**RL, "max_steps": 14, "papers_per_step": 3})
     with rewards_shuffled(shuffled):
         train_stage(run, "rl")
-    gain = mean_reward(run, "rl") - mean_reward(run, "sft")
-    assert gain < 0.05 if shuffled else gain > 0.15
-    if not shuffled:
+    reward = mean_reward(run, "rl")
+    if shuffled:
+        assert reward < GUESSING_REWARD + 0.05
+    else:
+        assert reward > max(mean_reward(run, "sft"), GUESSING_REWARD) + 0.15
         (chosen,) = [each for each in stage_scores(run) if each.chosen]
         assert chosen.stage == "rl" and (candidate_folder(run) / "adapter_model.safetensors").exists()
 
