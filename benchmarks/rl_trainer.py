@@ -24,12 +24,15 @@ tiny_model = importlib.import_module("support.tiny_model")
 guessing = importlib.import_module("support.guessing")
 
 PAPERS = 48
-CONDITIONS = {"1 paper a step": (1, False), "4 papers a step": (4, False), "4 papers, shuffled rewards": (4, True)}
+# Papers a step, the learning rate, and whether rewards are shuffled.
+CONDITIONS = [(1, 5e-4, False), (4, 5e-4, False), (12, 3e-4, False), (12, 3e-4, True)]
 
 
-def try_rl(folder: Path, start: Run, papers: int, shuffled: bool, seed: int) -> dict[str, float]:
+def try_rl(folder: Path, start: Run, papers: int, rate: float, shuffled: bool, seed: int) -> dict[str, float]:
     rl: dict[str, Any] = {"papers_per_step": papers, "max_steps": PAPERS // papers, "dynamic_sampling": 0}
-    recipe = tiny_model.recipe(start.recipe.base_model, seed=seed, rl={**guessing.RL, **rl, "validations": 6})
+    recipe = tiny_model.recipe(
+        start.recipe.base_model, seed=seed, rl={**guessing.RL, **rl, "learning_rate": rate, "validations": 6}
+    )
     run = Run.create(folder, tiny_model.snapshot(validation=12), recipe)
     run.prepare()
     shutil.copytree(start.folder / "sft", folder / "sft")
@@ -38,6 +41,7 @@ def try_rl(folder: Path, start: Run, papers: int, shuffled: bool, seed: int) -> 
     log = run.log("rl")
     return {
         "held-out reward": guessing.mean_reward(run, "rl"),
+        "change in preference": guessing.preference(run, "rl") - guessing.preference(run, "sft"),
         "groups with a signal": fmean(line["signal"] for line in log if "signal" in line),
         "validations with one answer for all": fmean(line["answers"] == 1 for line in scored(log)),
     }
@@ -52,8 +56,8 @@ def main() -> None:
         folder = Path(name)
         start = guessing.guessing_run(folder / "start", tiny_model.make_tiny_model(folder / "model"))
         print(f"At the start {guessing.mean_reward(start, 'sft'):.2f}; a guess earns {guessing.GUESSING_REWARD:.2f}.")
-        for condition, (papers, shuffled) in CONDITIONS.items():
-            runs = [try_rl(folder / f"{condition} {seed}", start, papers, shuffled, seed) for seed in seeds]
+        for condition in CONDITIONS:
+            runs = [try_rl(folder / f"{condition} {seed}", start, *condition, seed) for seed in seeds]
             print(condition, json.dumps({key: [round(each[key], 2) for each in runs] for key in runs[0]}), flush=True)
 
 

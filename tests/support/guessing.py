@@ -10,8 +10,9 @@ import torch
 
 from support import tiny_model
 from support.tiny_model import SCHEME
-from tagwright_core.engines.llm.prompt import build_messages
+from tagwright_core.engines.llm.prompt import build_messages, evidence_line, render_completion
 from tagwright_training import models
+from tagwright_training.attention import UNSCORED
 from tagwright_training.dapo import DapoTrainer
 from tagwright_training.rewards import earned
 from tagwright_training.sampling import Sampling, sample
@@ -19,7 +20,7 @@ from tagwright_training.snapshot import Snapshot
 
 # For a well-formed answer that ignores the paper. Any drift to one answer earns this, so only more shows learning.
 GUESSING_REWARD = 0.3 + 0.7 / len(tiny_model.ANIMALS)
-RL = {"learning_rate": 5e-4, "checkpoint_steps": 99, "num_generations": 6, "updates_per_step": 1, "clip_high": 0.2}
+RL = {"checkpoint_steps": 99, "num_generations": 6, "updates_per_step": 1, "clip_high": 0.2}
 
 
 def guessing_run(folder, tiny):
@@ -57,3 +58,22 @@ def mean_reward(run, stage):
         earned(tokenizer.decode(drawn.ids[:-1]), SCHEME.fields, each.fields, recipe.rewards).total(recipe.rewards)
         for drawn, each in zip(samples, examples, strict=True)
     )
+
+
+def preference(run, stage):
+    """How much likelier, as a logarithm, the right answers to new papers are than the average answer.
+
+    A liking for one animal cancels out, so a model that ignores the paper has 0. Nothing is sampled.
+    """
+    tokenizer = models.load_tokenizer(run.recipe.base_model)
+    model = models.load_trainable(run.recipe, run.folder / stage).eval()
+
+    def likelihood(number, animal):
+        prompt = models.chat_ids(tokenizer, build_messages(tiny_model.example(number).paper, SCHEME))
+        answer = tokenizer.encode(render_completion(evidence_line("animal", animal, ""), {"animal": animal}))
+        labels = torch.tensor([[UNSCORED] * len(prompt) + answer])
+        return -model(input_ids=torch.tensor([prompt + answer]), labels=labels).loss.item() * len(answer)
+
+    with torch.no_grad():
+        rows = {number: [likelihood(number, animal) for animal in tiny_model.ANIMALS] for number in range(100, 112)}
+    return fmean(row[number % 3] - fmean(row) for number, row in rows.items())

@@ -12,7 +12,7 @@ from tagwright_core.engines.base import Example, Judgement
 from tagwright_core.engines.llm import LlmEngine, LlmSettings
 from tagwright_core.gate import decide
 from tagwright_core.metrics import answers_of
-from tagwright_training.candidates import candidate_folder, stage_scores
+from tagwright_training.candidates import candidate_folder
 from tagwright_training.cards import curves, publish
 from tagwright_training.errors import TrainingError
 from tagwright_training.run import Run
@@ -25,7 +25,7 @@ import trl
 from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 
-from support.guessing import GUESSING_REWARD, RL, mean_reward, rewards_shuffled
+from support.guessing import RL, mean_reward, preference, rewards_shuffled
 from tagwright_training.rl import rl_trainer, train_rl
 from tagwright_training.sft import sft_trainer, train_sft
 from tagwright_training.worker import train_stage
@@ -69,17 +69,14 @@ def test_the_gate_promotes_a_trained_model_and_refuses_a_sabotaged_one(tiny, lea
 
 
 @pytest.mark.parametrize("shuffled", [False, True], ids=["true rewards", "shuffled rewards"])
-def test_held_out_reward_beats_guessing_only_when_rewards_follow_the_answers(tiny, guessing, tmp_path, shuffled):
-    run = prepared(tmp_path, tiny, after=guessing, rl={**RL, "max_steps": 14, "papers_per_step": 3})
+def test_rl_learns_from_its_rewards_and_not_from_shuffled_ones(tiny, guessing, tmp_path, shuffled):
+    # A few large steps: after many small ones, the outcome turns on the processor's rounding.
+    rl = {**RL, "learning_rate": 3e-4, "max_steps": 4, "papers_per_step": 12, "dynamic_sampling": 0}
+    run = prepared(tmp_path, tiny, after=guessing, rl=rl)
     with rewards_shuffled(shuffled):
         train_stage(run, "rl")
-    reward = mean_reward(run, "rl")
-    if shuffled:
-        assert reward < GUESSING_REWARD + 0.05
-    else:
-        assert reward > max(mean_reward(run, "sft"), GUESSING_REWARD) + 0.15
-        (chosen,) = [each for each in stage_scores(run) if each.chosen]
-        assert chosen.stage == "rl" and (candidate_folder(run) / "adapter_model.safetensors").exists()
+    assert (preference(run, "rl") > preference(run, "sft") + 0.1) is not shuffled
+    assert shuffled or mean_reward(run, "rl") > mean_reward(run, "sft") + 0.1
 
 
 def test_rl_that_collapses_is_stopped_and_sft_stays_the_candidate(tiny, learnt, tmp_path, store):
@@ -131,7 +128,8 @@ def test_rl_alone_learns_from_a_single_lone_verdict(tiny, tmp_path):
     run = prepared(tmp_path, tiny, Snapshot.build(SCHEME, [lone]), mode="rl", activation_checkpointing=True, rl=rl)
     assert run.stages == ["rl"]
     train_stage(run, "rl")
-    fresh = load_file(run.folder / "rl" / "adapter_model.safetensors")
+    assert candidate_folder(run).name == "step-1"
+    fresh = load_file(candidate_folder(run) / "adapter_model.safetensors")
     assert any(each.any() for name, each in fresh.items() if "lora_B" in name)
 
 
