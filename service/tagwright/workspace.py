@@ -4,6 +4,7 @@ Only the faces, and the use cases and steps that join several of these, take a W
 """
 
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -40,6 +41,7 @@ class Workspace:
         self.home = home
         self.config = config or load_config(home.config)
         self._config_file = ConfigFile(home.config)
+        self._config_lock = threading.Lock()
         self.db = db or Database(home.database, now)
         states.complete_upgrade(self.db)
         self.now = now
@@ -102,13 +104,16 @@ class Workspace:
                 yield trial
 
     def take_up_config(self, forced: bool = False) -> bool:
-        """Takes up a language model or host that was connected since the start. True if there was a change."""
-        if (stored := self._config_file.reread(forced)) is None:
-            return False
-        config = self.config.model_copy(update={"llm": stored.llm, "training": stored.training})
-        self.config = config
-        self.engines.language.reconfigure(config)
-        return True
+        """Takes up a language model or host that was connected since the start. True if there was a change.
+
+        A second thread waits for the first, or it would send its paper under the old cap or consent.
+        """
+        with self._config_lock:
+            if (stored := self._config_file.reread(forced)) is None:
+                return False
+            self.config = self.config.model_copy(update={"llm": stored.llm, "training": stored.training})
+            self.engines.language.reconfigure(self.config)
+            return True
 
     def rest(self) -> None:
         """Frees the reader's workers and the models until they are next needed."""

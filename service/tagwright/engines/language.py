@@ -1,5 +1,6 @@
 """The language model of a review: its own adapter, the connected model, or the GPU host's base model."""
 
+import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +38,7 @@ class LanguageModels:
         self._home = home
         self._config = config
         self._connected: LlmEngine | None = None
+        self._connecting = threading.Lock()  # two engines would each set aside money up to the cap
 
     @cached_property
     def db(self) -> Database:
@@ -57,9 +59,10 @@ class LanguageModels:
 
     def connected(self) -> LlmEngine | None:
         """The model of the [llm] table. All that it is asked counts towards the spending cap."""
-        if self._connected is None and (settings := self._config.llm_server):
-            self._connected = LlmEngine(settings, lambda: llm_key(self._home, settings.url), log=self.log)
-        return self._connected
+        with self._connecting:
+            if self._connected is None and (settings := self._config.llm_server):
+                self._connected = LlmEngine(settings, lambda: llm_key(self._home, settings.url), log=self.log)
+            return self._connected
 
     def reach_connected(self) -> None:
         """Raises EngineError at once unless the connected server lists its model. It costs nothing."""
@@ -99,11 +102,11 @@ class LanguageModels:
 
     def reconfigure(self, config: Config) -> None:
         """Papers that are under way are finished, and no other goes out under the old settings."""
-        self._config = config
         self.host.reconfigure(config)
-        if self._connected:
-            self._connected.meter.stop("The language model's settings have changed.")
-        self._connected = None
+        with self._connecting:
+            if self._connected:
+                self._connected.meter.stop("The language model's settings have changed.")
+            self._config, self._connected = config, None
 
     def release(self) -> None:
         if self._connected:

@@ -1,15 +1,18 @@
 """The connected model as the teacher: consent, cost, and what the methods text says. The provider is a stand-in."""
 
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support.commands import as_json, error_of, tagwright
 from support.providers import KEY, Anthropic, Ollama, OpenAi, prompt_of
-from tagwright.config import save_values
+from tagwright.config import load_config, save_values
 from tagwright.retraining import versions
 from tagwright.retraining.training import train
 from tagwright.web.api.app import create_app
+from tagwright_core.engines.llm import LlmEngine
 from tagwright_training.host.messages import TeacherServer
 
 
@@ -89,6 +92,22 @@ def test_at_the_cap_training_goes_on_and_a_higher_cap_teaches_the_rest(ready, ho
     spent = ready.workspace.engines.language.log.spent()
     train(ready.workspace, ready.review, "request")
     assert kinds(host) == ["teacher"] * 3 and ready.workspace.engines.language.log.spent() > spent
+
+
+def test_threads_that_teach_side_by_side_share_one_engine_with_the_new_cap(ready, server, monkeypatch):
+    def slowly(make):
+        return lambda *arguments, **options: time.sleep(0.1) or make(*arguments, **options)
+
+    def engine(_):
+        ready.workspace.take_up_config()
+        return ready.workspace.engines.language.connected()
+
+    tagwright("llm", "cap", "7")
+    monkeypatch.setattr("tagwright.config.load_config", slowly(load_config))
+    monkeypatch.setattr("tagwright.engines.language.LlmEngine", slowly(LlmEngine))
+    with ThreadPoolExecutor(4) as threads:
+        engines = set(threads.map(engine, range(4)))
+    assert [each.settings.spending_cap for each in engines] == [7]
 
 
 def test_a_teacher_under_training_is_still_the_hosts_to_ask(ready, host, server, nowhere):

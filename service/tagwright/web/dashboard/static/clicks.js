@@ -14,4 +14,7 @@ addEventListener("click", (event) => {
   event.stopPropagation();
 }, true);
 
-addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.target.closest("button") && event.preventDefault(), true);
+addEventListener("keydown", (event) => {
+  if (!event.repeat) last = null; // two clicks with a key between them are no double click
+  else if (event.key === "Enter" && event.target.closest("button")) event.preventDefault();
+}, true);
