@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -49,11 +50,11 @@ class LabelTag:
     name: str  # the scheme's spelling, if the scheme has the label
     suggested: bool
 
-    @property
+    @cached_property
     def value(self) -> Value:
         return value_of(self.field, self.name)
 
-    @property
+    @cached_property
     def known(self) -> bool:
         return not self.field.closed or self.name == NONE_APPLIES or self.field.label(self.name) is not None
 

@@ -61,6 +61,9 @@ class Change(BaseModel, frozen=True):
     last_opinion: int
     last_coding: int
 
+    def __hash__(self) -> int:
+        return hash(self.at)
+
     def value(self, value: Value) -> Value:
         field = self.fields.get(value.field_id)
         return Value(value.field_id, field.label(value.label_id, "")[0]) if field else value

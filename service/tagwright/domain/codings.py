@@ -1,17 +1,20 @@
 """A coding is what an engine answered on one paper."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from operator import attrgetter
+from typing import Literal, Protocol
 
 from pydantic import BaseModel
 
 from tagwright_connector.tags import Value, value_of
 from tagwright_core.engines.base import Coding, FieldResult
-from tagwright_core.names import tidy
+from tagwright_core.names import fold, tidy
 from tagwright_core.paper import Source
 from tagwright_core.scheme import NONE_APPLIES, Field
 
 Reason = Literal["new", "changed", "requested", "refresh"]
+_LABEL, _SCORE = attrgetter("label"), attrgetter("score")
 
 
 class Reading(BaseModel, frozen=True):
@@ -37,13 +40,44 @@ class CodingRecord:
     created_at: float
 
 
+class Score(Protocol):
+    @property
+    def label(self) -> str: ...
+    @property
+    def score(self) -> float: ...
+
+
+class Scores(Protocol):
+    """A FieldResult, or as much of one as it takes to choose labels."""
+
+    @property
+    def scores(self) -> Sequence[Score]: ...
+    @property
+    def none_score(self) -> float: ...
+
+
 def confident_labels(field: Field, result: FieldResult, threshold: float) -> dict[Value, str]:
     """The labels that score above the threshold, or else "none applies" if that does."""
-    scores = sorted(
-        (score for score in result.scores if score.score > threshold and tidy(score.label)),
-        key=lambda score: -score.score,
-    )
-    if result.none_score > max([threshold, *(score.score for score in scores)]):
-        return {Value(field.id, NONE_APPLIES): NONE_APPLIES}
-    chosen = scores[:1] if field.type.one_value else scores
-    return {value_of(field, score.label): tidy(score.label) for score in chosen}
+    return _by_value(field, _confident(result, threshold, field.type.one_value))
+
+
+def likeliest_names(field: Field, result: Scores) -> tuple[str, ...]:
+    """The best label of a field that takes one, or else those that are likelier than not."""
+    one_value = field.type.one_value
+    return _confident(result, 0 if one_value else 0.5, one_value)
+
+
+def likeliest_labels(field: Field, result: FieldResult) -> dict[Value, str]:
+    return _by_value(field, likeliest_names(field, result))
+
+
+def _confident(result: Scores, threshold: float, one_value: bool) -> tuple[str, ...]:
+    scores = [each for each in result.scores if each.score > threshold and fold(each.label)]
+    scores.sort(key=_SCORE, reverse=True)
+    if result.none_score > (scores[0].score if scores else threshold):
+        return (NONE_APPLIES,)
+    return tuple(map(_LABEL, scores[:1] if one_value else scores))
+
+
+def _by_value(field: Field, names: Sequence[str]) -> dict[Value, str]:
+    return {value_of(field, name): tidy(name) for name in names}

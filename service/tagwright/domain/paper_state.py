@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
-from tagwright.domain.codings import CodingRecord, confident_labels
+from tagwright.domain.codings import CodingRecord, likeliest_labels
 from tagwright.domain.opinions import Opinion
 from tagwright.domain.paper import PaperRecord, PendingTag
 from tagwright.domain.quotes import OwnQuote, with_own
@@ -276,7 +276,7 @@ class PaperState:
         """The present coding's best number or text, if it was sure enough and nobody has ruled on it."""
         if not field.type.extracted or self.has_whole_value(field) or not self.takes_suggestions(field):
             return {}
-        best = confident_labels(field, self.result(field), threshold=0)
+        best = likeliest_labels(field, self.result(field))
         open_values = (value for value in best if value in self.tags.written)
         return {value: best[value] for value in open_values if self.decision(value) in (None, "withdrawn")}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from tagwright.domain.codings import CodingRecord, confident_labels
+from tagwright.domain.codings import CodingRecord, likeliest_labels
 from tagwright.domain.field_state import FieldState, field_states
 from tagwright.domain.paper import PaperRecord
 from tagwright.domain.paper_state import PaperState
@@ -93,7 +93,6 @@ def _shown(paper: PaperState, field: Field, result: FieldResult, own: list[Verdi
     """
     if field.type.has_rows:
         return Judgement(rows=result.rows), False
-    likeliest = confident_labels(field, result, threshold=0 if field.type.one_value else 0.5)
-    names = {name for value, name in likeliest.items() if value in paper.tags.written}
+    names = {name for value, name in likeliest_labels(field, result).items() if value in paper.tags.written}
     names |= {name for each in own if each.suggested and (name := label_name(field, each))}
     return Judgement(frozenset(names)), NONE_APPLIES in names

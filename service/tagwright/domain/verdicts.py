@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from pydantic import TypeAdapter
-
+from tagwright.domain.decoding import decode
 from tagwright_connector.tags import Value
 from tagwright_core.engines.base import Judgement, LabelScore, Row
 from tagwright_core.scheme import NONE_APPLIES, Field
@@ -43,9 +42,6 @@ class LabelEvidence(LabelScore):
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
-
-
-_EVIDENCE = TypeAdapter(LabelEvidence)
 
 
 @dataclass(frozen=True)
@@ -86,7 +82,7 @@ class Verdict:
     @property
     def evidence(self) -> LabelEvidence | None:
         """The evidence that it was given with. No later coding changes it."""
-        return _EVIDENCE.validate_python(json.loads(self.evidence_json)) if self.evidence_json else None
+        return decode(self.evidence_json, LabelEvidence) if self.evidence_json else None
 
 
 def latest_verdicts(history: Iterable[Verdict]) -> dict[Value, Verdict]:

@@ -2,22 +2,19 @@
 
 import json
 import zlib
-from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from tagwright.domain.changes import FieldChange
 from tagwright.domain.codings import CodingRecord, Reading, Reason
+from tagwright.domain.decoding import decode
+from tagwright.domain.earlier_results import Renamer, renamers
 from tagwright.domain.review import Review
 from tagwright.store import blind, changes, reviews
 from tagwright.store.database import Database
-from tagwright_connector.tags import value_of
-from tagwright_core.engines.base import Coding, FieldResult, LabelScore, Row
+from tagwright_core.engines.base import Coding
 from tagwright_core.engines.quick import doubt
 from tagwright_core.paper import Paper, Section
-from tagwright_core.scheme import Field
-from tagwright_core.trees import with_levels
 
 _CODING = TypeAdapter(Coding)
 
@@ -58,37 +55,31 @@ def _keep_text(db: Database, text: Paper) -> None:
     db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", text.text_version, body)
 
 
-def get(db: Database, review: Review, coding_id: int, quotes: bool = True) -> CodingRecord:
+def get(db: Database, review: Review, coding_id: int) -> CodingRecord:
     """With fields and labels under the names that they have in the review's present scheme.
 
-    A blind paper's coding is empty until a person has coded it. Its `quotes` are most of the time that this takes.
+    A blind paper's coding is empty until a person has coded it.
     """
     row = db.execute("SELECT * FROM codings WHERE id = ?", coding_id).fetchone()
-    body = json.loads(row["body"])
-    for result in () if quotes else body["fields"].values():
-        for each in (result, *result.get("scores", ())):
-            each.pop("evidence", None)
-    coding = _CODING.validate_python(body)
+    coding = decode(row["body"], Coding)
     if blind.withheld(db, row["paper_id"]):
         coding = Coding(coding.paper_id, coding.model, {})
     elif row["scheme_version"] != review.scheme.version:
-        later = [change.fields for change in changes.of_review(db, review.id) if coding_id <= change.last_coding]
-        then = {field.id: field for field in reviews.scheme_at(db, review.id, row["scheme_version"]).fields}
         fields = {
-            field.name: _renamed(
-                coding.fields[then[field.id].name],
-                then[field.id],
-                field,
-                row["scheme_version"],
-                [fields[field.id] for fields in later if field.id in fields],
-            )
-            for field in review.scheme.fields
-            if field.id in then and then[field.id].name in coding.fields
+            each.now.name: each.renamed(coding.fields[each.then.name])
+            for each in renamers_for(db, review, coding_id, row["scheme_version"]).values()
+            if each.then.name in coding.fields
         }
         coding = replace(coding, fields=fields)
     reading = Reading.model_validate_json(row["reading"])
     about = {column: row[column] for column in ("id", "replaces", "reason", "basis", "text_version")}
     return CodingRecord(**about, reading=reading, coding=coding, created_at=row["created_at"])
+
+
+def renamers_for(db: Database, review: Review, coding_id: int, version: str) -> dict[str, Renamer]:
+    """By field id, what reads a coding that was made under that version of the scheme."""
+    later = tuple(change for change in changes.of_review(db, review.id) if coding_id <= change.last_coding)
+    return renamers(reviews.scheme_at(db, review.id, version), review.scheme, version, later)
 
 
 def reading(db: Database, coding_id: int) -> Reading:
@@ -160,35 +151,3 @@ def count_abstract_only(db: Database, review_id: int) -> int:
     sql = """SELECT count(*) FROM papers JOIN codings ON codings.id = coding_id
              WHERE review_id = ? AND present AND json_extract(reading, '$.source') = 'abstract'"""
     return int(db.execute(sql, review_id).fetchone()[0])
-
-
-def _renamed(result: FieldResult, then: Field, now: Field, version: str, later: Sequence[FieldChange]) -> FieldResult:
-    """The result under the present names. A merged label takes the best score of its sources."""
-    by_id = {label.id: label.name for label in now.labels}
-
-    def present_name(given: str) -> str | None:
-        label_id, name = value_of(then, given).label_id, given
-        for change in later:
-            label_id, name = change.own_label(given, version) or change.label(label_id, name)
-        return by_id.get(label_id, None if now.closed else name)
-
-    scores: dict[str, LabelScore] = {}
-    for score in result.scores:
-        if name := present_name(score.label):
-            scores.setdefault(name, replace(score, label=name))
-    answer = tuple(dict.fromkeys(filter(None, map(present_name, result.answer))))
-    rows = tuple(_renamed_row(row, then, now) for row in result.rows)
-    return replace(result, scores=tuple(scores.values()), answer=answer, rows=rows)
-
-
-def _renamed_row(row: Row, then: Field, now: Field) -> Row:
-    old_names = {column.id: column.name for column in then.fields}
-    renamed: Row = {}
-    for column in now.fields:
-        cell = row.get(old_names.get(column.id, ""))
-        if column.closed and cell:
-            labels = (column.label(name) for name in (cell if isinstance(cell, list) else [cell]))
-            names = list(dict.fromkeys(label.name for label in labels if label))
-            cell = next(iter(names), None) if column.type.one_value else names
-        renamed[column.name] = cell
-    return with_levels(now, renamed)

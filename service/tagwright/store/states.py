@@ -16,8 +16,7 @@ from tagwright.store import blind, codings, journal, opinions, papers, reviews, 
 from tagwright.store.database import Database
 
 
-def load(db: Database, review: Review, paper_id: int, quotes: bool = True) -> PaperState:
-    """Without `quotes` its codings lack theirs, which is quicker and will do for counting."""
+def load(db: Database, review: Review, paper_id: int) -> PaperState:
     if db.execute("SELECT scheme_version FROM reviews WHERE id = ?", review.id).fetchone()[0] != review.scheme.version:
         review = reviews.get(db, review.id)  # the scheme has been changed since the caller looked
     return PaperState(
@@ -26,7 +25,7 @@ def load(db: Database, review: Review, paper_id: int, quotes: bool = True) -> Pa
         verdicts.of_paper(db, paper_id),
         opinions.of_paper(db, paper_id),
         synonyms.vocabulary(db, review),
-        partial(codings.get, db, review, quotes=quotes),
+        partial(codings.get, db, review),
     )
 
 

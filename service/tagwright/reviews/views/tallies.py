@@ -25,10 +25,7 @@ _AT_ONCE = 200
 def catch_up(db: Database, most: int) -> int:
     """Counts the papers that changed last, and returns how many that was."""
     review = cache(partial(reviews.get, db))
-    counted = {
-        each: _tally(states.load(db, review(each.review_id), each.paper_id, quotes=False))
-        for each in tallies.stale(db, most)
-    }
+    counted = {each: _tally(states.load(db, review(each.review_id), each.paper_id)) for each in tallies.stale(db, most)}
     if counted:
         with db.transaction():
             for paper, tally in counted.items():
