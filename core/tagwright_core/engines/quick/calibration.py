@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, softmax
+from scipy.special import expit
 
-from tagwright_core.engines.quick.encoder import Floats
+from tagwright_core.engines.quick.encoder import Floats, softmax
 from tagwright_core.engines.quick.targets import Group, Mask, fields_of
 
 _NONE_LOGIT = -2.5  # a little above that of a label with nothing for or against it
@@ -48,7 +48,7 @@ def _fit(
 ) -> tuple[Floats, Floats]:
     """The most probable weights, as the part that labels share and the part that is their own."""
     shared, width = sharing.shape[1], features.shape[2]
-    by_target = np.ascontiguousarray(features.transpose(1, 0, 2), dtype=np.float64)
+    by_target = np.ascontiguousarray(features.transpose(1, 0, 2), dtype=np.float32)
     log_loss = LogLoss(groups, truth)
 
     def gather(values: Floats) -> Floats:
@@ -63,7 +63,7 @@ def _fit(
         return default + sharing @ departures[:shared], departures[shared:]
 
     def objective(point: Floats) -> tuple[float, Floats]:
-        loss, slopes = log_loss((by_target @ np.add(*weights_at(point))[:, :, None])[:, :, 0].T)
+        loss, slopes = log_loss((by_target @ np.add(*weights_at(point), dtype=np.float32)[:, :, None])[:, :, 0].T)
         standard = point.reshape(-1, width) * steps
         gradient = gather((np.ascontiguousarray(slopes.T)[:, None, :] @ by_target)[:, 0]) * spreads + standard
         return loss + float((standard**2).sum()) / 2, (gradient * steps).ravel()
@@ -79,7 +79,7 @@ def probabilities(groups: Sequence[Group], logits: Floats) -> Floats:
     shares: Floats = expit(logits)
     for group in groups:
         if group.field.type.one_value:
-            shares[..., group.span] = softmax(_with_none(group, logits), axis=-1)[..., :-1]
+            shares[..., group.span] = softmax(_with_none(group, logits))[..., :-1]
     return shares
 
 
@@ -102,12 +102,12 @@ class LogLoss:
         logits = np.ascontiguousarray(logits)
         sizes = np.abs(logits)
         likelier = 1 / (1 + np.exp(-sizes))  # the probability of yes or of no; one exponential serves loss and slope
-        loss = float(((((logits > 0) != self._yes) * sizes - np.log(likelier)) * self._judged).sum())
+        loss = float(((((logits > 0) != self._yes) * sizes - np.log(likelier)) * self._judged).sum(dtype=float))
         slopes = (0.5 + np.copysign(likelier - 0.5, logits) - self._yes) * self._judged
         for group, possible in self._choices:
-            shares = softmax(_with_none(group, logits), axis=1)
-            within = np.maximum((shares * possible).sum(axis=1, keepdims=True), 1e-300)
-            loss -= float(np.log(within).sum())
+            shares = softmax(_with_none(group, logits))
+            within = np.maximum((shares * possible).sum(axis=1, keepdims=True), 1e-30)
+            loss -= float(np.log(within).sum(dtype=float))
             slopes[:, group.span] = (shares - shares * possible / within)[:, :-1]
         return loss, slopes
 

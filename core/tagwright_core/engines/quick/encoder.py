@@ -121,6 +121,13 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
+def softmax(logits: Floats) -> Floats:
+    """Along the last axis. SciPy's spends most of its time on checks, when the arrays are as small as ours."""
+    odds: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return odds
+
+
 def _batches(tokens: Sequence[Sequence[int]]) -> Iterator[list[int]]:
     batch: list[int] = []
     for index in sorted(range(len(tokens)), key=lambda index: len(tokens[index])):

@@ -17,7 +17,7 @@ from tagwright_core.engines.quick.terms import Terms, count_terms
 from tagwright_core.paper import Paper, Section
 from tagwright_core.passages import Passage, passages
 
-_PASSAGES_IN_MEMORY = 150_000  # about 350 MB, or 500 papers; the rest come back from the disk
+_PASSAGES_IN_MEMORY = 150_000  # about 230 MB, or 500 papers; the rest come back from the disk
 _MOST_WHOLE = 40  # passages; of a longer text, only the opening is embedded word for word
 _CITATION = re.compile(r"\[\d|\b(?:19|20)\d\d[a-z]?\s?[);]|et al")
 _DIGIT = re.compile(r"\d")
@@ -42,7 +42,7 @@ class Index:
 
     key: object  # equal for papers with the same passages
     spans: npt.NDArray[np.int32]  # section (by its place in `sections`), start and end
-    vectors: Floats
+    stored_vectors: Floats  # in half precision, as the encoder's cache has them
     headings: Floats  # a row per section
     terms: Terms
     term_matrix: sparse.csr_array  # passages by terms, with a 1 where a passage has the term
@@ -51,6 +51,10 @@ class Index:
 
     def __len__(self) -> int:
         return len(self.spans)
+
+    @property
+    def vectors(self) -> Floats:
+        return self.stored_vectors.astype(np.float32)
 
 
 def sections(paper: Paper) -> list[Section]:
@@ -97,7 +101,7 @@ class Indexer:
         blank = np.zeros_like(vectors[0][0])
         headings = np.stack([by_heading.get(section.heading, blank) for section in parts])
         terms, term_matrix = count_terms([each.text for each in found])
-        in_order = np.concatenate(vectors)[np.argsort(order)]
+        in_order = np.concatenate(vectors, dtype=np.float16)[np.argsort(order)]
         signals = salience_signals(found, spans[:, 0], bool(paper.abstract))
         salience = np.sum([weight * signals[name] for name, weight in SALIENCE_WEIGHTS.items()], 0).astype(np.float32)
         return Index(key, spans, in_order, headings, terms, term_matrix, salience, _opening(paper, found))

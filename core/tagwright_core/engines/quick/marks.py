@@ -61,13 +61,13 @@ class Marks:
         rankings = [self._given(prediction, number) for number in range(len(self._model.groups))]
         if self._ranker is None:
             return rankings
-        corrections = self._ranker.corrections(index)
+        corrections, vectors = self._ranker.corrections(index), index.vectors
         for number, column in self._columns.items():
             given, span = rankings[number], self._model.groups[number].span
             rejected = _REJECTED * self._rejected.get((index.key, number), False)
             labels = given.labels + (corrections[:, column] - rejected)[:, None]
             for target in self._likeness.keys() & range(span.start, span.stop):
-                labels[:, target - span.start] += index.vectors @ self._likeness[target]
+                labels[:, target - span.start] += vectors @ self._likeness[target]
             field = self._ranker.trust[column] * given.field + corrections[:, column] - rejected
             rankings[number] = Ranking(field, labels)
         return rankings
@@ -84,7 +84,8 @@ class Marks:
     def _learn(self, example: Example, index: Index, paper: int) -> Iterator[Choice]:
         """Notes one paper's rejected passages and those of its labels, and yields what the ranker is to learn."""
         under, prediction = cache(_Text(example.paper, index).under), self._model.predict(index)
-        none, typical = np.zeros(len(index), dtype=bool), index.vectors.mean(axis=0)
+        vectors = index.vectors
+        none, typical = np.zeros(len(index), dtype=bool), vectors.mean(axis=0)
         for number, group in enumerate(self._model.groups):
             if (marked := example.marked.get(group.field.name)) is None:
                 continue
@@ -93,7 +94,7 @@ class Marks:
                 by_label[fold(label)] = by_label.get(fold(label), none) | under(quote)
             for target, each in enumerate(group.targets, group.span.start):
                 if (rows := by_label.get(each.key, none)).any():
-                    self._attached[target].append(unit(index.vectors[rows].mean(axis=0)) - typical)
+                    self._attached[target].append(unit(vectors[rows].mean(axis=0)) - typical)
             supporting = reduce(or_, by_label.values(), none)
             rejected = self._rejected[index.key, number] = reduce(or_, map(under, marked.rejected), none) & ~supporting
             for wanted, attached in ((supporting, True), (~rejected, False)):

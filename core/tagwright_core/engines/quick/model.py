@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +32,11 @@ class FieldPrediction:
     scores: Floats
     none_score: float
     why_no_tag: str  # empty if a score is high enough for one
+
+    @cached_property
+    def ranked(self) -> list[int]:
+        """The places of the field's labels, likeliest first."""
+        return [*(-self.probabilities).argsort(kind="stable").tolist()]
 
 
 @dataclass(frozen=True)

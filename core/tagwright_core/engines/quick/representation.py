@@ -30,14 +30,13 @@ class Representation:
     label_vectors: Floats  # a vector per target
     terms: Terms
     passage_terms: sparse.csr_array  # a row per passage
-    whole_terms: sparse.csr_array  # one row
-    field_terms: sparse.csr_array  # a row per field
-    label_terms: sparse.csr_array  # a row per target; a term of the best passage counts about 1
+    # One row for the whole paper, then one per field, then one per target. A term of the best passage counts about 1.
+    term_rows: sparse.csr_array
 
     @property
     def nbytes(self) -> int:
         dense = self.match.relevance, self.match.question_relevance, self.label_vectors, self.terms
-        stored = self.passage_terms.nnz + self.whole_terms.nnz + self.field_terms.nnz + self.label_terms.nnz
+        stored = self.passage_terms.nnz + self.term_rows.nnz
         return sum(each.nbytes for each in dense) + 8 * int(stored) + 10_000  # with the small arrays and their headers
 
 
@@ -60,19 +59,19 @@ class Representer:
         return found
 
     def _build(self, index: Index) -> Representation:
-        match = self.matcher.match(index)
+        match, vectors = self.matcher.match(index), index.vectors
         whole = sparse.csr_array(1 + np.log(index.term_matrix.sum(axis=0))[None])
         odds = np.exp(0.5 * match.relevance)
         by_field = np.column_stack([np.log(odds[:, group.span].sum(axis=1) + 1e-9) for group in self.groups])
+        of_fields = _best_terms(0.8 * by_field + 0.1 * match.question_relevance, _FIELD_PASSAGES, index)
+        of_labels = _best_terms(0.5 * match.relevance, _LABEL_PASSAGES, index)
         return Representation(
             match,
-            opening=unit(index.vectors[: index.opening].mean(axis=0)),
-            label_vectors=(softmax(0.7 * match.relevance, axis=0).T @ index.vectors).astype(np.float32, copy=False),
+            opening=unit(vectors[: index.opening].mean(axis=0)),
+            label_vectors=(softmax(0.7 * match.relevance, axis=0).T @ vectors).astype(np.float32, copy=False),
             terms=index.terms,
             passage_terms=index.term_matrix,
-            whole_terms=whole,
-            field_terms=_best_terms(0.8 * by_field + 0.1 * match.question_relevance, _FIELD_PASSAGES, index),
-            label_terms=_best_terms(0.5 * match.relevance, _LABEL_PASSAGES, index),
+            term_rows=sparse.vstack([whole, of_fields, of_labels], format="csr"),
         )
 
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from tagwright_core.engines.base import FieldResult, LabelScore, Row
-from tagwright_core.engines.quick.answers import best_answer, ranked_labels
+from tagwright_core.engines.quick.answers import best_answer
 from tagwright_core.engines.quick.encoder import Floats
 from tagwright_core.engines.quick.features import Category
 from tagwright_core.engines.quick.index import Index, sections
@@ -53,7 +53,7 @@ def field_results(model: Model, marks: Marks, paper: Paper, index: Index, wanted
         if group.field.name not in wanted:
             continue
         field = prediction.fields[number]
-        ranked, answer = ranked_labels(field), best_answer(group, field, model.threshold)
+        ranked, answer = field.ranked, best_answer(group, field, model.threshold)
         scores, own_scores = [], field.scores.tolist()
         for place in ranked if group.field.type.has_tags else ():
             target, name, score = group.span.start + place, group.targets[place].label.name, own_scores[place]
@@ -104,7 +104,7 @@ def _reason(model: Model, prediction: Prediction, target: int) -> str:
     if not (verdicts := int(model.verdicts[target])):
         return "Rests on how closely the text matches the label's wording; nobody has judged this label yet."
     pulls = {category: float(each[target]) for category, each in prediction.contributions.items()}
-    strong = [each for each in sorted(pulls, key=lambda each: -pulls[each]) if pulls[each] >= _NOTABLE]
+    strong = sorted((each for each, pull in pulls.items() if pull >= _NOTABLE), key=lambda each: -pulls[each])
     record = f"on {model.yeses[target]} of the {verdicts} paper{'s' * (verdicts != 1)} checked for it"
     if not strong:
         return f"Nothing in the text stands out; the score rests on how common the label is ({record})."

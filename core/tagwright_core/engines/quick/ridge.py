@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lapack
 
 from tagwright_core.engines.quick.encoder import Floats
+from tagwright_core.engines.quick.sparse_rows import row_products
 
 # Solving costs the cube of the papers, so larger sets are split into blocks whose solutions are averaged.
 _BLOCK = 400
@@ -30,10 +32,8 @@ def fit_ridge(rows: Any, truth: Floats, penalty: float) -> Ridge:
     duals, correction = np.zeros_like(truth), np.zeros_like(truth)
     for block in range(blocks):
         own = rows[block::blocks] if blocks > 1 else rows
-        gram = own @ own.T
-        duals[block::blocks], correction[block::blocks] = _solve(
-            gram.toarray() if sparse.issparse(gram) else gram, truth[block::blocks], penalty / blocks
-        )
+        gram = row_products(own) if sparse.issparse(own) else own @ own.T
+        duals[block::blocks], correction[block::blocks] = _solve(gram, truth[block::blocks], penalty / blocks)
     weights = rows.T @ (duals / blocks).astype(np.float32)
     fitted = rows @ weights
     offset = fitted.mean(axis=0)
@@ -50,8 +50,15 @@ def _solve(gram: Floats, truth: Floats, penalty: float) -> tuple[Floats, Floats]
         return np.zeros_like(truth), np.zeros_like(truth)
     gram[np.diag_indices(count)] += penalty * spread
     # Without its constant part, this inverse is that of a regression with a free intercept.
-    inverse = np.linalg.inv(gram) - 1 / (count * penalty * spread)
+    inverse = _inverse(gram) - 1 / (count * penalty * spread)
     duals = inverse @ truth
     centred = truth - truth.mean(axis=0)
     left_out = centred * count / (count - 1) - duals / np.diag(inverse)[:, None]
     return duals, left_out - (centred - penalty * spread * duals)
+
+
+def _inverse(gram: Floats) -> Floats:
+    """Of a positive definite matrix, which takes half the time."""
+    root = lapack.dtrtri(lapack.dpotrf(gram)[0])[0]
+    inverse: Floats = root @ root.T
+    return inverse

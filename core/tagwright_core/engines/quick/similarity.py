@@ -10,12 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from tagwright_core.engines.quick.encoder import Floats
-from tagwright_core.engines.quick.key_terms import KeyTerms, cubed_presence
+from tagwright_core.engines.quick.key_terms import KeyTerms, cube_root, cubed_presence
 from tagwright_core.engines.quick.representation import Representation
 from tagwright_core.engines.quick.ridge import fit_ridge
-from tagwright_core.engines.quick.targets import Group, fields_of
+from tagwright_core.engines.quick.sparse_rows import moved_rows, row_sums, with_values, without_empty_columns
+from tagwright_core.engines.quick.targets import Group
 from tagwright_core.engines.quick.terms import move_columns
-from tagwright_core.engines.quick.vocabulary import Vocabulary, row_numbers, row_sums
+from tagwright_core.engines.quick.vocabulary import Vocabulary
 
 _ON_VECTORS = ("similar opening", "similar vectors")
 _ON_TERMS = ("similar whole", "similar field terms", "similar terms", "key terms", "key field terms")
@@ -26,87 +27,101 @@ _FULL_SUPPORT = 6  # papers with the label, or without it if those are fewer, fr
 
 class Similarity:
     def __init__(self, groups: Sequence[Group], papers: Sequence[Representation], truth: Floats) -> None:
-        targets = truth.shape[1]
-        self._vocabulary = Vocabulary([each.terms for each in papers])
-        self._fields = fields_of(groups)
-        widths = dict.fromkeys(_ON_VECTORS, len(papers[0].opening)) | dict.fromkeys(_ON_TERMS, len(self._vocabulary))
-        self._weights = {name: np.zeros((targets, width), np.float32) for name, width in widths.items()}
-        self._offsets = {name: np.zeros(targets) for name in widths}
-        self.leave_one_out = {name: np.zeros(truth.shape) for name in widths}
-
+        self._truth, self._vocabulary = truth, Vocabulary([each.terms for each in papers])
+        self._offsets = {name: np.zeros(truth.shape[1]) for name in (*_ON_VECTORS, *_ON_TERMS)}
+        self.leave_one_out = {name: np.zeros(truth.shape) for name in self._offsets}
         # What one or two papers have in common is mostly their topic, and not the label.
         support = np.minimum((truth == 1).sum(axis=0), (truth == 0).sum(axis=0))
         self._shrinkage = np.minimum(support / _FULL_SUPPORT, 1)
-        learnable = np.flatnonzero(support)
-        whole, field_terms, label_terms = (
-            sparse.vstack(each, format="csr") for each in zip(*map(self._term_rows, papers), strict=True)
-        )
-        self._fit_ridge("similar opening", np.stack([each.opening for each in papers]), truth, learnable)
-        self._fit_ridge("similar whole", self._vocabulary.tf_idf(whole), truth, learnable)
-        for field in range(len(groups)):
-            rows, own = (
-                field_terms[np.arange(len(papers)) * len(groups) + field],
-                learnable[self._fields[learnable] == field],
-            )
-            self._fit_ridge("similar field terms", self._vocabulary.tf_idf(rows), truth, own)
-            self._fit_key_terms("key field terms", rows, truth, own.tolist())
-        for target in learnable.tolist():
-            rows = label_terms[np.arange(len(papers)) * targets + target]
-            self._fit_ridge(
-                "similar vectors", np.stack([each.label_vectors[target] for each in papers]), truth, [target]
-            )
-            self._fit_ridge("similar terms", self._vocabulary.tf_idf(rows), truth, [target])
-            self._fit_key_terms("key terms", rows, truth, [target])
-        self.leave_one_out = {name: self._shrinkage * each for name, each in self.leave_one_out.items()}
 
-        # Laid out a term to a row, these multiply a paper's few terms without reading the rest.
-        self._by_term = {
-            name: np.ascontiguousarray(self._weights[name].T)
-            for name in ("similar whole", "similar field terms", "key field terms", "key terms")
-        }
-        for name in self._by_term.keys() - {"key terms"}:
-            del self._weights[name]
+        every = slice(0, truth.shape[1])
+        labels = [slice(target, target + 1) for target in range(every.stop)]
+        vectors = np.stack([each.label_vectors for each in papers], axis=1)
+        self._opening = self._fit_ridge("similar opening", np.stack([each.opening for each in papers]), every)
+        self._vectors = np.zeros((every.stop, vectors.shape[2]), np.float32)
+        for span, own in zip(labels, vectors, strict=True):
+            self._vectors[span] = self._fit_ridge("similar vectors", own, span).T
+
+        width, kinds = len(self._vocabulary), 1 + len(groups) + every.stop
+        moved = [move_columns(each.term_rows, self._vocabulary.columns(each.terms), width) for each in papers]
+        stacked = sparse.vstack(moved, format="csr")
+        rows = (stacked[np.arange(len(papers)) * kinds + kind] for kind in range(kinds))
+        # Weights are terms by targets. A last row, of zeros, is for the terms that the vocabulary lacks.
+        self._whole = self._fit_terms(next(rows), every, "similar whole")
+        self._fields = [
+            self._fit_terms(next(rows), group.span, "similar field terms", "key field terms") for group in groups
+        ]
+        self._labels = np.zeros((every.stop, width + 1, 2), np.float32)
+        for span in labels:
+            self._labels[span] = self._fit_terms(next(rows), span, "similar terms", "key terms")
+        self._key_terms = np.ascontiguousarray(self._labels[:, :, 1].T)
+        self.leave_one_out = {name: self._shrinkage * each for name, each in self.leave_one_out.items()}
 
     def scores(self, paper: Representation) -> tuple[dict[str, Floats], Floats]:
         """Each feature's score per target, and as passages by targets how strongly key terms speak for each label."""
-        weights, by_term, tf_idf = self._weights, self._by_term, self._vocabulary.tf_idf
-        whole, field_terms, label_terms, passages = self._term_rows(paper, paper.passage_terms)
-        own_field = self._fields, np.arange(len(self._fields))
-        own_label = row_numbers(label_terms) * label_terms.shape[1] + label_terms.indices
+        rows, width, first_label = paper.term_rows, len(self._key_terms), 1 + len(self._fields)
+        own = self._vocabulary.columns(paper.terms)
+        own[own < 0] = width - 1
+        columns, presence, starts = own.take(rows.indices), cubed_presence(rows), rows.indptr.tolist()
+        lengths = np.sqrt(with_values(rows, rows.data * rows.data) @ self._vocabulary.idf.take(own) ** 2) + 1e-30
+
+        by_ridge, by_key_terms = [], []
+        for row, weights in enumerate(self._fields, 1):
+            part = slice(starts[row], starts[row + 1])
+            met, targets = weights.take(columns[part], axis=0), weights.shape[1] // 2
+            by_ridge.append(rows.data[part] @ met[:, :targets] / lengths[row])
+            by_key_terms.append(presence[part] @ met[:, targets:])
+
+        # Each label's row is moved to that label's own weights, so that one product serves all.
+        weights, part = self._labels.ravel(), slice(starts[first_label], None)
+        shifts = np.arange(0, len(weights), 2 * width, dtype=np.int32).repeat(np.diff(rows.indptr[first_label:]))
+        labels = moved_rows(rows, slice(first_label, len(lengths)), 2 * columns[part] + shifts, len(weights) - 1)
+        whole = moved_rows(rows, slice(0, 1), columns[: starts[1]], width)
         scores = {
-            "similar opening": weights["similar opening"] @ paper.opening,
-            "similar vectors": np.einsum("td,td->t", paper.label_vectors, weights["similar vectors"]),
-            "similar whole": (tf_idf(whole) @ by_term["similar whole"])[0],
-            "similar field terms": (tf_idf(field_terms) @ by_term["similar field terms"])[own_field],
-            "similar terms": row_sums(label_terms, tf_idf(label_terms).data * weights["similar terms"].take(own_label)),
-            "key terms": np.cbrt(
-                row_sums(label_terms, cubed_presence(label_terms) * weights["key terms"].take(own_label))
-            ),
+            "similar opening": paper.opening @ self._opening,
+            "similar vectors": np.einsum("td,td->t", paper.label_vectors, self._vectors),
+            "similar whole": (whole @ self._whole)[0] / lengths[0],
+            "similar field terms": np.concatenate(by_ridge),
+            "similar terms": labels @ weights[:-1] / lengths[first_label:],
+            "key terms": cube_root(with_values(labels, presence[part]) @ weights[1:]),
+            "key field terms": cube_root(np.concatenate(by_key_terms)),
         }
-        field_terms.data = cubed_presence(field_terms)
-        scores["key field terms"] = np.cbrt((field_terms @ by_term["key field terms"])[own_field])
         centred = {name: self._shrinkage * (each - self._offsets[name]) for name, each in scores.items()}
-        return centred, np.cbrt(passages @ by_term["key terms"])
+        passages = paper.passage_terms
+        passages = moved_rows(passages, slice(0, passages.shape[0]), own.take(passages.indices), width)
+        return centred, cube_root(passages @ self._key_terms)
 
-    def _term_rows(self, paper: Representation, *more: sparse.csr_array) -> list[sparse.csr_array]:
-        """The paper's term matrices, with a column for each term of the vocabulary."""
-        columns = self._vocabulary.columns(paper.terms)
-        own = paper.whole_terms, paper.field_terms, paper.label_terms, *more
-        return [move_columns(rows, columns, len(self._vocabulary)) for rows in own]
+    def _fit_terms(self, rows: sparse.csr_array, span: slice, ridge: str, key_terms: str = "") -> Floats:
+        """The ridge's weights, times the IDF so that a paper's terms need not be, and then any of key terms."""
+        count = span.stop - span.start
+        weights = np.zeros((rows.shape[1] + 1, 2 * count if key_terms else count), np.float32)
+        if not len(learnable := np.flatnonzero(self._shrinkage[span])):
+            return weights
+        rows, used = without_empty_columns(rows)
+        idf = self._vocabulary.idf.take(used)
+        values = rows.data * idf.take(rows.indices)
+        values /= np.repeat(np.sqrt(row_sums(rows, values * values)), np.diff(rows.indptr))
+        weights[used, :count] = self._fit_ridge(ridge, with_values(rows, values), span) * idf[:, None]
+        if key_terms:
+            finder = KeyTerms(rows)
+            for place, target in zip(count + learnable, span.start + learnable, strict=True):
+                weights[:, place][used], scores = finder.fit(self._truth[:, target])
+                self._offsets[key_terms][target] = scores.mean()
+                self.leave_one_out[key_terms][:, target] = scores - scores.mean()
+        return weights
 
-    def _fit_ridge(self, name: str, rows: Any, truth: Floats, targets: Any) -> None:
-        if not len(judged := np.flatnonzero(np.isfinite(truth[:, targets]).any(axis=1))):
-            return
-        penalty, partly = _TERM_PENALTY if sparse.issparse(rows) else _VECTOR_PENALTY, len(judged) < len(truth)
-        ridge = fit_ridge(rows[judged] if partly else rows, truth[:, targets][judged], penalty)
-        self._weights[name][targets], self._offsets[name][targets] = ridge.weights.T, ridge.offset
-        if partly:
-            self.leave_one_out[name][:, targets] = rows @ ridge.weights - ridge.offset
-        self.leave_one_out[name][np.ix_(judged, targets)] = ridge.leave_one_out
-
-    def _fit_key_terms(self, name: str, rows: sparse.csr_array, truth: Floats, targets: Sequence[int]) -> None:
-        key_terms = KeyTerms(rows)
-        for target in targets:
-            self._weights[name][target], scores = key_terms.fit(truth[:, target])
-            self._offsets[name][target] = scores.mean()
-            self.leave_one_out[name][:, target] = scores - scores.mean()
+    def _fit_ridge(self, name: str, rows: Any, span: slice) -> Floats:
+        """Notes the offsets and the leave-one-out scores, and returns the weights."""
+        truth = np.where(self._shrinkage[span] > 0, self._truth[:, span], np.nan)
+        if not (judged := np.isfinite(truth).any(axis=1)).any():
+            return np.zeros((rows.shape[1], truth.shape[1]), np.float32)
+        ridge = fit_ridge(
+            rows if judged.all() else rows[np.flatnonzero(judged)],
+            truth[judged],
+            _VECTOR_PENALTY if name in _ON_VECTORS else _TERM_PENALTY,
+        )
+        self._offsets[name][span] = ridge.offset
+        if not judged.all():
+            self.leave_one_out[name][:, span] = rows @ ridge.weights - ridge.offset
+        self.leave_one_out[name][judged, span] = ridge.leave_one_out
+        return ridge.weights

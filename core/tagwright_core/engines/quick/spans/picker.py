@@ -33,7 +33,7 @@ class Picker:
             for value in values_of(judgement):
                 row = sentence_with(value, self._marked(example), example.paper, index, question, self._query)
                 if row is not None:
-                    self._holding[index.key] = index.vectors[row].copy()
+                    self._holding[index.key] = index.stored_vectors[row].astype(np.float32)
         if self.judged:
             self._learn([checked[at] for at in self.judged])
 

@@ -36,7 +36,7 @@ class Shortlister:
     def shortlist(self, paper: Paper, index: Index, question: Question, query: Floats, usual: Floats) -> Shortlist:
         """`query` is the question's vector, and `usual` that of the sentences that held checked values, or zero."""
         texts, width = _texts(paper, index), len(query)
-        relevance, likeness = index.vectors @ query, index.vectors @ usual
+        relevance, likeness = np.stack([query, usual]) @ index.vectors.T
         chosen = set(range(min(index.opening, len(index))))
         named = columns_in(index.terms, name := count_terms([question.name])[0])
         wording = relevance + _NAME_BONUS * index.term_matrix[:, named[named >= 0]].sum(axis=1) / max(len(name), 1)
