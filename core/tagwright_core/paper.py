@@ -24,6 +24,11 @@ class WordBoxes:
     pages: npt.NDArray[np.int32]  # physical pages, counted from 1
     rects: npt.NDArray[np.float32]
 
+    @cached_property
+    def placed(self) -> "dict[tuple[int, int], tuple[Place, ...]]":
+        """The places found so far, by start and end. A refresh mostly quotes the same sentences again."""
+        return {}
+
 
 @dataclass(frozen=True)
 class Section:

@@ -62,17 +62,16 @@ def _offsets(text: str) -> npt.NDArray[np.int32]:
 def _places(paper: Paper, section: Section, start: int, end: int) -> tuple[Place, ...]:
     if (boxes := section.boxes) is None or not len(boxes.spans):
         return ()
-    inside = np.flatnonzero((boxes.spans[:, 0] < end) & (boxes.spans[:, 1] > start))
-    pages, rects = boxes.pages.take(inside).astype(np.int32), boxes.rects.take(inside, axis=0).astype(np.float32)
-    return _places_of_words(pages.tobytes(), rects.tobytes(), paper.page_heights)
+    if (start, end) not in boxes.placed:
+        inside = (boxes.spans[:, 0] < end) & (boxes.spans[:, 1] > start)
+        words = boxes.rects[inside].astype(float)
+        boxes.placed[start, end] = _places_of_words(boxes.pages[inside].tolist(), words, paper.page_heights)
+    return boxes.placed[start, end]
 
 
-@lru_cache(maxsize=20_000)  # about 30 MB; a refresh mostly quotes the same sentences again
-def _places_of_words(pages: bytes, corners: bytes, tops: tuple[float, ...]) -> tuple[Place, ...]:
-    words = np.frombuffer(corners, np.float32).reshape(-1, 4).astype(float)
+def _places_of_words(numbers: list[int], words: npt.NDArray[np.float64], tops: tuple[float, ...]) -> tuple[Place, ...]:
     lines: dict[int, list[Rect]] = {}
     last = (0.0, 0.0, 0.0, 0.0)
-    numbers = np.frombuffer(pages, np.int32).tolist()
     for page, word, (x1, y1, x2, y2) in zip(numbers, words.tolist(), words.round(2).tolist(), strict=True):
         rects = lines.setdefault(page, [])
         if rects and _adjoins(rects[-1], last, word):

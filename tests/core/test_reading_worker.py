@@ -1,5 +1,6 @@
 """The reader as its callers meet it: bad files, limits, the cache, threads and processes."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -16,7 +17,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from support.pdfs import write_pdf
 from tagwright_core.errors import ReadError
-from tagwright_core.reading import Reader, ReadingSettings, cache, process
+from tagwright_core.reading import Reader, ReadingSettings, cache, process, recent
 
 SECTIONS = [("1 Methods", "We counted the sparrows in twelve gardens.")]
 
@@ -159,6 +160,26 @@ def test_the_cache_follows_the_content_and_mends_itself(tmp_path, workers, monke
         reader.read(tmp_path / "sécond 論文.pdf")
         assert len(list((tmp_path / "cache").iterdir())) == 2
         assert reader.read(paper_at(tmp_path / "sécond 論文.pdf", "Another paper now")).title == "Another paper now"
+
+
+def test_a_paper_stays_in_memory_until_its_file_changes_or_the_reader_rests(tmp_path, monkeypatch):
+    path = paper_at(tmp_path / "paper.pdf")
+    with Reader(tmp_path / "cache") as reader:
+
+        def read():
+            return dict(reader.read_many([path]))[path]
+
+        monkeypatch.setattr(recent, "_SETTLED", 3600)
+        assert read() is not read()  # so new a file could change again unnoticed
+        monkeypatch.setattr(recent, "_SETTLED", -1)
+        assert (first := read()) is read()
+        reader.close()
+        assert read() is not first
+        times = path.stat()
+        os.utime(paper_at(path, "Counting swallows in towns"), ns=(times.st_atime_ns, times.st_mtime_ns))
+        assert read().title == "Counting swallows in towns"
+        path.unlink()
+        assert "no such file" in str(read())
 
 
 def test_a_cache_that_cannot_be_written_costs_no_paper(tmp_path):

@@ -15,6 +15,7 @@ from tagwright_core.paper import Paper
 from tagwright_core.reading.cache import Cache, decode, encode
 from tagwright_core.reading.pipelines import layout_installed, reader_name, wants_layout
 from tagwright_core.reading.process import Converted, Stopped, WorkerLost, WorkerProcess
+from tagwright_core.reading.recent import Recent, stamp_of
 from tagwright_core.reading.settings import ReadingSettings
 
 _READ_AHEAD = 8  # papers per worker
@@ -26,6 +27,7 @@ class Reader:
 
     def __init__(self, cache_dir: Path, settings: ReadingSettings = _DEFAULTS) -> None:
         self._cache = Cache(Path(cache_dir))
+        self._recent = Recent()
         self._settings = settings
         self._slots = threading.Semaphore(settings.workers)
         self._lock = threading.Lock()
@@ -45,6 +47,7 @@ class Reader:
             self._closed.set()
             workers, idle = self._workers, self._idle
             self._workers, self._idle, self._closed = set(), [], threading.Event()
+            self._recent = Recent()
         for worker in workers:
             worker.kill()
         for worker in idle:
@@ -58,12 +61,13 @@ class Reader:
 
     def read_many(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Paper | ReadError]]:
         """Yields in the order given, and converts the next files while the caller works."""
-        pending: deque[tuple[Path, Future[Paper]]] = deque()
+        pending: deque[tuple[Path, Paper | Future[Paper]]] = deque()
         abandoned = threading.Event()
         pool = ThreadPoolExecutor(self._settings.workers, thread_name_prefix="reading")
         try:
             for path in paths:
-                pending.append((path, pool.submit(self._read, Path(path), [self._closed, abandoned])))
+                known = self._recent.get(file := Path(path))
+                pending.append((path, known or pool.submit(self._read, file, [self._closed, abandoned])))
                 if len(pending) > _READ_AHEAD * self._settings.workers:
                     yield self._outcome(*pending.popleft())
             while pending:
@@ -80,7 +84,9 @@ class Reader:
         """Without the cache."""
         return self._convert(path, [self._closed])
 
-    def _outcome(self, path: Path, future: Future[Paper]) -> tuple[Path, Paper | ReadError]:
+    def _outcome(self, path: Path, future: Paper | Future[Paper]) -> tuple[Path, Paper | ReadError]:
+        if isinstance(future, Paper):
+            return path, future
         try:
             return path, self.read(path) if isinstance(future.exception(), Stopped) else future.result()
         except ReadError as error:
@@ -88,15 +94,18 @@ class Reader:
 
     def _read(self, path: Path, stops: list[threading.Event], references: bool = False) -> Paper:
         try:
-            digest = self._fingerprint(path)
+            stamp, digest = stamp_of(path), self._fingerprint(path)
             paper = self._cache.load(digest, reader_name(self._settings), path.stem)
             if paper and not (references and paper.references is None):
+                self._recent.keep(path, stamp, paper)
                 return paper
             converted = self._convert(path, stops)
+            paper = decode(converted.content, path.stem)
             # A file that was still being written must not be filed under its earlier hash.
             if converted.complete and self._fingerprint(path) == digest:
                 self._cache.save(digest, reader_name(self._settings), converted.content)
-            return decode(converted.content, path.stem)
+                self._recent.keep(path, stamp, paper)
+            return paper
         except ReadError as error:
             raise ReadError(" ".join(f"Cannot read {path.name}: {error}".split())) from None
 
