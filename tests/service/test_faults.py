@@ -1,12 +1,15 @@
 """When Zotero, an engine or the service itself fails."""
 
+from dataclasses import replace
+
 import pytest
 
 from support.lab import ATTENTION, CHECKED, SUGGESTED, WAITING
 from tagwright.engines.base import Choice
+from tagwright.errors import StorageError
 from tagwright.reviews import manage
 from tagwright.reviews.views.status import review_status
-from tagwright.store import queue
+from tagwright.store import codings, queue
 from tagwright.sync import run
 from tagwright_core.errors import EngineError
 
@@ -130,6 +133,25 @@ def test_one_bad_paper_stops_no_other_and_is_retried_ever_less_often(lab, failur
     assert manage.retry(lab.workspace, lab.review) == 1
     lab.sync()
     assert lab.zotero.tags(bad) == SUGGESTED | {WAITING}
+
+
+def test_a_quick_batch_is_stored_whole_or_not_at_all_and_a_bad_paper_stops_no_other(lab, monkeypatch):
+    def add(db, review, coding, text, *rest, real=codings.add):
+        if text.title in refused:
+            raise StorageError("The disk is full.")
+        return real(db, review, replace(coding, notice="Half of a pair: \ud83d"), text, *rest)
+
+    before, bad, after = lab.add_paper(), lab.add_paper("Bad"), lab.add_paper("Last")
+    lab.engine.by_title["Bad"], refused = ZeroDivisionError(), ["Last"]
+    monkeypatch.setattr(lab.workspace.engines, "choices", lambda _: [Choice(lab.engine, "a", "quick")])
+    monkeypatch.setattr(codings, "add", add)
+    assert failing_sync(lab) == "The disk is full."
+    assert [job.attempts for job in queue.of_review(lab.workspace.db, lab.review_id)] == [0, 0, 0]
+    assert lab.paper(before).coding_id is None
+    refused.clear()
+    report = run.sync(lab.workspace, lab.review, write=False)
+    assert (report.coded, report.failed, lab.paper(bad).coding_id) == (2, 1, None)
+    assert codings.get(lab.workspace.db, lab.review, lab.paper(after).coding_id).coding.notice.endswith("\ud83d")
 
 
 def test_with_no_engine_papers_stay_queued_and_edits_are_still_harvested(lab):

@@ -5,6 +5,7 @@ import zlib
 from dataclasses import replace
 
 from pydantic import TypeAdapter
+from pydantic_core import PydanticSerializationError
 
 from tagwright.domain.codings import CodingRecord, Reading, Reason
 from tagwright.domain.decoding import decode
@@ -35,9 +36,16 @@ def add(
         doubt=doubt(coding),
         text_version=text.text_version,
         reading=reading.model_dump_json(),
-        body=json.dumps(_CODING.dump_python(coding, mode="json")),
+        body=_body(coding),
         created_at=now,
     )
+
+
+def _body(coding: Coding) -> str:
+    try:
+        return _CODING.dump_json(coding).decode()
+    except PydanticSerializationError:  # at half of a surrogate pair, which only an escape can store
+        return json.dumps(_CODING.dump_python(coding, mode="json"))
 
 
 def keep_uncoded(db: Database, text: Paper) -> None:

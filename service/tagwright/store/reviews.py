@@ -68,6 +68,11 @@ def get(db: Database, review_id: int) -> Review:
     raise NotFound(f"There is no review {review_id}.")
 
 
+def scheme_version(db: Database, review_id: int) -> str:
+    """Of its present scheme, which another process may have changed."""
+    return str(db.execute("SELECT scheme_version FROM reviews WHERE id = ?", review_id).fetchone()[0])
+
+
 def select(db: Database, name: str | None) -> list[Review]:
     """The review of that name, or all of them; never none."""
     reviews = every(db)

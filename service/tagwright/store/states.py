@@ -17,7 +17,7 @@ from tagwright.store.database import Database
 
 
 def load(db: Database, review: Review, paper_id: int) -> PaperState:
-    if db.execute("SELECT scheme_version FROM reviews WHERE id = ?", review.id).fetchone()[0] != review.scheme.version:
+    if reviews.scheme_version(db, review.id) != review.scheme.version:
         review = reviews.get(db, review.id)  # the scheme has been changed since the caller looked
     return PaperState(
         review,

@@ -77,6 +77,9 @@ class _Coder:
         engines = self._workspace.engines
         keep_earlier_answers(self._db, self._review, engines.language, (each.paper for each in self._texts.values()))
         first, *stand_in = engines.choices(self._review)
+        if first.maker == "quick" and not stand_in:
+            self.batch.engine_problem, self.batch.first_answered = "", True
+            return self._code_together(first, examples)
         failures: dict[str, Failure] = {}
         if not (stand_in and self.batch.engine_problem):
             self.batch.engine_problem, basis = "", self._basis(first, examples)
@@ -101,6 +104,17 @@ class _Coder:
         else:
             for failure in failures.values():
                 self._fail(failure)
+
+    def _code_together(self, choice: Choice, examples: Sequence[Example]) -> None:
+        """Stores the batch in one transaction: these answers cost less to work out again than to commit one by one."""
+        basis = self._basis(choice, examples)
+        results = list(_answers(choice, self._review, list(self._texts.values()), examples))
+        with self._db.transaction():
+            for result in results:
+                if isinstance(result, Failure):
+                    self._fail(result)
+                else:
+                    self._keep(result, basis)
 
     def _stand_in(self, choice: Choice, examples: Sequence[Example], failures: dict[str, Failure]) -> None:
         """The second engine's answer is better than none, but no reason to replace the first one's."""
@@ -186,7 +200,7 @@ def _nothing_to_do(workspace: Workspace, review: Review, text: Text) -> bool:
 def _store(workspace: Workspace, review: Review, text: Text, coding: Coding, basis: str, input_digest: str) -> bool:
     db, reason = workspace.db, text.job.reason
     with db.transaction():
-        if reviews.get(db, review.id).scheme.version != review.scheme.version:
+        if reviews.scheme_version(db, review.id) != review.scheme.version:
             return False
         _finish(workspace, text, input_digest)
         with editing(db, review, text.job.paper_id) as ledger:
@@ -195,7 +209,7 @@ def _store(workspace: Workspace, review: Review, text: Text, coding: Coding, bas
             coding_id = codings.add(db, review, coding, text.paper, text.reading, reason, basis, workspace.now())
             ledger.paper.coding_id = coding_id
             suggest.propose(ledger, coding, workspace.config.reviews.threshold)
-        if not workspace.source(review).has_catalogue:
+        if text.paper.title != ledger.paper.title and not workspace.source(review).has_catalogue:
             papers.update(db, ledger.paper.id, title=text.paper.title)
         if text.reading.error != ledger.paper.read_error:
             refresh_status(db, review, ledger.paper.id)
