@@ -85,7 +85,7 @@ def test_rl_that_collapses_is_stopped_and_sft_stays_the_candidate(tiny, learnt, 
     train_stage(run, "rl")
     card = (version := publish(run, store)).card
     assert [(each.stage, each.micro_f1) for each in card.stages if each.chosen] == [("sft", 1)]
-    assert card.stages[-1].step == len(card.curves["rl_reward"]) == 2 and "RL was stopped" in card.collapse
+    assert card.stages[-1].step == len(card.curves["rl_reward"]) == 2 and "RL had collapsed" in card.collapse
     assert card.scored_on == {"validation": 3, "train": 5}
     published, taught = (each / "adapter_model.safetensors" for each in (version.folder, learnt.folder / "sft"))
     assert published.read_bytes() == taught.read_bytes()
@@ -188,6 +188,9 @@ def test_a_resumed_run_skips_a_torn_checkpoint_and_ends_with_the_same_weights(ti
     train_sft(cut, lambda done, total: steps.append(done))
     assert steps == [4, 5, 6]
     assert torch.allclose(weights(cut, "sft"), weights(whole, "sft"))
+    train_sft(cut, lambda done, total: steps.append(done))  # as after a crash just before the stage was marked done
+    assert steps[3:] == [6]
+    assert torch.allclose(weights(cut, "sft"), weights(whole, "sft"))
 
 
 def test_rl_resumes_at_a_new_round_of_sampling(tiny, guessing, tmp_path):
@@ -204,6 +207,8 @@ def test_rl_resumes_at_a_new_round_of_sampling(tiny, guessing, tmp_path):
     assert set(steps) == {(2, 3)}
     assert [line["after"] for line in log if "micro_f1" in line] == [2, 3]
     assert [line["step"] for line in log if "reward" in line] == [1, 3, 5]
+    again = train_rl(run, lambda *progress: None)
+    assert [line["step"] for line in again if "reward" in line] == [1, 3, 5]
 
 
 def test_divergence_is_an_error_and_not_an_adapter(tiny, tmp_path):

@@ -55,7 +55,7 @@ def collapse(scores: Log) -> str:
     if not earlier:
         return ""
     best, last = max(earlier, key=lambda line: line["micro_f1"]), latest[-1]
-    stopped = f"RL was stopped after step {int(last['after'])}: twice running"
+    stopped = f"RL had collapsed when it ended, after step {int(last['after'])}: twice running"
     if all(line["answers"] == 1 < best["answers"] and line["micro_f1"] < best["micro_f1"] for line in latest):
         return f"{stopped} it gave every paper the same answer."
     if all(line["micro_f1"] < _FALLEN * best["micro_f1"] for line in latest):

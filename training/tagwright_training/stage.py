@@ -14,7 +14,7 @@ from tagwright_training.recipe import Recipe
 from tagwright_training.run import Log
 
 Report = Callable[[int, int], None]  # steps done, steps in all
-_WHOLE = "whole"  # a checkpoint without this file was cut off while it was written
+_WHOLE = "whole"  # a checkpoint without this file is the last, or was cut off while it was written
 
 
 def common_settings(recipe: Recipe, folder: Path, batch_size: int) -> dict[str, Any]:
@@ -72,5 +72,6 @@ class _Watcher(TrainerCallback):  # type: ignore[misc]
             raise TrainingError("Training diverged. Lower the learning rate; the current model stays.")
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        if state.is_world_process_zero:
+        # The trainer takes a step before it looks whether to stop, so the last checkpoint is none to go on from.
+        if state.is_world_process_zero and not control.should_training_stop:
             (Path(args.output_dir) / f"checkpoint-{state.global_step}" / _WHOLE).touch()

@@ -20,14 +20,14 @@ def validate(run: Run, model: Any, tokenizer: Any) -> dict[str, float]:
     """Greedy micro-F1 on what people judged, and how many different answers there were. Every process must call it."""
     state, fields = PartialState(cpu=not on_gpu()), run.snapshot.scheme.fields
     own = scoring_lessons(run)[state.process_index :: state.num_processes]
-    prompts = [chat_ids(tokenizer, lesson.rl_prompt) for lesson in own]
+    opened, prompts = opening(tokenizer), [chat_ids(tokenizer, lesson.rl_prompt) for lesson in own]
     settings = Sampling(run.recipe.rl.max_completion_tokens if "rl" in run.stages else run.recipe.traces.max_tokens)
     size = max(1, _TOKENS_AT_ONCE // (max(map(len, prompts), default=0) + settings.max_tokens))
     answers: list[tuple[str, Answer]] = []
     for start in range(0, len(own), size):
         samples = sample(model, [tokenizer.eos_token_id], prompts[start : start + size], settings)
         for lesson, each in zip(own[start : start + size], samples, strict=True):
-            text = opening(tokenizer) + written(tokenizer, each.ids)
+            text = opened + written(tokenizer, each.ids)
             answers.append((lesson.paper_id, parse_completion(text, fields).answer))
     answers = gather_object(answers)
     judged = {entry.example.paper.id: entry.example.fields for entry in run.snapshot.entries("train", "validation")}
