@@ -2,10 +2,10 @@
 
 import json
 
-from support.addon import wait_for
 from support.lab import CHECKED, SUGGESTED, WAITING
 from support.pdfs import write_pdf
 from support.taxonomy import QCET, levels
+from support.waiting import wait_for
 from tagwright.sources.zotero import pairing_file
 from tagwright.store import codings, reviews, verdicts
 

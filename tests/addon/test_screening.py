@@ -2,8 +2,8 @@
 
 import pytest
 
-from support.addon import wait_for
 from support.screening import CRITERIA, Screen, invented
+from support.waiting import wait_for
 
 
 @pytest.fixture

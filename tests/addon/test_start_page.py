@@ -3,7 +3,7 @@
 import httpx2
 from playwright.sync_api import expect
 
-from support.addon import wait_for
+from support.waiting import wait_for
 
 
 def test_three_clicks_begin_a_review_whose_suggestions_the_add_on_writes(rig, tab):

@@ -7,7 +7,8 @@ import zipfile
 
 import pytest
 
-from support.addon import ADDON_ID, wait_for
+from support.addon import ADDON_ID
+from support.waiting import wait_for
 from tagwright.sources.zotero import pairing_file
 from tagwright.web import server
 from tagwright.web.addon.package import VERSION, offer_pairing, write_xpi

@@ -2,8 +2,8 @@
 
 import pytest
 
-from support.addon import wait_for
 from support.pdfs import write_pdf
+from support.waiting import wait_for
 from tagwright.sync import learn
 from tagwright_core.scheme_files import scheme_from_data
 

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -16,6 +15,7 @@ from pydantic import ValidationError
 from reportlab.pdfgen.canvas import Canvas
 
 from support.pdfs import write_pdf
+from support.waiting import wait_for
 from tagwright_core.errors import ReadError
 from tagwright_core.reading import Reader, ReadingSettings, cache, process, recent
 
@@ -41,14 +41,6 @@ def workers():
     """Lists the worker processes started since the test began."""
     before = set(psutil.Process().children())
     return lambda: [child for child in psutil.Process().children() if child not in before]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return result
 
 
 def test_each_bad_file_gets_one_line_and_the_good_ones_are_still_read(tmp_path):
@@ -107,7 +99,7 @@ def test_a_limit_ends_the_worker_and_names_its_setting(tmp_path, workers, settin
 
 def test_a_crash_costs_one_file(tmp_path, workers):
     paths = [long_pdf(tmp_path / "long.pdf", 1000), paper_at(tmp_path / "next.pdf")]
-    threading.Thread(target=lambda: eventually(workers)[0].kill()).start()
+    threading.Thread(target=lambda: wait_for(workers)[0].kill()).start()
     with Reader(tmp_path / "cache") as reader:
         (_, error), (_, paper) = reader.read_many(paths)
         assert "crashed" in str(error) and paper.id == "next"
@@ -122,7 +114,7 @@ def test_threads_share_the_workers_and_close_fails_no_read(tmp_path, workers):
     paths = [paper_at(tmp_path / f"{title}.pdf", title) for title in titles]
     with Reader(tmp_path / "cache", ReadingSettings(workers=2)) as reader, ThreadPoolExecutor(4) as pool:
         papers = pool.map(reader.read, paths)
-        eventually(workers)
+        wait_for(workers)
         reader.close()
         assert [paper.title for paper in papers] == titles
         assert 1 <= len(workers()) <= 2
@@ -134,9 +126,9 @@ def test_files_are_converted_ahead_until_the_caller_leaves(tmp_path, workers):
     with Reader(tmp_path / "cache") as reader:
         outcomes = reader.read_many([*paths, long_pdf(tmp_path / "long.pdf", 1000)])
         next(outcomes)
-        eventually(lambda: len(list((tmp_path / "cache").glob("*.paper"))) == 3)
+        wait_for(lambda: len(list((tmp_path / "cache").glob("*.paper"))) == 3)
         outcomes.close()
-    eventually(lambda: not workers())
+    wait_for(lambda: not workers())
 
 
 def test_the_cache_follows_the_content_and_mends_itself(tmp_path, workers, monkeypatch):
@@ -205,7 +197,7 @@ print(psutil.Process().children()[0].pid, *heavy, flush=True)
             worker_id, *heavy = parent.stdout.readline().split()
             worker = psutil.Process(int(worker_id))
             spent = worker.cpu_times().user
-            eventually(lambda: worker.cpu_times().user > spent + 0.05)
+            wait_for(lambda: worker.cpu_times().user > spent + 0.05)
         finally:
             parent.kill()
     assert heavy == []
@@ -216,7 +208,7 @@ print(psutil.Process().children()[0].pid, *heavy, flush=True)
         except psutil.NoSuchProcess:
             return True
 
-    eventually(has_ended)
+    wait_for(has_ended)
 
 
 @pytest.mark.parametrize("bad", [{"workers": 0}, {"pipeline": "best"}, {"ocr_languages": ["-c"]}, {"colour": 1}])

@@ -4,7 +4,6 @@ import json
 import socket
 import subprocess
 import sys
-import time
 
 import httpx2
 import pytest
@@ -12,6 +11,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from support.commands import as_json, error_of, tagwright
 from support.stand_in import StandInZotero
+from support.waiting import wait_for
 from tagwright.demo.samples import SCHEME_FILE, write_samples
 
 
@@ -28,13 +28,6 @@ def init(zotero, collection, *options):
 def configure(home, text):
     home.mkdir(exist_ok=True)
     (home / "config.toml").write_text(text)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline, "the service never got there"
-        time.sleep(0.1)
 
 
 def test_help_imports_nothing_heavy():

@@ -8,6 +8,7 @@ from waitress.server import create_server
 from waitress.wasyncore import close_all
 
 from support.lab import Lab
+from support.waiting import wait_for
 from tagwright.config import ServiceSettings
 from tagwright.sources.zotero import pairing_file
 from tagwright.web.addon.package import offer_pairing
@@ -49,14 +50,6 @@ for (const [index, page] of Object.entries(view?._pdfPages ?? {})) {
   await mouse("mouseup", to[2] - 1, to);
   return [...reader._iframeWindow.document.querySelectorAll(".tagwright-use")].map((button) => button.textContent);
 }"""
-
-
-def wait_for(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.3)
-    return result
 
 
 class Rig(Lab):
