@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browser import both_browsers, go_to
+from support.waiting import wait_for
 from tagwright.config import save_table
 from tagwright.demo.samples import SCHEME_FILE, write_samples
 from tagwright.home import Home
@@ -105,3 +106,21 @@ def test_a_collection_appears_by_itself_and_three_clicks_start_it(page, stand_in
     page.get_by_role("button", name="Start the review").dblclick()
     expect(page).to_have_title("Overview · <b>Included · Tagwright")
     expect(page.locator(".switch a")).to_have_text(["<b>Included", "New review"])
+
+
+def test_a_collection_is_screened_from_the_start_page(page, stand_in):
+    with stand_in.lock:
+        key = stand_in.add_paper(stand_in.create_collection("Search results"), "A trial of naps")
+    page.get_by_role("link", name="Screen titles and abstracts").click()
+    page.get_by_label("In a Zotero collection").check()
+    page.get_by_label("Which records belong").fill("Trials of naps.")
+    press(page, "Start screening")
+    expect(page.locator("#error")).to_contain_text("Choose a collection")
+    press(page, "Go on without the add-on")
+    page.get_by_label("Search results").check()
+    press(page, "Start screening")
+    expect(page.locator("#record h1")).to_have_text("A trial of naps", timeout=READING)
+    page.wait_for_timeout(600)  # a key that comes as a record appears decides nothing
+    page.keyboard.press("i")
+    expect(page.locator("#last")).to_contain_text("Included: A trial of naps")
+    wait_for(lambda: "screening: include" in stand_in.tags(key))

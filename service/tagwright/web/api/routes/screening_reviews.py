@@ -34,6 +34,7 @@ class NewScreening(BaseModel, extra="forbid"):
     criteria: str
     reasons: Reasons = list(USUAL_REASONS)
     collection: CollectionKey | None = Field(None, description="Without one, records are imported from files.")
+    subcollections: bool = True
 
 
 class Criteria(BaseModel, extra="forbid"):
@@ -75,7 +76,7 @@ def start_screening(service: Service, body: NewScreening) -> ReviewStatus:
     """Starts a screening review."""
     workspace = service.workspace
     refuse_in_demo(workspace)
-    collection = collection_source(workspace, body.collection) if body.collection else None
+    collection = collection_source(workspace, body.collection, body.subcollections) if body.collection else None
     draft = setting_up.draft_screening(workspace, body.name, body.criteria, body.reasons, collection)
     review = setting_up.start_screening(workspace, draft)
     service.records_changed(review)

@@ -6,7 +6,7 @@ from flask import current_app, g, request
 from markupsafe import Markup
 
 from tagwright.domain.review import Review
-from tagwright.domain.screening import OUTCOME_WORDS, USUAL_REASONS, Outcome
+from tagwright.domain.screening import OUTCOME_WORDS, Outcome
 from tagwright.exports.flow_diagram import flow_diagram, flow_lines
 from tagwright.screening import duplicates, importing, turns
 from tagwright.screening.advice import Screened, p_text
@@ -34,11 +34,6 @@ def _screened() -> Screened:
 
 def _model() -> str:
     return llm.name if (llm := workspace().engines.language.configured()) else ""
-
-
-@site.get("/start/screening")
-def start_screening() -> str:
-    return render("screening_start.html", reasons=USUAL_REASONS)
 
 
 @page("/criteria", Stage.SET_UP, "Criteria", order=5, shown=_screens)

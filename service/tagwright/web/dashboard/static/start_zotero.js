@@ -1,4 +1,4 @@
-// The start page's view of Zotero. It keeps looking, so that collections appear as soon as the add-on is paired.
+// The start pages' view of Zotero. It keeps looking, so that collections appear as soon as the add-on is paired.
 import { byId, element, pause, post } from "./common.js";
 import { busy, download } from "./files.js";
 import { fill, muted } from "./forms.js";
@@ -6,7 +6,7 @@ import { fill, muted } from "./forms.js";
 const EVERY = 2000;
 const MANY = 8;
 
-// `onchange` gets the chosen collection's {group, key}, or null.
+// `onchange` gets the chosen collection's {group, key}, or null. Returns a function that looks at once.
 export function collectionChooser(onchange) {
   const [list, filter] = [byId("collection-list"), byId("collection-filter")];
   let [shown, chosen] = [null, null];
@@ -58,4 +58,5 @@ export function collectionChooser(onchange) {
   byId("addon-file").addEventListener("click", ({ target }) => busy(target, () => download("/zotero/addon", {})));
   byId("ask-key").addEventListener("click", ({ target }) => busy(target, async () => draw(await post("/zotero/key"))));
   keepLooking();
+  return look;
 }
