@@ -103,9 +103,8 @@ def build(folder: Path, count: int) -> None:
                     if number < 2 * SECOND_CODED:
                         record_opinion(workspace.db, review, paper.id, "second", "design", [rng.choice(LABELS)])
         start = time.process_time()
-        while tallies.catch_up(workspace.db, most=100):
-            pass
-        print(json.dumps({"first_count_cpu_s": round(time.process_time() - start, 1)}), flush=True)
+        tallies.count_all(workspace.db)
+        print(json.dumps({"first_count_cpu_s": round(time.process_time() - start, 2)}), flush=True)
 
 
 def timed(name: str, request: Callable[[], httpx2.Response], service: psutil.Process, repeats: int) -> float:

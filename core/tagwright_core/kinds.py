@@ -6,6 +6,7 @@ Other code asks `field.type` and does not compare names of kinds, so a new kind 
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from tagwright_core.errors import TagwrightError
@@ -34,11 +35,11 @@ class FieldKind:
     numeric: ClassVar[bool] = False
     none_name: ClassVar[str] = NONE_APPLIES  # how that value is shown
 
-    @property
+    @cached_property
     def one_value(self) -> bool:
         return self.shape == "one"
 
-    @property
+    @cached_property
     def has_rows(self) -> bool:
         return self.shape == "rows"
 

@@ -178,7 +178,7 @@ class Field(_Named):
                     f"'{column.name}' is only_if '{column.only_if}', which is no label of a column with a taxonomy"
                 )
 
-    @property
+    @cached_property
     def type(self) -> FieldKind:
         return KINDS[self.kind]
 
@@ -187,7 +187,7 @@ class Field(_Named):
         """Whether an engine may answer that there is no value. A number or a text can always go unreported."""
         return self.none_applies or self.type.extracted
 
-    @property
+    @cached_property
     def closed(self) -> bool:
         return self.type.closed
 
@@ -201,6 +201,10 @@ class Field(_Named):
 
     def label(self, name: str) -> Label | None:
         return self._labels_by_name.get(fold(name))
+
+    @cached_property
+    def names_by_id(self) -> dict[str, str]:
+        return {label.id: label.name for label in self.labels}
 
     @cached_property
     def paths(self) -> dict[str, tuple[Node, ...]]:

@@ -30,8 +30,8 @@ def write_csv(path: Path, sheet: Sheet) -> None:
     """In UTF-8 with the mark by which Excel knows it; with tabs if the name ends in .tsv."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
-    writer.writerow(map(_guarded, sheet.headers))
-    writer.writerows(map(_guarded, row) for row in sheet.rows)
+    writer.writerow(_guarded(sheet.headers))
+    writer.writerows(map(_guarded, sheet.rows))
     save_atomically(path, text.getvalue().encode("utf-8-sig", errors="replace"))
 
 
@@ -67,9 +67,13 @@ def file_part(name: str) -> str:
     return re.sub(r'[<>:"/\\|?*\x00-\x1f]', " ", name).strip(" .") or "table"
 
 
-def _guarded(cell: Cell) -> Cell:
-    risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell)
-    return f"'{str(cell).lstrip()}" if risky else cell
+def _guarded(row: Sequence[Cell]) -> list[Cell]:
+    """Looks closely only at texts that begin with neither a letter nor a digit, since a table has millions of cells."""
+    return [_as_text(cell) if isinstance(cell, str) and cell and not cell[0].isalnum() else cell for cell in row]
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell.lstrip()}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
 
 
 def _write_rows(page: Any, sheet: Sheet, text: Any, number: Any) -> None:

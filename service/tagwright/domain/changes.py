@@ -101,6 +101,8 @@ def present_verdicts(stored: Sequence[tuple[int, Verdict]], changes: Sequence[Ch
 
 def present_opinion(opinion_id: int, given: Opinion, changes: Sequence[Change]) -> Opinion | None:
     """The opinion in the terms of the present scheme, or None if its field has been reopened since."""
+    if not changes:
+        return given
     labels, rows, outdated = list(given.labels.items()), given.rows, False
     for change in changes:
         if opinion_id <= change.last_opinion and (field := change.fields.get(given.field_id)):

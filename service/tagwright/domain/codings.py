@@ -14,7 +14,7 @@ from tagwright_core.paper import Source
 from tagwright_core.scheme import NONE_APPLIES, Field
 
 Reason = Literal["new", "changed", "requested", "refresh"]
-_LABEL, _SCORE = attrgetter("label"), attrgetter("score")
+_SCORE = attrgetter("score")
 
 
 class Reading(BaseModel, frozen=True):
@@ -72,11 +72,13 @@ def likeliest_labels(field: Field, result: FieldResult) -> dict[Value, str]:
 
 
 def _confident(result: Scores, threshold: float, one_value: bool) -> tuple[str, ...]:
-    scores = [each for each in result.scores if each.score > threshold and fold(each.label)]
-    scores.sort(key=_SCORE, reverse=True)
-    if result.none_score > (scores[0].score if scores else threshold):
-        return (NONE_APPLIES,)
-    return tuple(map(_LABEL, scores[:1] if one_value else scores))
+    names: list[str] = []
+    for each in sorted(result.scores, key=_SCORE, reverse=True):
+        if each.score <= threshold or (names and one_value) or (not names and each.score < result.none_score):
+            break
+        if fold(each.label):
+            names.append(each.label)
+    return (NONE_APPLIES,) if not names and result.none_score > threshold else tuple(names)
 
 
 def _by_value(field: Field, names: Sequence[str]) -> dict[Value, str]:

@@ -18,7 +18,6 @@ class Renamer:
         self.then, self.now = then, now
         self.needed = bool(later) or then != now
         self._version, self._later = version, later
-        self._names = {label.id: label.name for label in now.labels}
 
     def renamed(self, result: FieldResult) -> FieldResult:
         if not self.needed:
@@ -34,7 +33,7 @@ class Renamer:
         label_id, name = value_of(self.then, given).label_id, given
         for change in self._later:
             label_id, name = change.own_label(given, self._version) or change.label(label_id, name)
-        return self._names.get(label_id, None if self.now.closed else name)
+        return self.now.names_by_id.get(label_id, None if self.now.closed else name)
 
     def _row(self, row: Row) -> Row:
         old_names = {column.id: column.name for column in self.then.fields}

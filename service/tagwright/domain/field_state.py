@@ -4,17 +4,18 @@ Every view, count, export, report and training set reads this, so that they cann
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from tagwright.domain.opinions import CONSENSUS, disagree, first_consensus, latest_opinions, other_coders
 from tagwright.domain.paper_state import PaperState
 from tagwright.domain.statuses import REJECTIONS, ValueStatus
-from tagwright.domain.verdicts import LabelEvidence, judge, label_name, named_row
+from tagwright.domain.verdicts import UNKNOWN, LabelEvidence, judge, label_name, named_row
 from tagwright_core.engines.base import Judgement, Marked, Row
 from tagwright_core.scheme import NONE_APPLIES, Field
 
+_AFFIRMS = attrgetter("affirms")
 _STRONGEST_FIRST: tuple[ValueStatus, ...] = ("accepted", "unchecked", "outdated", "suggested", "inherited", "opinion")
 
 
@@ -39,7 +40,7 @@ class FieldState:
     @cached_property
     def judgement(self) -> Judgement:
         """The lead's value, with what was accepted in bulk."""
-        return self._paper.judgement(self.field) if self.applicable else Judgement()
+        return self._paper.judgement(self.field) if self.applicable else UNKNOWN
 
     @cached_property
     def others(self) -> dict[str, Judgement]:
@@ -48,7 +49,7 @@ class FieldState:
 
     @cached_property
     def disputed(self) -> bool:
-        return disagree(self._paper.vocabulary, self.field, self.judgement, self.others.values())
+        return bool(self.others) and disagree(self._paper.vocabulary, self.field, self.judgement, self.others.values())
 
     @property
     def settled(self) -> bool:
@@ -68,7 +69,7 @@ class FieldState:
     @property
     def awaits_lead(self) -> bool:
         """Whether only other coders have given a value. Tags and pages leave it out, so that the lead codes unaided."""
-        return bool(self.others) and self._checked == Judgement()
+        return bool(self.others) and self._checked == UNKNOWN
 
     @cached_property
     def learnt(self) -> Judgement:
@@ -77,10 +78,10 @@ class FieldState:
         Another coder's value fills in where the lead has decided nothing, and a dispute leaves nothing.
         """
         if self.disputed or (self.awaits_lead and self._ruled_out_by_others()):
-            return Judgement()
+            return UNKNOWN
         found = next(iter(self.others.values())) if self.awaits_lead else self._checked
         yes = frozenset(map(self.normalised, found.yes))
-        return replace(found, yes=yes, no=frozenset(map(self.normalised, found.no)) - yes)
+        return Judgement(yes, frozenset(map(self.normalised, found.no)) - yes, found.settled, found.rows)
 
     def _ruled_out_by_others(self) -> bool:
         """Whether the deciding field's learnt value, which may be another coder's, fails the condition."""
@@ -108,7 +109,8 @@ class FieldState:
         if not self.applicable:
             earlier = [each._replace(status=self.status) for each in self._decided() if each.status not in REJECTIONS]
             return earlier or [FieldValue("", self.status, self._paper.review.scheme.version)]
-        return [*self._decided(), *self._undecided(), *self._opinions()]
+        values = [*self._decided(), *self._undecided()] if self._verdicts else [*self._undecided()]
+        return [*values, *self._opinions()] if self._paper.opinions else values
 
     @cached_property
     def marked(self) -> Marked:
@@ -138,14 +140,15 @@ class FieldState:
         return judge(self.field, verdicts, doubted=not self.judgement.settled, for_learning=True)
 
     def _decided(self) -> Iterator[FieldValue]:
-        for verdict in sorted(self._verdicts, key=lambda verdict: not verdict.affirms):
+        for verdict in sorted(self._verdicts, key=_AFFIRMS, reverse=True):
+            affirms = verdict.affirms
             value = named_row(self.field, verdict.row) if verdict.row else label_name(self.field, verdict)
             status: ValueStatus
-            if verdict.affirms and verdict.unchecked:
+            if affirms and verdict.unchecked:
                 status = "unchecked"
-            elif verdict.affirms and (value is None or verdict.outdated):
+            elif affirms and (value is None or verdict.outdated):
                 status = "outdated"
-            elif verdict.affirms:
+            elif affirms:
                 status = self.status if self.settled else "accepted"
             elif verdict.decision == "no" and value and not verdict.outdated:
                 status = "unchecked rejection" if verdict.unchecked else "rejected"
@@ -176,7 +179,7 @@ class FieldState:
         field, opinions = self.field, self._paper.opinions
         for opinion in latest_opinions(opinions, field).values():
             if not opinion.in_tags or first_consensus(opinions, field):
-                names = {label.id: label.name for label in field.labels}
+                names = field.names_by_id
                 values: list[str | Row] = [names.get(label_id, name) for label_id, name in opinion.labels.items()]
                 for value in [*values, *(named_row(field, row) for row in opinion.rows)] or [NONE_APPLIES]:
                     yield FieldValue(value, "opinion", opinion.scheme_version, opinion.coder)

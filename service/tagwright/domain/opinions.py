@@ -30,7 +30,7 @@ class Opinion:
 
     def judgement(self, field: Field) -> Judgement | None:
         """Its value under the present names; None if it uses a label that the scheme no longer has."""
-        known = {label.id: label.name for label in field.labels}
+        known = field.names_by_id
         if field.closed and not self.labels.keys() <= known.keys():
             return None
         names = frozenset(known.get(label_id, name) for label_id, name in self.labels.items())
@@ -49,7 +49,7 @@ def first_consensus(opinions: Iterable[Opinion], field: Field) -> Opinion | None
 
 def other_coders(opinions: Sequence[Opinion], field: Field) -> dict[str, Judgement]:
     """By coder, the values that did not become the paper's verdicts, unless a consensus has overridden them."""
-    if not opinions or first_consensus(opinions, field):
+    if all(each.in_tags for each in opinions) or first_consensus(opinions, field):
         return {}
     beside = (each for each in latest_opinions(opinions, field).values() if not each.in_tags)
     return {each.coder: value for each in beside if (value := each.judgement(field))}

@@ -9,6 +9,7 @@ from tagwright_connector.tags import Status, Value
 
 Form = Literal["label", "suggestion", "retired", "absent"]
 """`retired` takes away only the suggestion; `absent` also takes away a label, and so needs a person's word."""
+_PENDING = AliasChoices("pending", "owed")  # `owed` until format 7
 
 
 class PendingTag(BaseModel, frozen=True):
@@ -31,10 +32,11 @@ class Check(BaseModel):
 
 class TagState(BaseModel):
     seen: frozenset[str] = frozenset()  # any difference from these tags is a person's edit
-    written: set[Value] = set()  # every suggestion that was ever sent
-    pending: list[PendingTag] = Field([], validation_alias=AliasChoices("pending", "owed"))  # `owed` until format 7
-    deferred: list[PendingTag] = []  # suggestions that wait for their field to apply
-    changed_at: dict[str, float] = {}  # when each field's suggestions last changed in view
+    # Factories, since pydantic's deep copy of each default was half the time of loading a paper's record.
+    written: set[Value] = Field(default_factory=set)  # every suggestion that was ever sent
+    pending: list[PendingTag] = Field(default_factory=list, validation_alias=_PENDING)
+    deferred: list[PendingTag] = Field(default_factory=list)  # suggestions that wait for their field to apply
+    changed_at: dict[str, float] = Field(default_factory=dict)  # when each field's suggestions last changed in view
     check: Check | None = None
     check_removed: bool = False  # by a person, who has decided nothing since
     inherited_check: bool = False  # a ✅ that came with the paper, and so recorded nothing

@@ -10,6 +10,7 @@ from tagwright.domain.quotes import OwnQuote, with_own
 from tagwright.domain.review import Review
 from tagwright.domain.verdicts import (
     EXCLUSION,
+    UNKNOWN,
     WHOLE_FIELD,
     Decision,
     LabelEvidence,
@@ -23,6 +24,8 @@ from tagwright_connector.tags import LabelTag, Value, value_of
 from tagwright_core.engines.base import FieldResult, Judgement, LabelScore
 from tagwright_core.names import fold, nearest
 from tagwright_core.scheme import NONE_APPLIES, Field
+
+_NO_RESULT = FieldResult()
 
 
 class PaperState:
@@ -67,7 +70,8 @@ class PaperState:
 
     def verdicts_on(self, field: Field) -> list[Verdict]:
         """The field's verdicts that have not been taken back."""
-        return [verdict for verdict in self.latest.values() if verdict.field_id == field.id and verdict.in_force]
+        field_id = field.id
+        return [verdict for verdict in self.latest.values() if verdict.field_id == field_id and verdict.in_force]
 
     def confirmed(self, field: Field) -> bool:
         verdict = self.latest.get(Value(field.id, WHOLE_FIELD))
@@ -76,7 +80,7 @@ class PaperState:
     def judgement(self, field: Field) -> Judgement:
         """What the lead's verdicts say, those made in bulk included."""
         verdicts = self.verdicts_on(field)
-        return judge(field, verdicts, bool(verdicts and self.doubts(field)))
+        return judge(field, verdicts, bool(self.doubts(field))) if verdicts else UNKNOWN
 
     def has_whole_value(self, field: Field) -> bool:
         """Whether the field needs no more suggestions: it is settled, or was accepted in bulk."""
@@ -137,19 +141,19 @@ class PaperState:
         return None if self.paper.coding_id is None else self.coding_with(self.paper.coding_id)
 
     def result(self, field: Field) -> FieldResult:
-        return self.coding.coding.fields.get(field.name, FieldResult()) if self.coding else FieldResult()
+        coding = self.coding
+        return coding.coding.fields.get(field.name, _NO_RESULT) if coding else _NO_RESULT
 
     def model_evidence(self, field: Field, among: Container[Value] | None = None) -> dict[Value, LabelEvidence]:
         """What the present coding says for each label that it scores, or for those wanted."""
         result, model = self.result(field), self.coding.coding.model if self.coding else ""
         scores = [*result.scores, *([LabelScore(NONE_APPLIES, result.none_score)] if result.none_score else [])]
-        wanted = (
-            (value, each)
+        return {
+            value: LabelEvidence(**vars(each), model=model)
             for each in scores
             for value in [value_of(field, each.label)]
             if among is None or value in among
-        )
-        return {value: LabelEvidence(**vars(score), model=model) for value, score in wanted}
+        }
 
     def evidence_in_view(self, field: Field) -> dict[Value, LabelEvidence]:
         """What is shown beside each label: the evidence that it was decided with, or else the present coding's."""
@@ -174,8 +178,11 @@ class PaperState:
         if not field.type.has_tags:
             given = () if field.type.has_rows else self.verdicts_on(field)
             return {verdict.value: verdict.label for verdict in given if verdict.affirms}
-        tags = [tag for spelling, tag in self.tags_of(field).items() if not self.came_back(spelling, tag)]
-        names = {tag.value: tag.name for tag in tags if not tag.suggested and tag.known}
+        names = {
+            tag.value: tag.name
+            for spelling, tag in self.tags_of(field).items()
+            if not tag.suggested and tag.known and not self.came_back(spelling, tag)
+        }
         for pending in self._pending(field):
             if pending.form == "label" and LabelTag(field, pending.name, suggested=False).known:
                 names[pending.value] = pending.name
@@ -254,7 +261,7 @@ class PaperState:
                 closest = nearest(tag.name, (label.name for label in field.labels))
                 doubts.append(f"“{tag.name}” is not a label of “{field.name}”. Did you mean “{closest}”?")
         names = sorted(self.labels(field).values())
-        if any(field.type.excludes(names[0], other) for other in names[1:]):
+        if len(names) > 1 and any(field.type.excludes(names[0], other) for other in names[1:]):
             listed = " and ".join(f"“{name}”" for name in names)
             mend = "Delete what is wrong." if field.type.has_tags else "Choose one in the add-on or on the page."
             doubts.append(f"“{field.name}” cannot be {listed} at once. {mend}")
@@ -281,7 +288,8 @@ class PaperState:
         return {value: best[value] for value in open_values if self.decision(value) in (None, "withdrawn")}
 
     def _pending(self, field: Field) -> list[PendingTag]:
-        return [pending for pending in self.tags.pending if pending.value.field_id == field.id]
+        pending = self.tags.pending
+        return pending and [each for each in pending if each.value.field_id == field.id]
 
     def _accounted_for(self, spelling: str, tag: LabelTag) -> bool:
         """Whether the tag is about to be removed, or was left behind by a scheme change."""

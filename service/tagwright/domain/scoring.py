@@ -7,7 +7,7 @@ from tagwright.domain.codings import CodingRecord, likeliest_labels
 from tagwright.domain.field_state import FieldState, field_states
 from tagwright.domain.paper import PaperRecord
 from tagwright.domain.paper_state import PaperState
-from tagwright.domain.verdicts import ADOPTION, RECOVERY, Verdict, judge_history, label_name, latest_verdicts
+from tagwright.domain.verdicts import ADOPTION, RECOVERY, UNKNOWN, Verdict, judge_history, label_name, latest_verdicts
 from tagwright_core.engines.base import FieldResult, Judgement
 from tagwright_core.scheme import NONE_APPLIES, Field
 
@@ -44,7 +44,7 @@ def comparisons(paper: PaperState, states: Sequence[FieldState] = ()) -> Iterato
     for field, state in ((each.field, each) for each in states or field_states(paper) if each.applicable):
         own = [each for each in paper.history if each.field_id == field.id and not each.outdated]
         # What a person changed once the suggestions were revealed is no longer blind.
-        decided = judge_history(field, while_blind) if while_blind else Judgement()
+        decided = judge_history(field, while_blind) if while_blind else UNKNOWN
         setting: Setting
         if decided.settled:
             setting, record = "blind", _coding_at(paper, paper.coding, field, own[0].at)
@@ -62,7 +62,7 @@ def comparisons(paper: PaperState, states: Sequence[FieldState] = ()) -> Iterato
         answer = Judgement(frozenset(result.answer), settled=True, rows=result.rows) if answered else None
         right = paper.vocabulary.members(field, decided)
         exact = answer is not None and paper.vocabulary.members(field, answer) == right
-        shown, says_none = _shown(paper, field, result, own) if setting == "in_view" else (Judgement(), False)
+        shown, says_none = _shown(paper, field, result, own) if setting == "in_view" else (UNKNOWN, False)
         offered = paper.vocabulary.members(field, shown)
         kept = len(offered & right) + (says_none and not right)
         at = next((each.at for each in own if not each.unchecked), 0.0)

@@ -21,6 +21,7 @@ ADOPTION = "adoption"  # the route of tags that were on the paper before any sug
 # The route of tags adopted after a takeover: they were given in view of suggestions that this store does not have.
 RECOVERY = "recovery"
 AUDIT = "audit"  # with the number of the audit, the route of what it accepted
+UNKNOWN = Judgement()
 
 
 @dataclass(frozen=True)
@@ -96,25 +97,27 @@ def judge(field: Field, latest: Iterable[Verdict], doubted: bool = False, for_le
     `for_learning` leaves out what was decided in bulk or is outdated.
     """
     own = [verdict for verdict in latest if verdict.field_id == field.id and verdict.in_force]
-    affirmed = [verdict for verdict in own if verdict.affirms and label_name(field, verdict) is not None]
-    exclusive = field.type.one_value or any(verdict.decision == "none" for verdict in affirmed)
-    if not own or (len(affirmed) > 1 and exclusive):
-        return Judgement()
-    confirmations = [verdict for verdict in own if verdict.decision == "confirmed"]
-    settled = bool(affirmed) and (exclusive or bool(confirmations)) and not doubted
-    settled &= not any(verdict.outdated for verdict in affirmed + confirmations)
+    affirmed, confirmed, outdated, exclusive = 0, False, False, field.type.one_value
+    for verdict in own:
+        if verdict.decision == "confirmed":
+            confirmed, outdated = True, outdated or verdict.outdated
+        elif verdict.affirms and label_name(field, verdict) is not None:
+            affirmed, outdated = affirmed + 1, outdated or verdict.outdated
+            exclusive = exclusive or verdict.decision == "none"
+    if not own or (affirmed > 1 and exclusive):
+        return UNKNOWN
+    settled = affirmed > 0 and (exclusive or confirmed) and not (doubted or outdated)
     if for_learning:
         settled &= not any(verdict.unchecked and verdict.decision != "no" for verdict in own)
         own = [verdict for verdict in own if not (verdict.unchecked or verdict.outdated)]
     if field.type.has_rows:
         rows = tuple(named_row(field, verdict.row) for verdict in own if verdict.decision == "yes" and verdict.row)
         return Judgement(settled=settled, rows=rows)
-
-    def names(decision: str) -> frozenset[str]:
-        found = (label_name(field, verdict) for verdict in own if verdict.decision == decision)
-        return frozenset(name for name in found if name and name != NONE_APPLIES)
-
-    return Judgement(names("yes"), names("no"), settled)
+    names: dict[str, list[str]] = {"yes": [], "no": []}
+    for verdict in own:
+        if verdict.decision in names and (name := label_name(field, verdict)) and name != NONE_APPLIES:
+            names[verdict.decision].append(name)
+    return Judgement(frozenset(names["yes"]), frozenset(names["no"]), settled)
 
 
 def judge_history(field: Field, history: Iterable[Verdict]) -> Judgement:
@@ -124,7 +127,7 @@ def judge_history(field: Field, history: Iterable[Verdict]) -> Judgement:
 
 def label_name(field: Field, verdict: Verdict) -> str | None:
     """The label's present name, or None if a closed field no longer has it."""
-    name = next((label.name for label in field.labels if label.id == verdict.label_id), None)
+    name = field.names_by_id.get(verdict.label_id)
     return name or (verdict.label if not field.closed or verdict.label_id == NONE_APPLIES else None)
 
 
@@ -132,7 +135,7 @@ def named_row(field: Field, stored: Row) -> Row:
     """A stored row under the present names of its columns and labels."""
     row: Row = {}
     for column in field.fields:
-        names = {label.id: label.name for label in column.labels} if column.closed else {}
+        names = column.names_by_id if column.closed else {}
         cell = stored.get(column.id)
         row[column.name] = (
             [names.get(each, each) for each in cell] if isinstance(cell, list) else names.get(cell or "", cell)

@@ -17,6 +17,7 @@ from tagwright_core.errors import TagwrightError
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 _CANNOT_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 _LEAST_FREE = 2**20
+AMONG = "IN (SELECT value FROM json_each(?))"  # takes a list as JSON
 
 
 class Database:
@@ -46,6 +47,12 @@ class Database:
             if self._local.__dict__.pop("read_only", False):
                 self.close()  # so that the next attempt finds out whether it can write again
             raise StorageError(self.storage_problem()) from error
+
+    def tuples(self, sql: str, *parameters: Any) -> Iterator[tuple[Any, ...]]:
+        """A query's rows without their columns' names, which is quicker where there are many."""
+        cursor = self.execute(sql, *parameters)
+        cursor.row_factory = None
+        return cursor
 
     def storage_problem(self) -> str:
         """Why nothing can be saved at present, or empty."""

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tagwright.domain.changes import Change, present_opinion
+from tagwright.domain.decoding import decode
 from tagwright.domain.opinions import Opinion
 from tagwright.store import changes
 from tagwright.store.database import Database
+from tagwright_core.engines.base import Row
 
 
 class Workbook(NamedTuple):
@@ -94,7 +96,14 @@ def _present(rows: Sequence[sqlite3.Row], since: Sequence[Change]) -> list[Opini
 
 
 def _opinion(row: sqlite3.Row) -> Opinion:
-    columns = dict(zip(row.keys(), row, strict=True))
-    del columns["id"], columns["paper_id"]
-    parsed = {"labels": json.loads(row["labels"]), "rows": json.loads(row["rows"]), "in_tags": bool(row["in_tags"])}
-    return Opinion(**columns | parsed)
+    return Opinion(
+        row["field_id"],
+        row["coder"],
+        row["route"],
+        decode(row["labels"], dict[str, str]),
+        decode(row["rows"], list[Row]),
+        bool(row["in_tags"]),
+        row["verdicts_before"],
+        row["scheme_version"],
+        row["at"],
+    )

@@ -4,12 +4,12 @@ Triggers list the papers that have changed, whichever process changed them.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from sqlite3 import Row
 from typing import Any, Literal, NamedTuple
 
 from tagwright.store.blind import WITHHELD
-from tagwright.store.database import Database
+from tagwright.store.database import AMONG, Database
 
 GivenBy = Literal["person", "suggested", "unchecked", "inherited"]
 """`unchecked` was accepted in bulk, and `inherited` was on the paper before, with no verdict behind it."""
@@ -25,6 +25,12 @@ _STATES = {
     "blind": f"id IN ({WITHHELD})",
 }
 _ORDERS = {"entered": "id", "newest": "id DESC", "title": "title COLLATE NOCASE, id"}
+_ROWS_A_STATEMENT = 50
+_TABLES = {  # in the order of a Tally
+    "tallied_labels": ("facet", "label", "name", "source"),
+    "tallied_names": ("facet", "name", "standard", "proposal", "source"),
+    "tallied_answers": ("field", "blind", "hits", "total", "checked_at"),
+}
 
 
 class Stale(NamedTuple):
@@ -34,7 +40,7 @@ class Stale(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """One paper's rows."""
+    """One paper's rows, or those of one of its fields."""
 
     labels: list[tuple[str, str, str, GivenBy]]  # facet, key and name
     names: list[tuple[str, str, str, str, GivenBy]]  # facet, name as written, standard label and proposed name
@@ -57,22 +63,34 @@ def behind(db: Database, review_id: int) -> int:
     return int(db.execute(sql, review_id).fetchone()[0])
 
 
-def save(db: Database, paper: Stale, tally: Tally) -> None:
-    """Does nothing if the paper has changed again, or another thread has counted it."""
-    if not db.execute("DELETE FROM untallied WHERE id = ?", paper.change_id).rowcount:
-        return
-    ids = paper.review_id, paper.paper_id
-    db.execute("DELETE FROM tallied_labels WHERE paper_id = ?", paper.paper_id)
-    db.execute("DELETE FROM tallied_names WHERE paper_id = ?", paper.paper_id)
-    db.execute("DELETE FROM tallied_answers WHERE review_id = ? AND paper_id = ?", *ids)
-    tables: dict[str, Sequence[tuple[Any, ...]]] = {
-        "tallied_labels (review_id, paper_id, facet, label, name, source)": tally.labels,
-        "tallied_names (review_id, paper_id, facet, name, standard, proposal, source)": tally.names,
-        "tallied_answers (review_id, paper_id, field, blind, hits, total, checked_at)": tally.answers,
-    }
-    for table, rows in tables.items():
-        for row in rows:
-            db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?{', ?' * len(row)})", *ids, *row)
+def save(db: Database, counted: Mapping[Stale, Tally]) -> None:
+    """Replaces each paper's rows, unless it has changed again or another thread has counted it."""
+    change_ids = json.dumps([paper.change_id for paper in counted])
+    waiting = {each for (each,) in db.tuples(f"SELECT id FROM untallied WHERE id {AMONG}", change_ids)}
+    papers = {(each.review_id, each.paper_id): tally for each, tally in counted.items() if each.change_id in waiting}
+    paper_ids = json.dumps([paper_id for _, paper_id in papers])
+    db.execute(f"DELETE FROM untallied WHERE id {AMONG}", change_ids)
+    db.execute(f"DELETE FROM tallied_labels WHERE paper_id {AMONG}", paper_ids)
+    db.execute(f"DELETE FROM tallied_names WHERE paper_id {AMONG}", paper_ids)
+    db.execute(
+        f"DELETE FROM tallied_answers WHERE review_id IN (SELECT id FROM reviews) AND paper_id {AMONG}", paper_ids
+    )
+    for at, (table, columns) in enumerate(_TABLES.items()):
+        cells: list[Any] = []
+        for ids in sorted(papers):
+            for row in papers[ids][at]:
+                cells += ids
+                cells += row
+        _insert(db, table, ("review_id", "paper_id", *columns), cells)
+
+
+def _insert(db: Database, table: str, columns: Sequence[str], cells: Sequence[Any]) -> None:
+    """Takes the cells row after row. Of two rows with one key, the first stays."""
+    row, step = f"({', '.join('?' * len(columns))})", _ROWS_A_STATEMENT * len(columns)
+    for start in range(0, len(cells), step):
+        some = cells[start : start + step]
+        rows = ", ".join([row] * (len(some) // len(columns)))
+        db.execute(f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) VALUES {rows}", *some)
 
 
 def count_again(db: Database, review_id: int, facet: str, keys: Iterable[str]) -> None:

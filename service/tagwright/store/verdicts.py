@@ -1,16 +1,20 @@
 """People's decisions. The table only ever grows."""
 
 import json
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
 
 from tagwright.domain.changes import present_verdicts
+from tagwright.domain.decoding import decode
 from tagwright.domain.verdicts import Verdict
 from tagwright.store import changes
 from tagwright.store.database import Database
+from tagwright_core.engines.base import Row
 
 _OF_REVIEW = "FROM verdicts JOIN papers ON papers.id = paper_id WHERE review_id = ?"
+_COLUMNS = ", ".join(f"verdicts.{name}" for name in ("paper_id", "id", *(each.name for each in fields(Verdict))))
 
 
 def append(db: Database, paper_id: int, verdicts: Iterable[Verdict]) -> None:
@@ -37,19 +41,26 @@ def as_given(db: Database, paper_id: int) -> list[Verdict]:
 
 def of_review(db: Database, review_id: int) -> dict[int, list[Verdict]]:
     by_paper = defaultdict(list)
-    for row in db.execute(f"SELECT verdicts.* {_OF_REVIEW}", review_id):
-        by_paper[row["paper_id"]].append(_verdict(row))
+    for row in db.tuples(f"SELECT {_COLUMNS} {_OF_REVIEW}", review_id):
+        by_paper[row[0]].append(_verdict(row))
     since = changes.of_review(db, review_id)
     return {paper_id: present_verdicts(sorted(stored), since) for paper_id, stored in by_paper.items()}
 
 
 def _stored(db: Database, paper_id: int) -> list[tuple[int, Verdict]]:
-    return list(map(_verdict, db.execute("SELECT * FROM verdicts WHERE paper_id = ? ORDER BY id", paper_id)))
+    return list(map(_verdict, db.tuples(f"SELECT {_COLUMNS} FROM verdicts WHERE paper_id = ? ORDER BY id", paper_id)))
 
 
-def _verdict(row: sqlite3.Row) -> tuple[int, Verdict]:
-    columns = dict(zip(row.keys(), row, strict=True))
-    del columns["id"], columns["paper_id"]
-    columns["row"] = None if row["row"] is None else json.loads(row["row"])
-    columns |= {flag: bool(row[flag]) for flag in ("unchecked", "suggested", "outdated")}
-    return row["id"], Verdict(**columns)
+def _verdict(cells: tuple[Any, ...]) -> tuple[int, Verdict]:
+    _, verdict_id, *given, unchecked, suggested, row, coding_id, version, at, outdated, evidence = cells
+    given += (
+        bool(unchecked),
+        bool(suggested),
+        row and decode(row, Row),
+        coding_id,
+        version,
+        at,
+        bool(outdated),
+        evidence,
+    )
+    return verdict_id, Verdict(*given)

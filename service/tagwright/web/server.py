@@ -84,7 +84,7 @@ def _keep_tallies(workspace: Workspace, stopping: threading.Event) -> None:
     pause = 0.0
     while not stopping.wait(pause):
         try:
-            pause = 0.02 if tallies.catch_up(workspace.db, most=100) else 2
+            pause = 0.02 if tallies.catch_up(workspace.db) else 2
         except StorageError:
             pause = 10  # `status` says so
         except Exception:
