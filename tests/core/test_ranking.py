@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tagwright_core.screening.ranking import Ranker
+from tagwright_core.screening.words import stems_and_pairs, tf_idf
 
 TOPICS = ["songs in language lessons", "steel bridges under load", "tax evasion by firms", "sleep of older adults"]
 FILLER = "sample method results measured effect group analysis survey trial model data outcome".split()  # noqa: SIM905
@@ -68,3 +69,23 @@ def test_text_without_spaces():
 @pytest.mark.parametrize("few", [[], [("", "")], [("a", ""), ("", "")]])
 def test_next_to_nothing(few):
     assert sorted(Ranker(few, "").next(5)) == list(range(len(few)))
+
+
+def test_titles_match_on_parts_of_words():
+    titles = ["Steel bridges", "Tax evasion", "Treating hyperglycemia", "Sleep"]
+    assert Ranker([(title, "") for title in titles], "glycemic control").next() == [2]
+
+
+def test_terms_of_its_own_make_a_text_less_like_others():
+    rows = tf_idf(["songs", "songs", "songs of humpback whales"], stems_and_pairs, 1).toarray()
+    assert rows[0] @ rows[1] == pytest.approx(1)
+    assert 0 < rows[0] @ rows[2] < 0.5
+
+
+def test_being_in_the_sample_of_unseen_records_is_no_handicap():
+    # Each shares a word with the one exclusion. The last 100 have more besides, so they are a little less like it.
+    words = [f"w{at}" for at in range(400)]
+    texts = [f"{word} x{at}" if at >= 300 else word for at, word in enumerate(words)]
+    ranker = Ranker([("", text) for text in [*texts, " ".join(words)]], "")
+    ranker.learn({400: False})
+    assert set(ranker.next(100)) == set(range(300, 400))

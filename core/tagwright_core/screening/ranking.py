@@ -12,15 +12,15 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from tagwright_core.engines.quick.encoder import Encoder, Floats, unit
-from tagwright_core.screening.words import weighted_words
+from tagwright_core.screening.words import stems_and_pairs, tf_idf, word_pieces
 
 Positions = npt.NDArray[np.intp]
 
-# Each view's share of the similarity of two records.
-_TEXT_WORDS, _TITLE_WORDS, _TEXT_MEANING, _TITLE_MEANING = 0.58, 0.14, 0.2, 0.08
+# Each view's share of the similarity of two records. Embeddings vary far more than words, so a small share goes far.
+_TEXT_WORDS, _TITLE_WORDS, _TEXT_MEANING, _TITLE_MEANING = 0.86, 0.075, 0.043, 0.022
 _CRITERIA = 2  # count as this many inclusions
-_OTHERS = 0.1  # all exclusions together weigh this share of the inclusions, and so do the unseen records
-_FIT = 9  # over the root of the inclusions, the weight of each against the penalty
+_ALL_EXCLUDED, _ALL_UNSEEN = 0.1, 0.04  # what each group weighs, as a share of the inclusions
+_FIT = 12  # over the root of the inclusions, the weight of each against the penalty
 _UNSEEN = 300
 _MOST_LEARNT = 2000  # of each decision, which bounds the time of a refit
 _LIFT = 0.5  # of the gap between records with and without an abstract
@@ -34,8 +34,8 @@ class Ranker:
     def __init__(self, records: Sequence[tuple[str, str]], criteria: str) -> None:
         self._records, self._criteria = records, criteria
         # The criteria are the last row.
-        text = weighted_words([*(f"{title} {abstract}" for title, abstract in records), criteria], _TEXT_WORDS)
-        titles = weighted_words([*(title for title, _ in records), criteria], _TITLE_WORDS)
+        text = tf_idf([*map(" ".join, records), criteria], stems_and_pairs, _TEXT_WORDS)
+        titles = tf_idf([*(title for title, _ in records), criteria], word_pieces, _TITLE_WORDS)
         self._words = sparse.hstack([text, titles], format="csr")
         self._meanings: Floats = np.zeros((len(records) + 1, 0), dtype=np.float32)
         self._embedded: list[Floats] = []
@@ -89,11 +89,18 @@ class Ranker:
         unseen = self._shuffled[self._waiting[self._shuffled]][:_UNSEEN]
         found = len(included) + _CRITERIA
         groups = [np.array([len(self._records)]), included, excluded, unseen]
-        totals, sizes = [_CRITERIA, len(included), _OTHERS * found, _OTHERS * found], list(map(len, groups))
+        totals, sizes = [_CRITERIA, len(included), _ALL_EXCLUDED * found, _ALL_UNSEEN * found], list(map(len, groups))
         weights = np.repeat(totals / np.maximum(sizes, 1), sizes) * _FIT / np.sqrt(found)
         rows = np.concatenate(groups)
-        of_words, of_meanings = _ridge(self._words[rows], meanings[rows], np.repeat([1, 1, -1, -1], sizes), weights)
-        scores = (self._words @ of_words + meanings @ of_meanings)[:-1]
+        row_words, row_meanings = self._words[rows], meanings[rows]
+        squares = row_words.power(2).sum(axis=1)
+        # The terms that only one record has are not stored. Fitting them comes to the same as weighing it less.
+        weights /= 1 + weights * (_TEXT_WORDS + _TITLE_WORDS - squares)
+        shares = _ridge(row_words, row_meanings, np.repeat([1, 1, -1, -1], sizes), weights)
+        scores = self._words @ (shares @ row_words) + meanings @ (shares @ row_meanings)
+        # No record counts against itself, or those in the sample of unseen ones would come late for that alone.
+        scores[rows] -= shares * (squares + (row_meanings**2).sum(axis=1))
+        scores = scores[:-1]
         # A bare title shares fewer words with the inclusions, whatever it is about.
         if 5 < self._bare.sum() < len(scores):
             scores[self._bare] += _LIFT * max(scores[~self._bare].mean() - scores[self._bare].mean(), 0)
@@ -106,8 +113,8 @@ def _thinned(records: list[int]) -> Positions:
     return np.array(records[:: -1 - len(records) // _MOST_LEARNT], dtype=np.intp)
 
 
-def _ridge(words: sparse.csr_array, meanings: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The coefficients of each part. It is solved for a number per row, since there are far fewer rows than words."""
+def _ridge(words: sparse.csr_array, meanings: Floats, targets: Floats, weights: Floats) -> Floats:
+    """Each row's share in the coefficients. There are far fewer rows than words, so that is quicker to solve for."""
     roots, by_word = np.sqrt(weights, dtype=np.float32), words.T
 
     def times(solution: Floats) -> Floats:
@@ -118,5 +125,5 @@ def _ridge(words: sparse.csr_array, meanings: Floats, targets: Floats, weights: 
         return product
 
     system = LinearOperator((len(roots), len(roots)), times, dtype=np.float32)
-    shares = roots * cg(system, (roots * targets).astype(np.float32), rtol=1e-3, maxiter=30)[0]
-    return by_word @ shares, shares @ meanings
+    shares: Floats = roots * cg(system, (roots * targets).astype(np.float32), rtol=1e-3, maxiter=30)[0]
+    return shares
