@@ -86,10 +86,8 @@ def of_papers(db: Database, review: Review, paper_ids: Sequence[int]) -> Iterato
     verdicts = _by_paper(db, "verdicts", f"at, coding_id, json_array({VERDICT_COLUMNS})", ids)
     opinions = _by_paper(db, "opinions", f"json_array({OPINION_COLUMNS})", ids)
     last_verdicts, last_opinions = [each.last_verdict for each in since], [each.last_opinion for each in since]
-    answers, untagged = (
-        _Answers(db, review, since),
-        {each.id for each in review.scheme.fields if not each.type.has_tags},
-    )
+    answers = _Answers(db, review, since)
+    untagged = {field.id for field in review.scheme.fields if not field.type.has_tags}
 
     @cache
     def field_of(spelling: str) -> str:
@@ -102,7 +100,8 @@ def of_papers(db: Database, review: Review, paper_ids: Sequence[int]) -> Iterato
     ):
         facts: dict[str, list[Fact]] = defaultdict(list)
         times: dict[str, list[float]] = defaultdict(list)
-        tags, numbers = decode(stored_tags, _Tags), {None: None, present: PRESENT} if present else {None: None}
+        tags = decode(stored_tags, _Tags)
+        numbers = {present: PRESENT}  # of its codings, by id
         for spelling in sorted(tags.seen):
             facts[field_of(spelling)].append(spelling)
         for written in sorted(tags.written):
@@ -110,7 +109,7 @@ def of_papers(db: Database, review: Review, paper_ids: Sequence[int]) -> Iterato
         for pending in TagState.model_validate_json(stored_tags).pending if tags.pending or tags.owed else ():
             facts[pending.value.field_id].append(pending)
         for _, field_id, verdict_id, at, coding_id, cells in verdicts.get(paper_id, ()):
-            in_view = numbers.setdefault(coding_id, len(numbers))
+            in_view = coding_id and numbers.setdefault(coding_id, len(numbers) + 1)
             facts[field_id].append(Decided(field_id, bisect_left(last_verdicts, verdict_id), in_view, cells))
             times[field_id].append(at)
         for _, field_id, opinion_id, cells in opinions.get(paper_id, ()):
@@ -118,8 +117,7 @@ def of_papers(db: Database, review: Review, paper_ids: Sequence[int]) -> Iterato
         # Where tags hold the suggestions, an answer is needed only to score it.
         if present and (wanted := untagged.union(times)):
             for coding_id, number in numbers.items():
-                if coding_id and number:
-                    answers.add(facts, coding_id, number, wanted)
+                answers.add(facts, coding_id, number, wanted)
         yield Outlined(paper_id, facts, times)
 
 

@@ -22,10 +22,10 @@ _GIVEN_BY: dict[ValueStatus, GivenBy] = {
     "suggested": "suggested",
     "inherited": "inherited",
 }
-AT_ONCE = 500  # a decision waits for no more than the saving of so many
+_AT_ONCE = 500  # a decision waits for no more than the saving of so many
 
 
-def catch_up(db: Database, most: int = AT_ONCE) -> int:
+def catch_up(db: Database, most: int = _AT_ONCE) -> int:
     """Counts the papers that changed last, and returns how many that was."""
     counted: dict[Stale, Tally] = {}
     with db.reading():
@@ -43,11 +43,12 @@ def catch_up(db: Database, most: int = AT_ONCE) -> int:
 
 
 def count_all(db: Database) -> None:
-    while catch_up(db) == AT_ONCE:
+    while catch_up(db) == _AT_ONCE:
         pass
 
 
 def of_paper(paper: PaperState) -> Tally:
+    """The plain count, from all that is known about the paper."""
     tally = Tally([], [], [])
     for state in field_states(paper) if paper.paper.present else ():
         _add(tally, paper, state)
@@ -80,6 +81,7 @@ def _deciding(scheme: Scheme, field: Field) -> Iterator[Field]:
 
 @lru_cache(maxsize=2**13)
 def _shared(terms: Terms, field_id: str, *outline: Fact) -> Tally:
+    """The field's rows, with the place of a verdict for each time."""
     tally, paper = Tally([], [], []), terms.state(outline)
     _add(tally, paper, field_state(paper, paper.fields[field_id]))
     return tally
