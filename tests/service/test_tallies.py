@@ -13,6 +13,7 @@ from support.deciding import decide, some_label, some_rows
 from support.folder_lab import FolderLab
 from support.lab import FIELDS, Lab, scheme_with
 from tagwright.coders.blind import draw
+from tagwright.coders.opinions import record_opinion
 from tagwright.reviews import manage
 from tagwright.reviews.change_scheme import change_scheme
 from tagwright.reviews.views import tallies
@@ -140,6 +141,24 @@ def test_papers_that_differ_only_in_scores_and_dates_are_counted_once(folder):
     assert_counts_agree(folder)
     assert tallies._shared.cache_info().misses == len(FIELDS)
     assert folder.counts("design") == {"RCT": (4, 0)}
+
+
+def test_a_scheme_change_outdates_only_what_came_before_it(folder):
+    def check(key, disputed):
+        folder.act(key, "check")
+        if disputed:
+            record_opinion(folder.workspace.db, folder.review, folder.paper(key).id, "second", "outcome", ["mood"])
+
+    folder.sync()
+    check("0.pdf", disputed=True)
+    check("1.pdf", disputed=False)
+    folder.apply(scheme_with(outcome=FIELDS["outcome"] | {"labels": [{"pain": "It aches."}, "sleep", "mood"]}))
+    check("0.pdf", disputed=False)
+    check("2.pdf", disputed=True)
+    check("3.pdf", disputed=False)
+    assert_counts_agree(folder)
+    scored = folder.workspace.db.execute("SELECT paper_id FROM tallied_answers WHERE field = 'outcome'")
+    assert {paper_id for (paper_id,) in scored} == {folder.paper(key).id for key in ("0.pdf", "3.pdf")}
 
 
 def test_a_decision_made_during_a_count_is_counted_afterwards(folder, monkeypatch):
