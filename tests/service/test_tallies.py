@@ -149,10 +149,10 @@ def test_a_scheme_change_outdates_only_what_came_before_it(folder):
         if disputed:
             record_opinion(folder.workspace.db, folder.review, folder.paper(key).id, "second", "outcome", ["mood"])
 
-    folder.sync()
+    folder.apply(scheme_of([]))
     check("0.pdf", disputed=True)
     check("1.pdf", disputed=False)
-    folder.apply(scheme_with(outcome=FIELDS["outcome"] | {"labels": [{"pain": "It aches."}, "sleep", "mood"]}))
+    folder.apply(scheme_of(["redefine"]))
     check("0.pdf", disputed=False)
     check("2.pdf", disputed=True)
     check("3.pdf", disputed=False)

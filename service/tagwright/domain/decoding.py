@@ -1,13 +1,14 @@
 """Decoding stored JSON straight into its type, which is several times as quick as building dictionaries first."""
 
 import json
+from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 T = TypeVar("T")
-_decoder = cache(msgspec.json.Decoder)
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 
 
 def decode(text: str | bytes, kind: type[T]) -> T:

@@ -8,7 +8,7 @@ alone: what is not among them cannot reach a shared count.
 import json
 import marshal
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import cast
@@ -63,7 +63,7 @@ VERDICT_COLUMNS = "label_id, label, decision, route, unchecked, suggested, row, 
 OPINION_COLUMNS = "coder, route, labels, rows, in_tags, scheme_version"
 
 
-def answered(field: Field, coding: int, result: Scores, rows: Sequence[Row]) -> Answered:
+def answered(field: Field, coding: int, result: Scores, rows: tuple[Row, ...]) -> Answered:
     return Answered(field.name, coding, likeliest_names(field, result), marshal.dumps(rows, 2) if rows else b"")
 
 
