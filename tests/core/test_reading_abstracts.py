@@ -42,3 +42,19 @@ def test_every_part_is_in_the_abstract(tmp_path, label, labels, form):
 def test_a_short_paper_without_an_abstract_keeps_its_sections(tmp_path):
     paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE), opening=[head(TITLE, 17)])))
     assert (paper.abstract, len(paper.sections)) == ("", 4)
+
+
+def test_parts_with_labels_of_their_own_are_an_abstract(tmp_path):
+    labels = ["Why we did it.", "Where we did it.", "What we found.", "What it means."]
+    parts = [f"{label} We looked at the hedges again and again." for label in labels]
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE), opening=[head(TITLE, 17), *map(para, parts)])))
+    assert paper.abstract.split("\n\n") == parts
+
+
+def test_a_box_of_key_points_does_not_cut_the_abstract(tmp_path):
+    *early, last = run_in(COLONS)
+    box = [head("Strengths and limitations of this study"), para(PROSE)]
+    opening = [head(TITLE, 17), head("Abstract"), *early, *box, last]
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE), opening=opening)))
+    assert paper.abstract.endswith(f"Conclusion: {TEXTS[4]}") and PROSE not in paper.abstract
+    assert paper.sections[0].text == PROSE

@@ -12,7 +12,7 @@ ROWS = """<thead><tr><th rowspan="2">Garden</th><th colspan="2">Birds</th></tr><
 </thead><tbody><tr><td rowspan="2">North</td><td>10<sup>3</sup></td><td></td></tr>
 <tr><td>41</td><td>17</td></tr></tbody>"""
 JATS = f"""<article xmlns:mml="http://www.w3.org/1998/Math/MathML"><front><article-meta><title-group>
-<article-title>Counting <italic>Passer</italic> in town gardens</article-title></title-group>
+<article-title>Counting <italic><taxon-name>Passer</taxon-name></italic> in town gardens</article-title></title-group>
 <contrib-group><contrib contrib-type="author"><name><surname>Author</surname></name></contrib></contrib-group>
 <abstract abstract-type="teaser"><p>Birds!</p></abstract><abstract><sec><title>Aims</title><p>To count.</p></sec>
 <sec><title>Results</title><p>Few.</p></sec></abstract></article-meta></front><body><p>{PROSE}</p><!-- proof -->
@@ -47,6 +47,14 @@ def test_a_fraction_in_mathml_and_type_raised_by_a_class_join_no_number(tmp_path
     )
     assert results_of(read(page)) == "We saw 10³ in 4 1/2 days."
     assert "birds in 4 1/2 x 10⁻⁵" in read(xml).sections[1].text
+
+
+def test_a_menu_of_links_gives_no_headings(tmp_path):
+    menu = "".join(f'<li><a href="#">{name}</a></li>' for name in ("Abstract", "Results", "Supporting Information"))
+    (page := tmp_path / "p.html").write_text(
+        f"<html><h1>{TITLE}</h1><h2>Results</h2><ul>{menu}</ul><p>{PROSE}</p></html>"
+    )
+    assert [(each.heading, each.text) for each in read(page).sections] == [("Results", PROSE)]
 
 
 def test_docx_keeps_raised_type_and_loses_hidden_words(tmp_path):

@@ -49,6 +49,7 @@ def test_small_figures_on_the_line_are_not_raised(tmp_path):
         ("AdvMacMthSyN", "Most of them (n{¼}142) had nests.", "Most of them (n=142) had nests."),
         ("MathematicalPi-One", "It was {2}1.4 {6} 0.2 (n{5}30, p {,} .05).", "It was -1.4 ± 0.2 (n=30, p < .05)."),
         ("SymbolMT", "Each bird had 5 {m}g of it.", "Each bird had 5 μg of it."),
+        ("AdvPSMP13", "It was small ({v}<sup>2</sup> = 0.9).", "It was small (χ² = 0.9)."),
         ("HouseSigns", "Most of them (n {¼} 142) had nests.", "Most of them (n = 142) had nests."),
         ("Fallback", "Each bird had 2 {¼} cups of seed.", "Each bird had 2 ¼ cups of seed."),
     ],
@@ -56,6 +57,45 @@ def test_small_figures_on_the_line_are_not_raised(tmp_path):
 def test_a_maths_font_gives_the_signs_that_it_shows(tmp_path, font, coded, shown):
     paper, text = results(tmp_path, coded.replace("{", f'<font name="{font_named(font)}">').replace("}", "</font>"))
     assert (text, paper.warnings) == (shown, ())
+
+
+def test_a_sign_in_any_font_is_known_by_its_ink(tmp_path):
+    coded, shown = "o4rZ7b2N5k", "<>≤≥±+−×=÷"
+    font = font_named("Unheard-Of", coded + "w", shown + "≈")
+    sums = ", ".join(f'a <font name="{font}">{code}</font> 3' for code in coded + "wtHe")
+    expected = ", ".join(f"a {sign} 3" for sign in shown.replace("−", "-") + "wtHe")
+    assert results(tmp_path, f"We found that {sums} in all.")[1] == f"We found that {expected} in all."
+
+
+def test_a_copyright_sign_raises_no_alarm(tmp_path):
+    lead = "The map of the gardens that we used in both of the two winters of the count is"
+    paper, text = results(tmp_path, f'{lead} <font name="{font_named("AdvPi3")}">#</font> 2005 the town.')
+    assert (text, paper.warnings) == (f"{lead} © 2005 the town.", ())
+
+
+def test_a_letter_that_may_be_greek_is_marked(tmp_path):
+    paper, text = results(tmp_path, f'The power was high at <font name="{font_named("AdvP4A5FDB")}">a</font> = 0.05.')
+    assert text == "The power was high at \ufffd = 0.05." and paper.warnings
+
+
+def test_a_large_asterisk_raises_none_of_its_line(tmp_path):
+    assert results(tmp_path, "The hedge<sub rise=3 size=14>*</sub>year term was 5.")[1] == "The hedge*year term was 5."
+
+
+def test_a_digit_that_is_drawn_twice_counts_once_and_a_close_minus_joins_its_number(tmp_path):
+    def draw(canvas):
+        canvas.setFont("Times-Roman", 10)
+        for x, text in (
+            (66, "The change in the birds since"),
+            (190, "1"),
+            (190, "1993 was"),
+            (232, "-"),
+            (236.7, "0.5 a year."),
+        ):
+            canvas.drawString(x, 300, text)
+
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE)), over=draw))
+    assert "since 1993 was -0.5 a year" in paper.sections[-1].text
 
 
 def test_a_sign_from_an_unknown_maths_font_is_marked_and_named_in_a_warning(tmp_path):

@@ -1,7 +1,7 @@
 """Tables keep their rows, columns and headers, in the text and in quotes."""
 
 import pytest
-from reportlab.platypus import PageBreak, Table
+from reportlab.platypus import PageBreak, Spacer, Table
 
 from support.tables import NUMBERS, WORDS, Drawn, markdown
 from support.typeset import PROSE, around, head, para, read, results_of, typeset
@@ -119,3 +119,65 @@ def test_a_centred_header_stays_over_its_own_column_of_short_cells(tmp_path):
     rows = [["", "Hedges", "Fences", ""], ["Sparrows", "11", "12", "0.3"], ["Wrens", "4", "5", "0.1"]]
     table = Table(rows, [70, 110, 110, 50], style=[("ALIGN", (0, 0), (-1, 0), "CENTER")], hAlign="LEFT")
     assert results_of(read(typeset(tmp_path / "p.pdf", around(para(PROSE), caption(), table)))).endswith(markdown(rows))
+
+
+def tight(rows, widths, *style, indented=()):
+    cells = [[para(cell, 9, after=0, leftIndent=8 * (cell in indented)) for cell in row] for row in rows]
+    return Table(
+        cells, widths, style=[("TOPPADDING", (0, 0), (-1, -1), 0), ("BOTTOMPADDING", (0, 0), (-1, -1), 0), *style]
+    )
+
+
+def table_of(tmp_path, table, **drawing):
+    paper = read(typeset(tmp_path / "p.pdf", around(para(PROSE), caption(), table, Spacer(1, 20)), **drawing))
+    return results_of(paper).split("\n\n")[2]
+
+
+def test_numbers_beside_a_labels_last_line_keep_the_whole_label(tmp_path):
+    rows = [
+        ["Measure", "Hedges", "Fences"],
+        ["Age", "41", "40"],
+        ["Time spent at the feeder during 24 hours", "35", "30"],
+    ]
+    rows += [["Nests That Were Found At The First Visit", "3", "4"], ["Cats", "6", "5"]]
+    assert table_of(tmp_path, tight(rows, [130, 90, 90])) == markdown(rows)
+
+
+def test_a_groups_heading_is_not_joined_to_its_first_row(tmp_path):
+    rows = [["Measure", "Hedges", "Fences"], ["Nests by", "", ""], ["Wren", "3", "4"], ["Robin", "6", "5"]]
+    assert table_of(tmp_path, tight(rows, [130, 90, 90], indented=("Wren", "Robin"))) == markdown(rows)
+
+
+def test_centred_cells_that_share_no_line_keep_their_columns(tmp_path):
+    rows = [["Garden", "Birds", "Kind of the boundary", "Cats"]]
+    rows += [[name, f"7{at}/79", "Beech hedge with gaps", "2"] for at, name in enumerate(["Mill", "Farm", "Lodge"])]
+    table = Table(
+        [[para(cell, 9, after=0) for cell in row] for row in rows], 66, style=[("VALIGN", (0, 0), (-1, -1), "MIDDLE")]
+    )
+    assert table_of(tmp_path, table) == markdown(rows)
+
+
+COUNTS = [["Bird", "Seen", "Heard"], ["Sparrow", "41", "17"], ["Wren", "8", "22"], ["Robin", "5", "9"]]
+
+
+def test_a_table_at_the_top_of_a_page_leaves_the_running_head_out(tmp_path):
+    def running_head(canvas):
+        canvas.setFont("Times-Roman", 9)
+        canvas.drawString(150, 795, "Garden Notes")
+        canvas.drawString(400, 795, f"S19{canvas.getPageNumber()}")
+
+    story = around(para(PROSE), PageBreak(), tight(COUNTS, 110), caption(), PageBreak())
+    assert markdown(COUNTS) in results_of(read(typeset(tmp_path / "p.pdf", story, under=running_head))).split("\n\n")
+
+
+def test_a_chart_beside_a_table_adds_no_columns(tmp_path):
+    class Beside(Table):
+        def draw(self):
+            super().draw()
+            self.canv.setFont("Helvetica", 9)
+            for step in range(3):
+                self.canv.drawString(230, 8 + 18 * step, str(step + 6))
+
+    rules = [("LINEABOVE", (0, 0), (-1, 1), 0.5, "black"), ("LINEBELOW", (0, -1), (-1, -1), 0.5, "black")]
+    style = [*rules, ("FONT", (0, 0), (-1, -1), "Times-Roman", 9)]
+    assert table_of(tmp_path, Beside(COUNTS, 60, 15, style=style, hAlign="LEFT")) == markdown(COUNTS)

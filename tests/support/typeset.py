@@ -71,9 +71,11 @@ def texts_of(paper):
 
 
 @cache
-def font_named(name):
-    """An ordinary font under a publisher's name, so that its characters come out as that font's do."""
+def font_named(name, coded="", shown=""):
+    """An ordinary font under a publisher's name. The page shows the `shown` signs for its `coded` characters."""
     font = TTFont(name, "Vera.ttf")
+    for table in (font.face.charToGlyph, font.face.charWidths):
+        table.update({ord(code): table[ord(sign)] for code, sign in zip(coded, shown, strict=True)})
     font.face.name = name.encode()
     pdfmetrics.registerFont(font)
     return name

@@ -98,7 +98,7 @@ class Converter:
             warnings.append(f"{_count(unreadable)} had missing or garbled text. {scans.HOW_TO_GET}")
 
         views = [page for number in sorted(pages) for page in pages[number]]
-        settle_unknown_fonts([word for page in views for word in page.words])
+        settle_unknown_fonts([word for page in views for word in page.words], pdf.sign_shown)
         source: Source = "ocr" if is_scan else "rules"
         if wants_layout(self._settings) and not unreadable and (blocks := self._layout(path, pdf, views, warnings)):
             source = "layout"

@@ -17,6 +17,7 @@ _SIGNS = [
         r"(document|published|publisher's|accepted|peer.reviewed|author's) version"
         r"|version of (record|this)|post-?print",
         r"citation for (the )?(published|this)|(recommended|suggested) citation|to cite this (article|version)",
+        r"protected by copyright|copyright (law|act)|call number|request (number|id)",
         r"private study|personal (use|research|study)|single copy|one copy|non-commercial (use|research)",
         r"see discussions, stats|uploaded by|researchgate|jstor|stable url|hal id|interlibrary|document delivery",
         r"submit your article|view related articles|article views|to link to this article",
@@ -51,8 +52,10 @@ def _is_cover(sheet: list[Line], first: list[Line], body_size: float) -> bool:
     if repeats_title:
         # A manuscript's own title page may hold an abstract with no label.
         return signs > 0 or "abstract" in later_roles or sum(is_prose(line.text, 8) for line in sheet) < 7
-    begins = "abstract" in later_roles or any(len(line.words) > 3 and line.size > 1.3 * body_size for line in prominent)
-    return signs > 3 or (signs > 1 and begins)
+    has_title = any(len(line.words) > 3 and line.size > 1.3 * body_size for line in prominent)
+    if has_title and "abstract" in later_roles and 1 < sum(is_prose(line.text, 8) for line in sheet) < 12:
+        return True  # a notice in any language, before a page that is plainly a paper's first
+    return signs > 3 or (signs > 1 and (has_title or "abstract" in later_roles))
 
 
 def _signs(sheet: list[Line]) -> int:

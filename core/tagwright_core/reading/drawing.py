@@ -2,8 +2,11 @@
 
 import ctypes
 import re
+import sys
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +18,9 @@ from tagwright_core.paper import Rect
 
 _MOST_OBJECTS = 20_000  # more are the dots of a chart
 _THIN = 2.5  # points; a ruled line
-_WHITE, _PALE = 0.94, 0.65  # of full brightness
+_WHITE, _PALE, _GREY = 0.94, 0.65, 0.45  # of full brightness
 _STAMP_HEIGHT = 14  # points; pale letters this tall are a watermark
+_HUGE_HEIGHT = 32  # and so are grey ones this tall
 _PIXELS = 600  # along a page
 _FILLED_MODES = (pdfium_c.FPDF_TEXTRENDERMODE_FILL, pdfium_c.FPDF_TEXTRENDERMODE_FILL_CLIP)
 _UNPAINTED_MODES = (pdfium_c.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium_c.FPDF_TEXTRENDERMODE_CLIP)
@@ -49,13 +53,29 @@ class Drawing:
         unseen = self._unseen()
         self._unseen_rects = [each.rect for each in unseen]
         self._unseen_letters = _spelt("".join(_text_of(each.handle, text_page) for each in unseen))
+        self._unseen_handles = {_address(each.handle) for each in unseen}
+        self._text_page = text_page
 
     def hides(self, text: str, rect: Rect, size: float) -> bool:
         """Unseen text may lie across the paper's own, so a word must match it in place, size and letters."""
         if not self._unseen_rects:
             return False
         there = any(_holds(each, rect, 0.45 * size) and _thickness(each) < 1.3 * size for each in self._unseen_rects)
-        return there and _spelt(text) in self._unseen_letters
+        return there and _spelt(text) in self._unseen_letters and not self._begins_seen(text[0], rect)
+
+    def _begins_seen(self, letter: str, rect: Rect) -> bool:
+        """Whether that letter is painted for all to see where an upright word begins."""
+        return any(abs(x - rect[0]) < 0.3 and rect[1] < y < rect[3] for x, y in self._seen_letters.get(letter, ()))
+
+    @cached_property
+    def _seen_letters(self) -> dict[str, list[tuple[float, float]]]:
+        page, x, y = self._text_page.raw, ctypes.c_double(), ctypes.c_double()
+        found = defaultdict(list)
+        for index in range(self._text_page.count_chars()):
+            if _address(pdfium_c.FPDFText_GetTextObject(page, index)) not in self._unseen_handles:
+                pdfium_c.FPDFText_GetCharOrigin(page, index, x, y)
+                found[chr(min(pdfium_c.FPDFText_GetUnicode(page, index), sys.maxunicode))].append((x.value, y.value))
+        return found
 
     def _objects(self, parent: Any, matrix: pdfium.PdfMatrix | None) -> Iterator[tuple[Any, int, Rect]]:
         count, get = (
@@ -100,7 +120,10 @@ class Drawing:
         unpainted, faint = [], []
         for text in self._texts:
             mode = pdfium_c.FPDFTextObj_GetTextRenderMode(text.handle)
-            is_faint = text.brightness > (_PALE if _thickness(text.rect) > _STAMP_HEIGHT else _WHITE)
+            height = _thickness(text.rect)
+            is_faint = text.brightness > (
+                _WHITE if height <= _STAMP_HEIGHT else _PALE if height < _HUGE_HEIGHT else _GREY
+            )
             if mode in _UNPAINTED_MODES:
                 unpainted.append(text)
             elif is_faint and mode in _FILLED_MODES and not self._on_dark(text):
@@ -163,6 +186,10 @@ def _holds(outer: Rect, inner: Rect, slack: float = 0) -> bool:
     """Whether the middle of `inner` lies in `outer`."""
     x, y = (inner[0] + inner[2]) / 2, (inner[1] + inner[3]) / 2
     return outer[0] - slack <= x <= outer[2] + slack and outer[1] - slack <= y <= outer[3] + slack
+
+
+def _address(handle: Any) -> int | None:
+    return ctypes.cast(handle, ctypes.c_void_p).value
 
 
 def _spelt(text: str) -> str:

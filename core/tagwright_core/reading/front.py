@@ -4,7 +4,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from tagwright_core.reading.blocks import Block
-from tagwright_core.reading.structured import is_bare_label, opens_part, structured_abstract
+from tagwright_core.reading.structured import (
+    is_bare_label,
+    labelled_run,
+    opens_part,
+    structured_abstract,
+    with_box_moved,
+)
 from tagwright_core.reading.vocabulary import (
     AFFILIATION,
     CAPTION,
@@ -31,6 +37,7 @@ def split_front(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
     ]
     label = _abstract_label(blocks)
     first = label + 1 if label is not None else next((i for i, b in enumerate(blocks[:40]) if opens_part(b)), 0)
+    blocks = blocks[:first] + with_box_moved(blocks[first:])
     if count := structured_abstract(blocks[first:], labelled=label is not None):
         parts = [replace(block, kind="text") for block in blocks[first : first + count]]
         before = _without_byline(blocks[:first], blocks[first].page)
@@ -45,6 +52,8 @@ def split_front(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
             return abstract, [block for block in before if block.word_count >= 40] + _tidied(rest, first_page)
         return split_front([*([title] if title else []), *blocks[:label], *blocks[label + 1 :]])
     opening = next((i for i, block in enumerate(before) if block.word_count >= 30), None)
+    if (run := labelled_run(before)) and (opening is None or opening >= run.start):
+        return before[run.start : run.stop], before[: run.start] + before[run.stop :] + blocks[start:]
     if opening is None:
         return [], before + blocks[start:]
     abstract, rest = _leading_paragraphs(before[opening:])

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
@@ -108,6 +108,7 @@ def column_edges(bands: list[list[Phrase]]) -> list[float]:
 def grid_of(bands: list[list[Phrase]], rules: list[Rule]) -> Grid | None:
     if not (edges := column_edges(bands)):
         return None
+    edges = sorted(edges + _channels(edges, bands))
     gaps = _gaps(edges, bands)
     lines = [
         _in_columns(band, [_beside(band, edge, *gap) for edge, gap in zip(edges, gaps, strict=True)]) for band in bands
@@ -123,6 +124,18 @@ def grid_of(bands: list[list[Phrase]], rules: list[Rule]) -> Grid | None:
     for index in range(header_rows - 1):
         _spread(rows[index], rows[header_rows - 1], rules)
     return Grid(rows[:header_rows] + with_labels_repeated(rows[header_rows:]), header_rows, by_rows)
+
+
+def _channels(edges: list[float], bands: list[list[Phrase]]) -> list[float]:
+    """Further edges, between columns whose cells are centred on their rows and so never share a line."""
+    phrases = sorted((phrase for band in bands for phrase in band), key=lambda phrase: phrase.left)
+    found = []
+    for _, group in groupby(phrases, key=lambda phrase: bisect(edges, phrase.left + 1)):
+        column = list(group)
+        reached = list(accumulate((phrase.right for phrase in column), max))
+        clear = (at for at in range(3, len(column) - 2) if column[at].left - reached[at - 1] > column[at].size)
+        found += [column[at].left - 1 for at in clear]
+    return found
 
 
 def _gaps(edges: list[float], bands: list[list[Phrase]]) -> list[tuple[float, float]]:
@@ -180,7 +193,10 @@ class _Rows:
         self._widths = [
             max((p.right - p.left for line in lines for p in line[i]), default=0) for i in range(len(lines[0]))
         ]
-        self._tight = min((drop for drop in self._drops if drop > 0.85), default=0) + 0.12
+        # Where cells are centred on their rows, a cell's own lines have others between them.
+        columns = ([cell[0] for cell in column if cell] for column in zip(*lines, strict=True))
+        within = [(b.baseline - a.baseline) / b.size for column in columns for a, b in pairwise(column)]
+        self._tight = min((drop for drop in (*self._drops, *within) if drop > 0.85), default=0) + 0.12
         self._all_ruled = self._parts_rows(self._ruled)
         self._spaced = self._tight < 1.6 and self._parts_rows([drop > self._tight for drop in self._drops])
 
@@ -255,13 +271,23 @@ class _Rows:
         """Where neither rules nor spacing tell, the wording must."""
         label, above = self._lines[index][0][0], row[0][-1]
         wraps, alone = self._is_full(above, label, 0), len(self._bands[index]) == 1
+        bare = not any(row[1:])  # no cell stands beside the label so far
+        if bare and not alone and label.left > above.left + 2 and not _goes_on(label.text) and self._has_twin(index):
+            return False  # the first row of a group
         if _UNFINISHED.search(above.text):
             return True
         if _goes_on(label.text):
             # A small letter says little in a table whose cells begin with one.
             opened = [cell[0].text for cell, more in zip(row, self._lines[index], strict=True) if cell and more]
             return (wraps and alone) if any(map(_goes_on, opened)) else (wraps or alone)
+        if bare and not alone:  # the numbers may stand beside a label's later line
+            return wraps and len(above.words) > 3 and abs(label.left - above.left) < 2 and above.text[-1] not in ":)"
         return wraps and alone and len(above.words) > 1 and not self._heads_group(index)
+
+    def _has_twin(self, index: int) -> bool:
+        """Whether the next line is a row whose label is indented as far."""
+        left, following = self._lines[index][0][0].left, self._lines[index + 1 : index + 2]
+        return any(line[0] and any(line[1:]) and abs(line[0][0].left - left) < 1 for line in following)
 
     def _is_drawn_within(self, row: Row, line: Row) -> bool:
         """Most programs draw a cell's further lines before they go on to the next cell."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tagwright_core.reading.lines import Line
 from tagwright_core.reading.paragraphs import Piece, Typography, same_size
+from tagwright_core.reading.references import is_dated_entry
 from tagwright_core.reading.vocabulary import AFFILIATION, SECTION_NUMBER, ends_sentence, is_prose, role_of
 
 _LETTERED = re.compile(r"[A-H] +[A-Z]")
@@ -57,7 +58,8 @@ def find_headings(pieces: list[Piece], typography: Typography) -> dict[int, floa
     for index in sorted(candidates, reverse=True):
         below = candidates.get(index + 1)
         stacked = below and below.leads and below.distinct and (below.look != candidates[index].look or below.numbered)
-        candidates[index].leads = bool(stacked) or _text_follows(pieces, index, typography)
+        lists_works = candidates[index].strong and index > len(pieces) / 2 and _works_follow(pieces, index)
+        candidates[index].leads = bool(stacked) or lists_works or _text_follows(pieces, index, typography)
     sure = [each for each in candidates.values() if _is_sure(each, typography)]
     # A bold list item has a number too, but not the look of the sections that the paper is known to have.
     main = [each for each in sure if role_of(each.piece.text) in _MAIN_ROLES]
@@ -145,6 +147,11 @@ def _text_follows(pieces: list[Piece], index: int, typography: Typography) -> bo
         return True
     alike = [each.text for each in following if same_size(each.style.size, first.style.size) and not each.is_table]
     return first.word_count >= 5 and is_prose(" ".join(alike), 15)
+
+
+def _works_follow(pieces: list[Piece], index: int) -> bool:
+    following = pieces[index + 1 : index + 3]
+    return pieces[index].word_count < 5 and sum(is_dated_entry(each.text) for each in following) == 2
 
 
 def _is_sure(each: _Candidate, typography: Typography) -> bool:

@@ -36,8 +36,6 @@ def is_jats(start: bytes) -> bool:
 
 def plain_jats(content: bytes) -> bytes:
     article = _article(content)
-    for entity in list(article.iter(etree.Entity)):
-        _replace(entity, html.unescape(entity.text))
     etree.strip_elements(article, *_NOT_THE_PAPER, with_tail=False)
     for element in list(article.iter("sup", "sub", "msup", "break")):
         _replace(element, _spelt(element))
@@ -47,6 +45,8 @@ def plain_jats(content: bytes) -> bytes:
         shown = next(formula.iter("math"), formula)
         _replace(formula, re.sub(r"(?s).*\\begin\{document\}|\\end\{document\}|\$", "", _text(shown)).rstrip())
     etree.strip_tags(article, *_INLINE)
+    for title in article.xpath("front//article-title | .//sec/title"):
+        etree.strip_tags(title, "*")  # the backend stops at the first element, such as the name of a species
     for path, tag in _RENAMED.items():
         for element in article.findall(path):
             element.tag = tag
@@ -61,6 +61,9 @@ def _article(content: bytes) -> Any:
         root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         raise ReadError(f"its XML is damaged or cut short ({error.msg}). Download it again.") from None
+    # Before the article leaves this document, since an entity points into its declarations and lxml frees those.
+    for entity in list(root.iter(etree.Entity)):
+        _replace(entity, html.unescape(entity.text))
     for element in root.iter(etree.Element):
         element.tag = etree.QName(element).localname
     articles = [article for article in root.iter("article") if article.find("front") is not None]

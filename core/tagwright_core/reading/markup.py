@@ -43,7 +43,7 @@ def plain_html(content: bytes) -> bytes:
     """A snapshot without the site around the paper."""
     page = BeautifulSoup(content, "html.parser")
     stated = page.select_one("meta[name=citation_title][content]")
-    for element in page.select(_SITE):
+    for element in [*page.select(_SITE), *filter(_is_menu, page.find_all("ul"))]:
         element.extract()
     _flatten(page)
     whole = page.body or page
@@ -96,6 +96,12 @@ def plain_docx(content: bytes) -> bytes:
             before = before[-4:] + text
     document.save(result := BytesIO())
     return result.getvalue()
+
+
+def _is_menu(listing: Tag) -> bool:
+    """Nothing but links. Its "Abstract" or "Supporting information" would be taken for a heading."""
+    linked = sum(len(link.get_text(strip=True)) for link in listing.find_all("a"))
+    return linked > 0.8 * len(listing.get_text(strip=True))
 
 
 def _flatten(page: BeautifulSoup) -> None:

@@ -25,6 +25,7 @@ class Word:
     style: Style
     page: int
     rect: Rect
+    turns: int = 0  # the clockwise quarter turns of the page that set it upright
 
 
 class Rule(NamedTuple):

@@ -13,6 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 from docling_parse.pdf_parsers import DecodePageConfig, pdf_parser
@@ -23,7 +24,8 @@ from tagwright_core.reading.drawing import Drawing
 from tagwright_core.reading.glyphs import Cell, Glyphs, style_of
 from tagwright_core.reading.pages import Frame, Page, Rule, Style, Word
 from tagwright_core.reading.runs import runs_of
-from tagwright_core.reading.spelling import UNKNOWN, is_garbled, marked, tidy, without_unknown_ornaments
+from tagwright_core.reading.shapes import PIXELS_AN_EM, sign_of
+from tagwright_core.reading.spelling import UNKNOWN, is_garbled, marked, tidy, without_slips, without_unknown_ornaments
 from tagwright_core.reading.stamps import without_overprint
 from tagwright_core.reading.symbols import as_shown
 
@@ -88,6 +90,18 @@ class Pdf:
         page.close()
         return image
 
+    def sign_shown(self, word: Word) -> str | None:
+        """The mathematical sign that a word of one glyph looks like, if any."""
+        shown = self.frame(word.page)
+        (left, right), (top, bottom) = _sides(word.rect, shown)
+        width, height = shown.size
+        if min(right - left, bottom - top) < 1 or min(left, top, width - right, height - bottom) < 0:
+            return None
+        with closing(self._document[word.page - 1]) as page:
+            crop = left, height - bottom, width - right, top
+            bitmap = page.render(PIXELS_AN_EM / word.style.size, crop=crop, grayscale=True, draw_annots=False)
+            return sign_of(np.rot90(bitmap.to_numpy(), shown.turns - word.turns))
+
     def frame(self, number: int) -> Frame:
         """The page as a viewer shows it."""
         if number not in self._frames:
@@ -149,12 +163,12 @@ class Pdf:
             baseline = foot if cell.on_baseline else foot - descent
             rect = upright.rect(left, baseline - 0.8 * style.size, right, baseline + 0.2 * style.size)
             if not (style.size < _UNREADABLE_SIZE and len(text) > 1) and not drawing.hides(cell.text, rect, style.size):
-                by_turns[upright.turns].append(Word(text, left, right, baseline, style, number, rect))
+                by_turns[upright.turns].append(Word(text, left, right, baseline, style, number, rect, upright.turns))
         return [
             Page(
                 number,
                 *frames[turns].size,
-                without_unknown_ornaments(without_overprint(words)),
+                without_unknown_ornaments(without_slips(without_overprint(words))),
                 _level_rules(drawing.rules, frames[turns]),
                 aside=rank > 0 and len(words) < _FEWEST_SIDEWAYS_WORDS,
             )
@@ -185,13 +199,16 @@ def _frame_of(page: Any) -> Frame:
     return Frame(page.get_bbox(), page.get_rotation() // 90)
 
 
+def _sides(rect: Rect, frame: Frame) -> Iterator[list[float]]:
+    """Its left and right in the frame, then its top and bottom."""
+    return map(sorted, zip(frame.from_pdf(*rect[:2]), frame.from_pdf(*rect[2:]), strict=True))
+
+
 def _level_rules(rects: list[Rect], frame: Frame) -> list[Rule]:
     """Top down. A line that is drawn cell by cell becomes one."""
     found = []
     for rect in rects:
-        (left, right), (top, bottom) = map(
-            sorted, zip(frame.from_pdf(*rect[:2]), frame.from_pdf(*rect[2:]), strict=True)
-        )
+        (left, right), (top, bottom) = _sides(rect, frame)
         if right - left > bottom - top:
             found.append(Rule(round(top + bottom) / 2, left, right))
     rules: list[Rule] = []

@@ -35,12 +35,13 @@ def entries_of(blocks: Sequence[Block]) -> tuple[str, ...]:
 def is_reference_list(blocks: Sequence[Block]) -> bool:
     """By its form alone, in any language: short entries, nearly all of which give a year as a citation does."""
     entries = entries_of([block for block in blocks if block.kind != "exhibit"])
-    cited = [
-        entry
-        for entry in entries
-        if len(entry) < 500 and _DATED.search(entry) and _OPENING.match(entry) and len(_STOPS.findall(entry)) > 2
-    ]
-    return len(cited) >= max(3, 0.75 * len(entries))
+    cited = list(filter(is_dated_entry, entries))
+    led = sum(bool(_OPENING.match(entry)) for entry in cited)  # an organisation's report has no initials
+    return len(cited) >= 0.75 * len(entries) and led >= max(2, 0.6 * len(entries))
+
+
+def is_dated_entry(text: str) -> bool:
+    return len(text) < 500 and _DATED.search(text) is not None and len(_STOPS.findall(text)) > 2
 
 
 def _lines(block: Block, offset: int) -> Iterator[_Line]:

@@ -1,6 +1,7 @@
 """From pages of words to blocks, by rules of typography in place of a layout model."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -70,7 +71,7 @@ def _lines_and_tables(pages: list[Page]) -> tuple[list[Line], list[tuple[int, Gr
     measure = Measure.of([line for page in drawn for line in page])
     covers = cover_pages({page.number: own for page, own in reversed([*zip(pages, drawn, strict=True)])}, measure.size)
     drawn = [[] if page.number in covers else lines for page, lines in zip(pages, drawn, strict=True)]
-    found = [find_tables(lines, page.rules, measure) for page, lines in zip(pages, drawn, strict=True)]
+    found = _tables(pages, drawn, measure)
     rest = [
         (page.height, in_columns([line for line in _outside(grids, lines) if not page.aside or _is_by(grids, line)]))
         for page, lines, grids in zip(pages, drawn, found, strict=True)
@@ -85,6 +86,25 @@ def _lines_and_tables(pages: list[Page]) -> tuple[list[Line], list[tuple[int, Gr
         if start - end < 3:
             grid.continue_from(earlier)
     return lines, tables
+
+
+def _tables(pages: list[Page], drawn: list[list[Line]], measure: Measure) -> list[list[Grid]]:
+    """Each page's tables. One at the top of a page does not take in the running head that other pages have there."""
+    found = [find_tables(lines, page.rules, measure) for page, lines in zip(pages, drawn, strict=True)]
+    if not any(found):
+        return found
+    free = [(page.height, _outside(grids, lines)) for page, lines, grids in zip(pages, drawn, found, strict=True)]
+    heads = Counter(
+        place
+        for (height, lines), kept in zip(free, without_furniture(free), strict=True)
+        for place in {(height, round(line.baseline)) for line in set(lines) - set(kept)}
+    )
+    for at, page in enumerate(pages):
+        ends = {round(end) for grid in found[at] for end in (grid.top, grid.bottom)}
+        if levels := {level for level in ends if heads[page.height, level] > 1}:
+            inner = [line for line in drawn[at] if round(line.baseline) not in levels]
+            found[at] = find_tables(inner, page.rules, measure)
+    return found
 
 
 def _outside(grids: list[Grid], lines: list[Line]) -> list[Line]:

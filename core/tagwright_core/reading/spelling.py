@@ -60,6 +60,21 @@ def without_unknown_ornaments(words: list[Word]) -> list[Word]:
     return [word for index, word in enumerate(words) if word.text.strip(UNKNOWN) or matters(index)]
 
 
+def without_slips(words: list[Word]) -> list[Word]:
+    """Letters that are drawn twice in one place count once, and a minus sign set close to its number touches it."""
+    kept = words[:1]
+    for word in words[1:]:
+        last, slack = kept[-1], 0.1 * word.style.size
+        if abs(word.left - last.left) < slack > abs(word.baseline - last.baseline) and word.text.startswith(last.text):
+            kept.pop()
+        elif last.text == "-" and 0 < (gap := word.left - last.right) < 2 * slack and _NUMBER.match(word.text):
+            is_between = len(kept) > 1 and abs(last.left - kept[-2].right) < 1.5 * gap  # as in a range
+            if not is_between:
+                last.right = word.left
+        kept.append(word)
+    return kept
+
+
 def is_garbled(text: str) -> bool:
     """A font with no usable encoding gives symbols, or Latin letters in the wrong proportions."""
     signs = Counter(re.sub(r"[\s\d.,()%±–−-]", "", text))
@@ -96,7 +111,7 @@ def _spelt(line: list[Word]) -> Iterator[tuple[Word, str, bool]]:
         yield from [(word, word.text, gap > 0.1 * base.style.size) for word, gap in zip(line, gaps, strict=True)]
         return
     for word in line[1:4]:
-        if base.style.size < 0.9 * word.style.size:
+        if base.style.size < 0.9 * word.style.size and any(map(str.isalnum, word.text)):
             base = word  # the line opens with a mark
     index = 0
     before = ""

@@ -8,6 +8,8 @@ from tagwright_core.reading.pages import Word
 _STAMP = re.compile(
     r"(uncorrected|corrected|unedited|author'?s?|journal|galley) (pre-?)?proofs?|for (peer )?review( only)?"
     r"|(accepted|author|unedited) (manuscript|article)|article in press|draft|confidential.{0,30}|do not (copy|\w+ute)"
+    r"|pre-?print|early view( copy)?|(review|proof|personal|author'?s?( personal)?) copy"
+    r"|not (for (distribution|citation|circulation|publication|quotation)|(yet )?peer.reviewed)"
     r"|(this content )?downloaded (from|by) .{0,160}\b(on|at|by) .{0,40}\d{4}.{0,160}|all use subject to \S+"
     r"|(https?|file)://\S+ \d+/\d+",
     re.I,

@@ -1,6 +1,7 @@
 """Abstracts in parts, from "Background" or "Importance" to "Conclusions", with or without the word "Abstract"."""
 
 import re
+from itertools import groupby
 
 from tagwright_core.reading.blocks import Block
 from tagwright_core.reading.vocabulary import SECTION_NUMBER, role_of
@@ -28,6 +29,8 @@ _LABEL = rf"(?=[^\Wa-zа-я])(?i:{_TERM}(?:(?:,? and |, | ?[/&] ?| [eyи] | ){_T
 _PART = re.compile(
     rf"(?P<first>^{_LABEL})(?: ?[:.—–-]| (?=[^\Wa-zа-я])|$)|(?<=[.)] )(?P<later>{_LABEL})(?:[:.—]| (?=[A-Z]))"
 )
+_ANY_LABEL = re.compile(r"[^\W\da-zа-я][\w'’,/& -]{2,50}?[:.?] [^\W\da-zа-я]|[A-Z][A-Z,/& ]{4,50} [A-Z][a-z]")
+_MOST_IN_A_BOX = 15  # paragraphs
 
 
 def opens_part(block: Block) -> bool:
@@ -59,6 +62,37 @@ def structured_abstract(blocks: list[Block], labelled: bool) -> int:
     if any(map(is_bare_label, blocks[:end])) and not later & {"introduction", "methods"}:
         return 0
     return end if len(seen) > 2 and (_has_closed(seen) or (len(seen) > 3 and not labelled)) else 0
+
+
+def labelled_run(blocks: list[Block]) -> range:
+    """The first three or more paragraphs in a row that each open with a short label, whatever its words."""
+    start = 0
+    for labelled, group in groupby(blocks, key=lambda block: _ANY_LABEL.match(block.text) is not None):
+        run = list(group)
+        if labelled and len(run) > 2 and sum(block.word_count for block in run) <= _MOST_WORDS:
+            return range(start, start + len(run))
+        start += len(run)
+    return range(0)
+
+
+def with_box_moved(blocks: list[Block]) -> list[Block]:
+    """Takes the blocks from an abstract's first on. A box of key points that interrupts its parts is put after them."""
+    headings = [index for index, block in enumerate(blocks) if block.kind == "heading" and not opens_part(block)]
+    if not headings or role_of(blocks[headings[0]].text) not in (None, "statement"):
+        return blocks
+    start = headings[0]
+    labels = [found["first"].lower() for block in blocks[:start] if (found := _PART.match(block.text))]
+    if len(labels) < 2 or _has_closed(labels):
+        return blocks
+    for index, block in enumerate(blocks[start : start + _MOST_IN_A_BOX], start):
+        if block.kind == "heading" and index > start and (role_of(block.text) or SECTION_NUMBER.match(block.text)):
+            break
+        if (found := _PART.match(block.text)) and re.search(_CLOSING, found["first"].lower()):
+            end = next((at for at in range(index + 1, len(blocks)) if blocks[at].kind == "heading"), index + 1)
+            own = [each for each in blocks[start:index] if each.text[:1].islower() or opens_part(each)]
+            box = [each for each in blocks[start:index] if each not in own]
+            return blocks[:start] + own + blocks[index:end] + box + blocks[end:]
+    return blocks
 
 
 def is_bare_label(block: Block) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from tagwright_core.reading.pages import Word
 from tagwright_core.reading.spelling import UNKNOWN
@@ -15,6 +16,7 @@ _TEX_SYMBOLS = str.maketrans(
 ) | str.maketrans(dict.fromkeys("~vwz", UNKNOWN))
 _TEX_ITALIC = str.maketrans(":;=", ".,/")
 _PI = str.maketrans("123456789,.#$abdgmpsxD", "+-×÷=±∓°′<>≤≥αβδγμπσχΔ")
+_GREEK_IN_ORDER = str.maketrans("abcdefghijklmnopqrstuvwxD", "αβγδεζηθικλμνξοπρστυφχψωΔ")
 _SYMBOL_LETTERS = str.maketrans(
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖαβχδεφγηιϕκλμνοπθρστυϖωξψζ"
 )
@@ -32,12 +34,17 @@ _FAMILIES: list[tuple[re.Pattern[str], _Table]] = [
     (re.compile(r"AdvP4C4E74|AdvMacMthSy|AdvMT_?SY|AdvMathSy", re.I), _TEX_SYMBOLS),
     (re.compile(r"AdvP4C4E51|AdvMacMthIt", re.I), _TEX_ITALIC),
     (re.compile(r"MathematicalPi(LTStd)?-?(One|1)|GreekwithMathPi|AdvPS?(586B|7DA6)", re.I), _PI),
+    (re.compile(r"AdvPSMP1[03]|AdvGreek[MB]"), _GREEK_IN_ORDER),
     (re.compile(r"(^/?|\+)Symbol(MT|Std)?([-,]\w+)?$"), _SYMBOL),
     (re.compile(r"Wingdings(-Regular)?$"), _WINGDINGS),
 ]
 _PUBLISHERS_OWN = re.compile(r"Adv(?!OT|TT)|Pi(\b|\d|LT|Std)")
 _STRAYS = str.maketrans("¼þðÞ", "=+()")
 _SPELT = re.compile(r"[A-Za-z]{3}|\d\.?\d")
+_NUMBER = re.compile(r"[-$£€]?\.?\d")
+_YEAR = re.compile(r"(19|20)\d\d")
+_STATISTICS = "dknprtz"  # an italic font may set nothing but these
+_MOST_LOOKS = 40  # at the ink of one paper's glyphs
 _UNIT = re.compile(r"(g|l|L|m|M|mol|s|V|A)\b")
 
 
@@ -60,29 +67,58 @@ def is_maths_font(font: str) -> bool:
     return bool(_table_of(font))
 
 
-def settle_unknown_fonts(words: Sequence[Word]) -> None:
-    """Looks at the fonts that spell no word in a whole paper. Their stray letters are mended where only one reading
-    makes sense, and a character that may stand for a sign beside a number is marked as unknown."""
+def settle_unknown_fonts(words: Sequence[Word], sign_shown: Callable[[Word], str | None]) -> None:
+    """Looks at the fonts that spell no word in a whole paper, and at glyphs that the file does not name.
+
+    A sign is known by its ink where it can be. Stray letters are mended where only one reading makes sense, and a
+    character that may still stand for a sign beside a number is marked as unknown.
+    """
     uses: dict[str, list[int]] = defaultdict(list)
     for index, word in enumerate(words):
         uses[word.style.font].append(index)
-    for font, indices in uses.items():
-        if _table_of(font) or any(sum(s.isascii() and s.isalnum() for s in words[i].text) > 1 for i in indices):
-            continue
+    wordless = {
+        font: [(words[i - 1], words[i], words[i + 1]) for i in indices if 0 < i < len(words) - 1]
+        for font, indices in uses.items()
+        if not _table_of(font) and not any(sum(s.isascii() and s.isalnum() for s in words[i].text) > 1 for i in indices)
+    }
+    alike: dict[Hashable, list[Word]] = defaultdict(list)
+    for font, places in wordless.items():
+        doubted = {word.text for _, word, after in places if _is_worth_a_look(word, after)}
+        for _, word, _ in places:
+            if word.text in doubted:
+                alike[font, word.text].append(word)
+    for index, word in enumerate(words):
+        if word.text == UNKNOWN:  # each may be another glyph
+            alike[index].append(word)
+        elif word.text in ("¼", "þ") and word.style.font not in wordless:
+            alike[word.style.font, word.text].append(word)
+    for same in islice(alike.values(), _MOST_LOOKS):
+        if sign := sign_shown(max(same, key=lambda word: word.style.size)):
+            for word in same:
+                word.text = sign
+    for font, places in wordless.items():
         publishers = bool(_PUBLISHERS_OWN.search(font))
-        inner = [(words[i - 1], words[i], words[i + 1]) for i in indices if 0 < i < len(words) - 1]
-        if any(_is_operator(*each) or (publishers and each[1].text in "¼þðÞ") for each in inner):
-            for index in indices:
+        if any(_is_operator(*each) or (publishers and each[1].text in "¼þðÞ") for each in places):
+            for index in uses[font]:
                 words[index].text = words[index].text.translate(_STRAYS)
         elif publishers:
-            for before, word, after in inner:
-                if _may_be_sign(before, word, after):
+            for before, word, after in places:
+                if word.text in ("#", "&", "ª") and _YEAR.fullmatch(after.text):
+                    word.text = "©"
+                elif _may_be_sign(before, word, after):
                     word.text = UNKNOWN
+
+
+def _is_worth_a_look(word: Word, after: Word) -> bool:
+    """A letter or a stop before a number, or a character that mathematics does not use."""
+    if len(word.text) > 1 or word.text > "ÿ" or word.text in "=<>±×÷+-()[]{}|/*xX°·":
+        return False
+    return not word.text.isascii() or (bool(_NUMBER.match(after.text)) and after.style.size > 0.9 * word.style.size)
 
 
 def _is_operator(before: Word, word: Word, after: Word) -> bool:
     """As in "n ¼ 9" or "3 þ 4"; "a ¼ cup" and "2 ¼ hours" are fractions."""
-    return word.text in ("¼", "þ") and before.text[-1].isalnum() and bool(re.match(r"[-.]?\d", after.text))
+    return word.text in ("¼", "þ") and before.text[-1].isalnum() and bool(_NUMBER.match(after.text))
 
 
 def _may_be_sign(before: Word, word: Word, after: Word) -> bool:
@@ -90,4 +126,6 @@ def _may_be_sign(before: Word, word: Word, after: Word) -> bool:
         return False  # a footnote's mark, or the end of a line
     if word.text in ("m", "l"):
         return before.text[-1].isdecimal() and bool(_UNIT.match(after.text))
+    if re.fullmatch("[a-z]", word.text) and word.text not in _STATISTICS:  # perhaps a Greek letter
+        return after.text == "=" or bool(_NUMBER.match(after.text))
     return bool(re.fullmatch(r"[\d,.#$&;:!@^{|~]", word.text) and re.match(r"\.?\d", after.text))

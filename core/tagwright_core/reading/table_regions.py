@@ -54,7 +54,8 @@ def find_tables(lines: list[Line], rules: list[Rule], measure: Measure) -> list[
     phrases = [Phrase(line, words, order) for order, (line, words) in enumerate(cut)]
     captions = _captions(phrases, rules)
     barriers = {*captions, *_running_text(phrases, measure)}
-    parts = (part for region in _regions(phrases, barriers) for part in _tabular_parts(bands_of(region), rules))
+    regions = (_without_chart(region, rules) for region in _regions(phrases, barriers))
+    parts = (part for region in regions for part in _tabular_parts(bands_of(region), rules))
     grids = [grid for part in parts if (grid := grid_of(part, rules)) and len(_full_rows(grid)) > 1]
 
     def captions_of(grid: Grid) -> set[str]:
@@ -182,6 +183,20 @@ def _belong_together(upper: _Region, lower: _Region, barriers: set[Phrase]) -> b
         return False
     left, right, bottom = min(upper.left, lower.left), max(upper.right, lower.right), max(upper.bottom, lower.bottom)
     return not any(upper.top < each.baseline < bottom and each.left < right and each.right > left for each in barriers)
+
+
+def _without_chart(region: list[Phrase], rules: list[Rule]) -> list[Phrase]:
+    """What stands beyond the ends of a table's rules, in a type that the table does not use, is a figure's."""
+    extents = Counter((round(rule.left), round(rule.right)) for rule in rules)
+    for left, right in (extent for extent, count in extents.most_common(3) if count > 2):
+        inside = [phrase for phrase in region if phrase.left < right and phrase.right > left]
+        beyond = {phrase.style.font for phrase in region if phrase.left >= right or phrase.right <= left}
+        shares_line = {round(phrase.baseline) for phrase in inside}
+        aligned = sum(round(phrase.baseline) in shares_line for phrase in region) - len(inside)
+        outside = len(region) - len(inside)
+        if len(inside) > outside > 2 * aligned and beyond.isdisjoint(phrase.style.font for phrase in inside):
+            return inside
+    return region
 
 
 def _tabular_parts(bands: list[list[Phrase]], rules: list[Rule]) -> Iterator[list[list[Phrase]]]:

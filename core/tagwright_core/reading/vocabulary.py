@@ -61,11 +61,12 @@ _NAMES: dict[Role, str] = {
 }
 _OTHER_LANGUAGES: dict[Role, str] = {
     "abstract": "аннотация|резюме|реферат|анотація|riassunto|samenvatting|streszczenie|abstrakt?|özet|öz|sammanfattning"
-    "|sammendrag|tiivistelmä|kurzfassung|összefoglalás|περίληψη|摘要|要旨|抄録|요약|초록|ملخص|الملخص|چکیده|tóm tắt",
+    "|sammendrag|tiivistelmä|kurzfassung|összefoglalás|περίληψη|摘要|要旨|抄録|요약|초록|ملخص|الملخص|چکیده|tóm tắt"
+    "|sažetak|povzetek|izvleček|сажетак|апстракт|rezumat|resum|santrauka|kopsavilkums|kokkuvõte|souhrn|תקציר|บทคัดย่อ",
     "keywords": "ключевые слова|ключові слова|parole chiave|trefwoorden|słowa kluczowe|anahtar (kelimeler|sözcükler)"
     "|schlüsselwörter|kata kunci|关键词|關鍵詞|キーワード|주요어",
     "introduction": "введение|вступ|introduzione|inleiding|wstęp|wprowadzenie|úvod|giriş|inledning|pendahuluan"
-    "|εισαγωγή|引言|前言|はじめに|緒言|서론",
+    "|εισαγωγή|引言|前言|はじめに|緒言|서론|introducere|introducció|įvadas|въведение|увод|bevezetés|johdanto",
     "methods": "(материалы? и )?методы( исследования)?|матеріали і методи|(materiali e )?metodi|(materiał i )?metody"
     "|(material und )?method(en|ik)|matériels? et méthodes|(gereç ve )?yöntem|(材料|资料|对象)与方法|方法|연구 방법",
     "results": "результаты( и обсуждение)?|обсуждение|результати|risultati|discussione|resultaten|wyniki|dyskusja"
@@ -77,7 +78,8 @@ _OTHER_LANGUAGES: dict[Role, str] = {
     "|riferimenti( bibliografici)?|referenties|literatuur(lijst)?|bibliografie|quellen(verzeichnis)?|referenzen"
     "|piśmiennictwo|(seznam )?použit[áé] literatur[ay]|kaynak(lar|ça)|referenser|referanser|referencer"
     "|litteratur(liste|förteckning)?|lähteet|kirjallisuus|irodalom(jegyzék)?|daftar (pustaka|rujukan)|obras citadas"
-    "|βιβλιογραφία|(参考|參考|引用)文[献獻]|文献|참고 문헌|المراجع|منابع|tài liệu tham khảo|เอกสารอ้างอิง",
+    "|βιβλιογραφία|(参考|參考|引用)文[献獻]|文献|참고 문헌|المراجع|منابع|tài liệu tham khảo|เอกสารอ้างอิง"
+    "|popis literature|literatura|referințe( bibliografice)?|referències|hivatkozások|viited|מקורות",
     "omitted": "благодарност[иь]|ringraziamenti|dankwoord|podziękowania|teşekkür|致谢|謝辞"
     "|(сведения|информация) об авторах",
 }
