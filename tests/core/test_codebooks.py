@@ -3,6 +3,7 @@
 import pytest
 
 from tagwright_core.errors import SchemeError
+from tagwright_core.kind_words import kind_keys
 from tagwright_core.scheme_files import load_scheme, shipped_schemes
 from tagwright_core.sheets.codebooks import write_codebook
 
@@ -31,6 +32,25 @@ def outline(scheme):
 )
 def test_layouts_that_people_use(load, text):
     assert outline(load(text)) == {"design": ("single", ["RCT", "cohort"]), "country": ("open", [])}
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("Categorical (multiple)", {"kind": "multi"}),
+        ("categorical/nominal", {"kind": "single"}),
+        ("select_one yes_no", {"kind": "single"}),
+        ("numeric (continuous)", {"kind": "number"}),
+        ("numeric (years)", {"kind": "number", "unit": "years"}),
+        ("Integer number", {"kind": "number", "integer": True}),
+        ("float64", {"kind": "number"}),
+        ("Text box", {"kind": "text"}),
+        ("multiple choice", {}),
+        ("text or number", {}),
+    ],
+)
+def test_a_type_in_several_words(text, keys):
+    assert kind_keys(text) == keys
 
 
 def test_the_data_types_of_other_programs(load):

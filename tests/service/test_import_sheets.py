@@ -52,6 +52,12 @@ def recorded(statuses=("settled", "consensus", "disputed", "accepted")):
         "Study,Year,design\nAsh et al.,2019,RCT\nElm,2021,cohort\n",
         f'Citation,design\n"Ash A, Oak BC. {LAMPS}. Sleep. 2019;3:45.",RCT\nElm D. {NAPS}. Rest. 2021 May;1.,cohort\n',
         "Section,Item,Ash 2019,Elm 2021\nMethods,design,RCT,cohort\n,country,,\n",
+        "Study,design\nASH ET AL. 2019,RCT\nElm y Ash (2021),cohort\n",
+        'Study,design\nAsh et al.12 (2019),RCT\n"Elm et coll., 2021",cohort\n',
+        "Autor;Jahr;design\nAsh;2019;RCT\nElm;2021;cohort\n",
+        "Study,RCT,cohort\nAsh 2019,x,\nElm 2021,,x\n",
+        "Study,design [RCT],design (choice=cohort)\nAsh 2019,1,Unchecked\nElm 2021,0,Checked\n",
+        f"Title,Notes\n{LAMPS},<p>RAYYAN-LABELS: RCT</p>\n{NAPS},<p>RAYYAN-LABELS: cohort</p>\n",
         "First author,Year,design\nAsh,2019,RCT\nElm,2021,cohort\n",
         "Paper,design,See also\nAsh 2019,RCT,Elm 2021\nElm 2021,cohort,Ash 2019\n",
         f"Title,{LAMPS},{NAPS}\ndesign,RCT,cohort\n",
@@ -122,12 +128,43 @@ def test_the_other_rows_of_a_spoilt_entry_do_not_pass_for_the_whole():
     assert len(report["problems"]) == 2 and not recorded()
 
 
+def test_a_row_with_a_blank_cell_too_many_is_named():
+    (warning,) = bring("Study;notes;country;dropout\nAsh 2019;two;urban;Kenya;\nElm 2021;;Chile;7\n")["warnings"]
+    assert "row 2: more cells than the header" in warning
+
+
+def test_columns_of_numbers_that_are_named_like_labels_are_no_ticks():
+    bring("Study,design,sleep,errors\nAsh 2019,RCT,402,3\nElm 2021,cohort,371,0\n")
+    assert recorded() == DESIGNS
+
+
+@pytest.mark.parametrize("cell", ["03. Mai", "05-mars", "Oct-20", "2023-05-03"])
+def test_a_date_among_ranges_is_left_out(cell):
+    assert "is a date" in bring(f"Study;dropout\nAsh 2019;{cell}\nElm 2021;20-40\n")["problems"][0]
+    assert recorded() == {("Elm", "dropout"): ["20-40"]}
+
+
+def test_a_web_page_under_a_workbooks_name_is_refused():
+    Path("sheet.xls").write_text("<html><table><tr><td>Study</td><td>design</td></tr></table></html>")
+    assert "is a web page" in error_of("import", "sheet.xls")
+
+
+@pytest.mark.parametrize(
+    ("header", "name"), [("Extracted by", "Final decision"), ("Rater", "Konsens"), ("Who", "Consensus")]
+)
+def test_a_consensus_in_other_words(header, name):
+    bring(f"Study,{header},design\nAsh 2019,One,cohort\nAsh 2019,{name},RCT\n")
+    assert recorded() == recorded(["consensus"]) == {("Ash", "design"): ["RCT"]}
+
+
 def test_cells_under_no_header_are_pointed_out():
     (warning,) = bring("Study,country,\nAsh 2019,Korea,South\n")["warnings"]
     assert "row 2: cells beyond the last header" in warning
 
 
-@pytest.mark.parametrize(("yes", "no"), [("●", ""), ("✔️", "✗"), ("■", "□"), ("●", "○"), ("+", "–"), ("Oui", "Non")])
+@pytest.mark.parametrize(
+    ("yes", "no"), [("●", ""), ("✔️", "✗"), ("■", "□"), ("●", "○"), ("+", "–"), ("Oui", "Non"), ("🟢", "⭕")]
+)
 def test_marks_in_label_columns(yes, no):
     bring(f"Study,outcome: sleep,outcome: errors\nAsh 2019,{yes},{no}\nElm 2021,{no},{yes}\n")
     assert recorded(["settled"]) == {("Ash", "outcome"): ["sleep"], ("Elm", "outcome"): ["errors"]}

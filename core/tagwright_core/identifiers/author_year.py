@@ -11,15 +11,19 @@ Surname = frozenset[str]
 
 PARTICLES = {"van", "von", "de", "der", "den", "del", "della", "di", "da", "dos", "du", "la", "le", "ten", "ter", "el"}
 _ID = re.compile(
-    r"(?:[#\[]?\d{1,3}[\]. )-]+|#\d+\W+)?\(?(\D{2,300}?)[ ,(\[-]*((?:19|20)\d\d)(?!\d)([a-z](?![a-z]))?(.*)"
+    r"(?:[#\[]?[A-Z]?\d{1,3}[\]. ):-]+|#\d+\W+)?\(?(\D{2,300}?)[ ,:(\[-]*((?:19|20)\d\d)(?!\d)([a-z](?![a-z]))?(.*)"
 )
 _YEAR_FIRST = re.compile(r"^((?:19|20)\d\d[a-z]?)[ -]+(\S+)")
 _YEAR_LAST = re.compile(
     r"^(\D{3,300}?(?: [A-Z]{1,3}|et al))\. (.{12,}?[.?]) .*?\b((?:19|20)\d\d)\b.*"
 )  # Vancouver style
 _OTHERS = re.compile(
-    r"[ -]?(?:\b(?:et[ .-]*al|and (?:colleagues|others)|u\. ?a|y cols?)|(?<=[a-z])Et ?Al|etal)\b.*", re.DOTALL
+    r"[ -]?(?:\b(?i:et[ .-]*al(?:ii)?|(?:and|&) (?:colleagues|others|co-?workers)|u\. ?a|(?:y|e|et) col[ls]?"
+    r"|m\. ?fl|и др)|(?<=[a-z])Et ?Al|etal)\b.*",
+    re.DOTALL,
 )
+_AND = re.compile(r"[;,&]|\b(?:and|AND|und)\b|(?<=\w\w) (?:y|e|et|en|och|og|и) ")
+_CITATION_MARK = re.compile(r"(?:(?<=[^\W\d_])|(?<=al\.))(?:\d{1,3}| ?[\[(]\d{1,3}[\])])(?=,? \(?(?:19|20)\d\d)")
 _INITIALS = re.compile(r"(?:[^\W\d]\.-?)+|[A-ZÀ-Þ](?:-?[A-ZÀ-Þ]){0,2}|[JS]r\.?")
 _UNDECOMPOSED = str.maketrans("øłđıæ", "oldia")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "æ": "ae"})
@@ -57,11 +61,12 @@ def spellings(name: str) -> Surname:
 
 def author_year(text: str) -> AuthorYear | None:
     text = " ".join(unicodedata.normalize("NFC", text[:600]).replace("_", " ").split())
+    text = _CITATION_MARK.sub("", text)
     if "(19" not in text and "(20" not in text:
         text = _YEAR_LAST.sub(r"\1 \3 \2", text)
     if not (found := _ID.fullmatch(_YEAR_FIRST.sub(r"\2 \1", text))):
         return None
-    people = [each.strip(" -").split() for each in re.split(r"[;,&]|\b(?:and|und)\b", _OTHERS.sub("", found[1]))]
+    people = [each.strip(" -").split() for each in _AND.split(_OTHERS.sub("", found[1]))]
     names = [[word for word in person if not _INITIALS.fullmatch(word)] for person in people]
     names = list(filter(None, names)) or people[:1]  # a short name in capitals looks like initials
     if any(len(name) > _LONGEST_NAME for name in names) or re.search("[:/]", found[1]):

@@ -11,7 +11,7 @@ from tagwright_core.names import fold
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–−\x02\ufffe", "-") | dict.fromkeys("\xad\u200b\\{}", "") | {"／": "/"})
 _START = r"(?<![\d.])10\.\s?(\d{4,9})\s?/\s?"
 # Older DOIs of Wiley and others hold <, >, ; and # before their check digit.
-_DOI = re.compile(_START + r"((?:[^\s\"]*?<[^\s>]+>\d\.\d\.co;\d-[\w#])|[^\s\"?#&<>|“”]+)")
+_DOI = re.compile(_START + r"((?:[^\s\"]*?<[^\s>]+>\d\.\d\.co;\d-[\w#])|[^\s\"?#&<>|“”«»。，；（）]+)")
 _AFTER_THE_DOI = re.compile(r"(v\d+)?(\.(full|abstract|short|long|pdf|epdf|html?|xml)(-text|\+html)?)+$|v\d+$")
 _CLOSING = {")": "(", "]": "["}
 
@@ -30,7 +30,7 @@ def doi_readings(text: str) -> list[str]:
     while "/" in doi:
         readings += [doi, _AFTER_THE_DOI.sub("", doi)]
         # At doi.org all of the path is the DOI, and a shorter one is another work's.
-        doi = doi.rpartition("/")[0] if re.search(r"://|www\.", text) and "doi.org/" not in text else ""
+        doi = doi.rpartition("/")[0] if re.search(r"://|www\.|\.[a-z]{2,}/", text) and "doi.org/" not in text else ""
     return list(dict.fromkeys(filter(None, readings)))
 
 
@@ -60,7 +60,7 @@ def _plain(text: str) -> str:
 
 def _bare(found: re.Match[str]) -> str:
     """Without the punctuation of the sentence or list around it."""
-    doi = f"10.{found[1]}/" + re.split(r"[;,](?=10\.\d{4}|https?:)|\[doi\]|\]\(", found[2])[0][:300]
-    while doi[-1] in ".,;:/'’" or (doi[-1] in _CLOSING and doi.count(doi[-1]) > doi.count(_CLOSING[doi[-1]])):
+    doi = f"10.{found[1]}/" + re.split(r"[;,](?=10\.\d{4}|https?:)|;jsessionid=|\[doi\]|\]\(", found[2])[0][:300]
+    while doi[-1] in ".,;:/'’*" or (doi[-1] in _CLOSING and doi.count(doi[-1]) > doi.count(_CLOSING[doi[-1]])):
         doi = doi[:-1]
     return doi

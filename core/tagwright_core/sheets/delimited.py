@@ -12,6 +12,7 @@ from tagwright_core.textfiles import Decoded, decode
 _SEPARATORS = ",;\t|"
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 _CODE_FENCE = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
+_WEB_PAGE = re.compile(r"\s*<(!doctype|html|table|\?xml)\b", re.IGNORECASE)
 # The apostrophe that keeps a spreadsheet from running a cell as a formula.
 _GUARD = re.compile(r"'+[=+\-@]")
 _QUOTED = re.compile(r'"[^"]*"')
@@ -36,6 +37,8 @@ def read_delimited(path: Path, encoding: str | None = None) -> Grid:
     text, encoding = read_sheet_text(path, encoding)
     if text.count("\n") > 4 * MOST_ROWS:
         raise too_large(str(path))
+    if _WEB_PAGE.match(text):
+        raise SheetError(f"{path} is a web page or XML, whatever its name says; open it and save it as xlsx.")
     if fenced := _CODE_FENCE.fullmatch(text):
         text = fenced[1]
     declared = _DECLARATION.match(text)

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|e[+-]|y+|m+|d+|h+|s+|.', re.IGNORECASE)
 _CURRENCY = re.compile(r"\[\$([^-\]]*)")
+_CONDITION = re.compile(r"\[([<>=]{1,2})(-?\d*\.?\d+)\]")
 _PLACES = {"0", "#", "?"}
 _FRACTION = re.compile(r"([0#]+ +)?[0#?]+/(?:([0#?]+)|(\d+))")
 _DIGITS = re.compile(r"([0#?,]*)(?:\.([0#?]*))?(,*)(?:[eE]([+-])([0#]+))?")
@@ -62,11 +63,15 @@ def _literal(token: str) -> str:
 
 
 def _number(number: Decimal, code: str) -> str:
-    if re.search(r"\[[<>=]", code) or not number.is_finite():
+    if not number.is_finite():
         return ""
     sections = _sections(code)
     own = 1 if number < 0 and len(sections) > 1 else 2 if number == 0 and len(sections) > 2 else 0
     tokens = sections[own]
+    if _CONDITION.search(code):
+        if number < 0:  # Excel's rules for the sign are its own
+            return ""
+        own, tokens = 0, next((each for each in sections if _applies(each, number)), [])
     places = [at for at, token in enumerate(tokens) if token in _PLACES or token.lower() in ("general", "@")]
     if not places:
         return "".join(map(_literal, tokens)).strip()
@@ -79,6 +84,11 @@ def _number(number: Decimal, code: str) -> str:
         return ""
     sign = "-" if number < 0 and not own and digits.strip("0.,") else ""
     return (sign + "".join([*map(_literal, tokens[:first]), digits, *map(_literal, tokens[last:])])).strip()
+
+
+def _applies(section: list[str], number: Decimal) -> bool:
+    found = _CONDITION.search("".join(section))
+    return not found or {-1: "<", 0: "=", 1: ">"}[int(number.compare(Decimal(found[2])))] in found[1]
 
 
 def _digits(number: Decimal, pattern: str) -> str | None:

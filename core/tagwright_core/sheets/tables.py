@@ -88,6 +88,13 @@ class Table:
             _table(grid, set(map(header_key, expected))), sideways=True, turned_without=tuple(self.overlong.values())
         )
 
+    def loose_ends(self) -> list[int]:
+        """The rows that have a blank cell more than the header, unlike others: a stray separator, or shifted values."""
+        lengths = self.grid.lengths
+        header = max((lengths.get(number, 0) for number in self.grid.rows.keys() - self.rows.keys()), default=0)
+        longer = [number for number in self.rows if lengths.get(number, 0) > header and number not in self.overlong]
+        return longer if len(longer) < len(self.rows) and _filled(list(self.headers)) > 2 else []
+
     def records(self) -> Iterator[dict[str, str]]:
         return (dict(zip(self.headers, row, strict=True)) for row in self.rows.values())
 

@@ -23,9 +23,12 @@ _LONE_NUMBER = re.compile(r"-?\d+(\s\d{3})*([.,．]\d+)?")  # alone in a cell, s
 _ERROR = re.compile(r"#(REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|#+)")
 _MOST_PIECES_IN_A_LABEL = 8
 # What Excel makes of a typed range or fraction: 3-5 becomes 3-May, and 10-20 becomes Oct-20.
-_MONTH = "|".join(month[:3] for month in MONTHS)
-DAY_AND_MONTH = re.compile(rf"\d\d?-({_MONTH})")
-MONTH_AND_YEAR = re.compile(rf"({_MONTH})-\d\d")
+# A CSV has the month in the language of whoever saved it.
+_ABROAD = "janv|ene|gen|févr|fev|mars|mrz|mär|mrt|avr|abr|mai|mag|mei|juin|giu|juil|lug|août|ago|sept|set|okt|ott|out"
+_MONTH = "|".join([*(month[:3] for month in MONTHS), _ABROAD, "déc|dez|dic"])
+DAY_AND_MONTH = re.compile(rf"\d\d?(-|/|\. ?)({_MONTH})\.?", re.IGNORECASE)
+MONTH_AND_YEAR = re.compile(rf"({_MONTH})\.?[-/]\d\d", re.IGNORECASE)
+WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-/.](\d\d?|[A-Za-z]{3})[-/.](\d\d){1,2}")
 
 
 @dataclass(frozen=True)

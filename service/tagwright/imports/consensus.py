@@ -9,7 +9,10 @@ from tagwright_core.names import fold
 if TYPE_CHECKING:
     from tagwright.imports.mentions import Mention
 
-_CONSENSUS = re.compile(r"(final )?consensus\b.*|final|agreed|reconciled|adjudicated|resolved")
+_CONSENSUS = re.compile(
+    r"(.*\W)?(consensus|consenso|konsens(us)?)(\W.*)?"
+    r"|(final|agreed|reconciled|adjudicated|resolved)( (decision|version|answer|values?|cod(es?|ing)|data|extraction))?"
+)
 
 
 def is_consensus(coder: str) -> bool:

@@ -2,12 +2,14 @@
 
 import dataclasses
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
 
 from tagwright.domain.statuses import MEANINGS
 from tagwright.imports.mapping import Mapping, Role, all_names, header_keys, named
+from tagwright.imports.marks import Marks, label_headers
 from tagwright.imports.tags import rayyan_column, rayyan_labels
 from tagwright.wording import TO_CHECK
 from tagwright_core.names import fold
@@ -16,6 +18,7 @@ from tagwright_core.sheets import Table
 from tagwright_core.sheets.tables import header_key
 from tagwright_core.sheets.writing import file_part, sheet_title
 
+_YEAR_ABROAD = ("jahr", "année", "año", "ano")
 ROLE_HEADERS: dict[Role, tuple[str, ...]] = {
     "key": (
         "key",
@@ -32,10 +35,10 @@ ROLE_HEADERS: dict[Role, tuple[str, ...]] = {
     ),
     "doi": ("doi",),
     "url": ("url", "link", "pub url", "paper url"),
-    "title": ("title", "paper title", "article title", "study title", "paper", "article"),
-    "authors": ("authors", "author", "pub authors", "first author", "lead author"),
-    "year": ("year", "publication year", "pub year", "published year", "year of publication"),
-    "coder": ("coder", "annotator", "reviewer", "rater", "coded by", "extractor"),
+    "title": ("title", "paper title", "article title", "study title", "paper", "article", "titel", "titre", "título"),
+    "authors": ("authors", "author", "pub authors", "first author", "lead author", "autor", "autores", "auteur"),
+    "year": ("year", "publication year", "pub year", "published year", "year of publication", *_YEAR_ABROAD),
+    "coder": ("coder", "annotator", "reviewer", "rater", "coded by", "extractor", "extracted by", "reviewed by"),
     "field": ("field", "variable", "question"),
     "value": ("value", "label", "answer", "response", "code"),
     "row": ("row", "record"),
@@ -45,8 +48,9 @@ ROLE_HEADERS: dict[Role, tuple[str, ...]] = {
 IDENTIFIERS: tuple[Role, ...] = ("key", "doi", "url", "title", "authors", "year")
 KNOWN_HEADERS = [name for names in ROLE_HEADERS.values() for name in names]
 _DECIMAL_COMMA = re.compile(r"-?(\d+,\d\d?|0,\d+|\d+,\d{4,})\s?%?")
+_RANGE = re.compile(r"\d{1,3} ?[-–/] ?\d{1,3}")
 _LISTED_FIELD = re.compile(r'(?:^|; )"?([^:]+): [a-z ]+"?')
-_CODER = re.compile(r"(coder|annotator|rater|reviewer)(s| name| id| initials|s \d+ and \d+)")
+_CODER = re.compile(r"(coder|annotator|rater|reviewer|extractor)(s| name| id| initials|s \d+ and \d+)")
 _REPEAT = re.compile(r" (\(\d+\)|\d+)$")
 
 
@@ -97,6 +101,12 @@ class Layout:
         rows = self.table.rows.values()
         return {at for row in rows for at, cell in enumerate(row) if "," in cell and _DECIMAL_COMMA.fullmatch(cell)}
 
+    @cached_property
+    def ranges(self) -> set[int]:
+        """The columns that hold a range or a fraction, beside which a date was probably typed as one too."""
+        rows = self.table.rows.values()
+        return {at for row in rows for at, cell in enumerate(row) if _RANGE.fullmatch(cell)}
+
     def unsettled(self, row: list[str]) -> set[str]:
         """In a results sheet, the fields of a row that no person has settled, as `header_key` gives them."""
         column = self.table.column(TO_CHECK)
@@ -142,9 +152,24 @@ def _find_roles(table: Table, mapping: Mapping, field_names: frozenset[str]) -> 
         column = table.column(mapping.columns[role]) if role in mapping.columns else table.column(*usual)
         if column is not None:
             roles[role] = column
+    if "coder" not in roles and "coder" not in mapping.columns:
+        # Whatever its header, a column that says "Consensus" names the coders.
+        free = (
+            at for at, name in enumerate(table.headers) if at not in roles.values() and header_key(name) not in taken
+        )
+        agreed = (at for at in free if any(row[at].casefold() == "consensus" for row in table.rows.values()))
+        if field_names and (column := next(agreed, None)) is not None and _repeats_papers(table, roles, column):
+            roles["coder"] = column
     if not roles.keys() >= {"field", "value"}:
         roles = {role: column for role, column in roles.items() if role not in ("field", "value", "row", "column")}
     return roles
+
+
+def _repeats_papers(table: Table, roles: dict[Role, int], column: int) -> bool:
+    """Whether a paper comes up again with each of several entries of the column, and never twice with one."""
+    naming = [roles[role] for role in IDENTIFIERS if role in roles]
+    rows = [(tuple(row[at] for at in naming), row[column]) for row in table.rows.values()]
+    return len({paper for paper, _ in rows}) < len(set(rows)) == len(rows)
 
 
 def find_layout(table: Table, scheme: Scheme, mapping: Mapping, file_stem: str) -> Layout:
@@ -218,6 +243,7 @@ class _Headers:
     def __init__(self, layout: Layout, scheme: Scheme) -> None:
         self._table = table = layout.table
         self._names = [header_key(each.name) for field in scheme.fields for each in (field, *field.fields)]
+        self._labels = Counter(header_key(label.name) for field in scheme.fields for label in field.labels)
         self._own: dict[str, list[int]] = {}
         keys = list(map(header_key, table.headers))
         described = {*layout.roles.values(), layout.status, table.column("model") if layout.exported else None}
@@ -239,7 +265,19 @@ class _Headers:
         return self._table.columns(f"{field.name} {column.name}") or (self.of(*all_names(column)) if alone else [])
 
     def of_labels(self, field: Field) -> dict[str, int]:
-        found = {label.name: self._table.column(f"{field.name} {label.name}") for label in field.labels}
+        found = {label.name: self._table.column(*label_headers(field, label.name)) for label in field.labels}
         ticks = {label: column for label, column in found.items() if column is not None}
+        if not ticks and not self.of(*all_names(field)):
+            return self._of_bare_labels(field)
         # `score 2` repeats the column `score`, whatever the labels are.
         return ticks if self._own.get(header_key(field.name), [None])[0] in (None, *ticks.values()) else {}
+
+    def _of_bare_labels(self, field: Field) -> dict[str, int]:
+        """Columns that are headed by the labels alone count if every label has one, and they hold only marks."""
+        keys = {label.name: header_key(label.name) for label in field.labels}
+        ticks = {name: self._own[key][0] for name, key in keys.items() if key in self._own and key not in self._names}
+        if len(ticks) < max(2, len(keys)) or any(self._labels[key] > 1 for key in keys.values()):
+            return {}
+        cells = {row[column] for row in self._table.rows.values() for column in ticks.values()} - {"", "0", "1"}
+        marks = Marks(cells)
+        return ticks if all(marks.read(cell) is not None and not cell[0].isdigit() for cell in cells) else {}

@@ -4,15 +4,22 @@ import re
 from collections.abc import Iterable
 
 from tagwright_core.names import fold
+from tagwright_core.scheme import Field
 
 # The last three are how a tick in the Wingdings font is stored.
 _TICKS = {*"✓✔☑✅√🗸🗹", "ü", "\uf0fc", "\uf0fe"}
-_FILLED = set("●•⬤◉⚫■▪◼⬛◆★*+☒⊠")
+_FILLED = set("●•⬤◉⚫■▪◼⬛◆★*+☒⊠∙⦁⏺🔘🔵🟢◾▲►♦✦⭐")
 _LETTER_CROSSES = {"x", "×", "х"}  # the last is Cyrillic
 _YES = {"yes", "y", "true", "checked", "wahr", "vrai", "verdadero", "verdadeiro", "ja", "oui", "sí", "si", "sim"}
 _NO = {"no", "n", "false", "unchecked", "falsch", "faux", "falso", "nein", "nee", "non", "não", *"-–—−☐□⬜"}
 # Alone, these are some people's yes. Beside a tick or a filled mark they are a no.
-_EITHER = set("✗✘✕✖❌❎○◯⚪☆")
+_EITHER = set("✗✘✕✖❌❎○◯⚪☆⭕◦")
+
+
+def label_headers(field: Field, label: str) -> list[str]:
+    """How a label's column is headed by people, by Google Forms and by REDCap."""
+    forms = ("{} {}", "{} [{}]", "{} (choice={})", "{}={}", "{} = {}", *["{} ({})"] * (not label.isdigit()))
+    return [form.format(field.name, label) for form in forms]
 
 
 def ticked(text: str) -> bool | None:

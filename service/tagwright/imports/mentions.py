@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from tagwright.domain.review import Review
 from tagwright.domain.statuses import MEANINGS, NOT_IMPORTED, ValueStatus
-from tagwright.imports.cells import DAY_AND_MONTH, MONTH_AND_YEAR, CellReader, Parsed
+from tagwright.imports.cells import DAY_AND_MONTH, MONTH_AND_YEAR, WHOLE_DATE, CellReader, Parsed
 from tagwright.imports.consensus import is_consensus
 from tagwright.imports.identities import Identity
 from tagwright.imports.layout import Layout, Target, targets_by_name
@@ -24,6 +24,7 @@ _STATUSES = {str(status): status for status in MEANINGS}
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _OTHER = re.compile(r"(?:^|(?<=; ))Other: +")  # Covidence puts this before what was typed beside a list of choices
 _MAY_BE_A_DATE = "is a date, which Excel may have made of a range or a fraction."
+_RETYPE = "Type it again as text, or map it under [values]."
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,14 @@ class Mentions:
             if typed and parsed.labels and _THOUSANDS_OR_DECIMALS.fullmatch(text):
                 why = f"'{text}' may have thousands or decimals, in a column with decimal commas. Write 1204 or 1,2040."
                 parsed = Parsed(unknown=(text,), why=why)
+        is_date = MONTH_AND_YEAR.fullmatch(text) or WHOLE_DATE.fullmatch(text)
+        if (
+            is_date
+            and text in parsed.labels
+            and not (layout.exported or target.leaf.closed)
+            and column in layout.ranges
+        ):
+            parsed = Parsed(unknown=(text,), why=f"'{text}' {_MAY_BE_A_DATE} {_RETYPE}")
         if parsed.why:
             self.problems.append(f"{place}: {parsed.why}")
         if target.field.fields and not target.column and parsed.labels != (NONE_APPLIES,):
@@ -186,7 +195,7 @@ class Mentions:
         elif parsed.labels or parsed.unknown:
             self.found.append(Mention(source, place, target, parsed, status, record))
         if text in parsed.unknown and DAY_AND_MONTH.fullmatch(text):
-            self.problems.append(f"{place}: '{text}' {_MAY_BE_A_DATE} Type it again as text, or map it under [values].")
+            self.problems.append(f"{place}: '{text}' {_MAY_BE_A_DATE} {_RETYPE}")
         elif text in parsed.labels and MONTH_AND_YEAR.fullmatch(text) and not layout.exported:
             self.warnings.append(f"{place}: '{text}' {_MAY_BE_A_DATE} It is read as it stands.")
 

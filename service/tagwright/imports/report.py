@@ -125,6 +125,12 @@ def add_sheet_doubts(report: ImportReport, layout: Layout) -> None:
             f"{table.place}, {', '.join(beyond[:_MOST_SAMPLES])}{more}: cells beyond the last header are not read. "
             "Make sure that the values before them have not shifted."
         )
+    if loose := [table.row_name(number) for number in table.loose_ends()]:
+        more = " and more" * (len(loose) > _MOST_SAMPLES)
+        report.warnings.append(
+            f"{table.place}, {', '.join(loose[:_MOST_SAMPLES])}{more}: more cells than the header, the last ones "
+            "blank. Make sure that no separator inside a value has shifted the others."
+        )
 
 
 def add_matches(report: ImportReport, matches: Mapping[Identity, Match], places: Mapping[Identity, str]) -> None:

@@ -9,7 +9,9 @@ from tagwright_core.names import fold, tidy
 from tagwright_core.scheme import NONE_APPLIES, Field
 from tagwright_core.sheets import Table
 
-_RAYYAN_LABELS = re.compile(r"RAYYAN-LABELS:(.*?)(?:\|?\s*(?:RAYYAN-[A-Z-]+|USER-NOTES):|\s\|\s|$)", re.MULTILINE)
+_RAYYAN_LABELS = re.compile(
+    r"RAYYAN-LABELS:(.*?)(?:\|?\s*(?:RAYYAN-[A-Z-]+|USER-NOTES):|\s\|\s|</\w+>|$)", re.MULTILINE
+)
 
 
 def rayyan_column(table: Table) -> int | None:
