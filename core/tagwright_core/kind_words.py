@@ -7,8 +7,10 @@ from tagwright_core.names import fold
 
 # With these, the labels are often left to another document.
 CATEGORIES = ("categorical", "category", "nominal", "ordinal", "factor", "enum", "enumeration", "fct", "likert")
-YES_OR_NO = ("boolean", "bool", "logical", "binary", "dichotomous", "yes no", "yesno", "y n", "true false")
-YES_OR_NO += ("truefalse", "lgl", "dummy", "0 1")
+YES_OR_NO = (
+    *("boolean", "bool", "logical", "lgl", "binary", "dichotomous", "dummy"),
+    *("yes no", "yesno", "y n", "true false", "truefalse", "0 1"),
+)
 _INTEGERS = ("integer", "int", "whole number", "count", "year")
 _PERCENTAGES = ("percentage", "percent", "%")
 # Among other words these say too little, and "yes/no/unclear" has a third label.

@@ -37,7 +37,7 @@ def sign_of(greys: npt.NDArray[np.uint8]) -> str | None:
         return None
     rows = ink.sum(axis=1)
     if (rows[rows > 0] > 0.85 * width).all():  # level bars, which a wavy ≈ or ∼ is not
-        bars = np.count_nonzero(np.diff(rows > 0, prepend=False, append=False)) // 2
+        bars = int(np.count_nonzero(np.diff(rows > 0, prepend=False, append=False))) // 2
         thin = np.count_nonzero(rows) < 0.15 * bars * PIXELS_AN_EM
         return {1: "-", 2: "="}.get(bars) if thin else None
     if not 0.7 < width / height < 1.5:
