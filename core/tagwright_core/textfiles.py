@@ -15,6 +15,7 @@ LARGEST_TEXT_FILE = 5 * 2**20
 # Given more code pages to choose from, the library takes short Western files, and even UTF-8, for one of them.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _MOST_MESS = 0.15  # above this, the text is more likely in another alphabet than Western
+_FOREIGN_WORD = re.compile(rb"[\x80-\xff]{3}")  # without one, the mess is only signs, such as × for a tick
 
 
 class Decoded(NamedTuple):
@@ -33,7 +34,7 @@ def decode(content: bytes, encoding: str | None = None) -> Decoded:
         # The library ranks by how much a text looks like prose, which a few tick marks in UTF-8 do not.
         best = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
         certain = best is not None and (best.bom or best.encoding in ("ascii", "utf_8"))
-        if best is None or (not certain and best.chaos >= _MOST_MESS):
+        if best is None or (not certain and best.chaos >= _MOST_MESS and _FOREIGN_WORD.search(content)):
             raise UnicodeError("no known encoding fits")
         text, encoding = str(best), "" if certain else best.encoding
     return Decoded(text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n"), encoding)

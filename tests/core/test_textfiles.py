@@ -16,6 +16,12 @@ def test_western_windows_text_reads_rightly_and_is_named(value):
     assert decode(sheet(value).encode("cp1252")) == (sheet(value), "cp1252")
 
 
+@pytest.mark.parametrize("mark", ["×", "•", "–", "±", "½", "é"])
+def test_a_western_sheet_that_is_mostly_signs_is_read(mark):
+    text = "id;a;b;c\n" + f"Müller;{mark};{mark};{mark}\n" * 20
+    assert decode(text.encode("cp1252")) == (text, "cp1252")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize(
     "text", [sheet("€20"), sheet("Россия; 日本"), "key,a,b\n" + "1,✓,●\n" * 40, "# coding: cp1252 é", ""]
