@@ -37,6 +37,17 @@ def test_html_keeps_raised_type_and_spanned_cells_and_loses_hidden_words(tmp_pat
     assert results_of(read(path)) == f"{SHOWN}\n\n{TABLE}"
 
 
+@pytest.mark.parametrize("heading", ["Results", "Our work"])
+def test_a_page_whose_text_follows_a_panel_of_references_is_read_or_warned_of(tmp_path, heading):
+    (path := tmp_path / "p.html").write_text(
+        f"<html><h1>{TITLE}</h1><h2>References</h2><p>Show all</p><h2>{heading}</h2>{f'<p>{PROSE}</p>' * 60}</html>"
+    )
+    paper = read(path)
+    assert (
+        ("taken for an appendix" in " ".join(paper.warnings)) is paper.sections[-1].appendix is (heading != "Results")
+    )
+
+
 def test_a_fraction_in_mathml_and_type_raised_by_a_class_join_no_number(tmp_path):
     half = "<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>"
     (page := tmp_path / "p.html").write_text(

@@ -12,6 +12,7 @@ from tagwright_core.reading.blocks import Block
 from tagwright_core.reading.front import split_front
 from tagwright_core.reading.references import entries_of, is_reference_list
 from tagwright_core.reading.spelling import UNKNOWN
+from tagwright_core.reading.supplements import ALL_APPENDIX
 from tagwright_core.reading.vocabulary import CAPTION, SECTION_NUMBER, Role, is_prose, role_of
 from tagwright_core.tables import is_table
 
@@ -70,6 +71,9 @@ def clean(blocks: list[Block], source: Source) -> Paper:
     title = re.sub(r" ?([*∗†‡]+|(?<= )[¹²³⁴]|\[v(ersion )?\d.*\])$", "", title)
     read, left = sum(len(block.text) for block in blocks), sum(len(each.text) for each in [opening, *sections])
     warnings = (f"Only {left / read:.0%} of the text was kept as the paper's own.",) if read > 5000 + 3 * left else ()
+    body = sum(len(each.text) for each in sections if not each.appendix)
+    if left - len(opening.text) > 5000 and body < 1000:
+        warnings += (ALL_APPENDIX,)
     unknown = _unknown_characters([opening, *sections])
     return Paper(
         "",

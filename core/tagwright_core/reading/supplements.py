@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from tagwright_core.errors import ReadError
 from tagwright_core.paper import Paper, Section
 
+ALL_APPENDIX = "Nearly all of the text was taken for an appendix, which most codebooks leave unread."
 _KIND = (
     r"(online |electronic |web )?(supp?l?|supplement(s|al|ary)?|suppmat|suppinfo|sapp|e?appendix|appendices|annex"
     r"|supporting|additional files?|moesm|esm|mmc|si|s \d+)"
@@ -65,7 +66,7 @@ def with_supplements(paper: Paper, supplements: Iterable[tuple[str, Paper | Read
             for part in parts
             if part.text
         ]
-        warnings += [f"{name}: {warning}" for warning in supplement.warnings]
+        warnings += [f"{name}: {warning}" for warning in supplement.warnings if warning != ALL_APPENDIX]
     return replace(paper, sections=tuple(sections), warnings=tuple(warnings))
 
 
