@@ -82,7 +82,8 @@ def test_terms_of_its_own_make_a_text_less_like_others():
     assert 0 < rows[0] @ rows[2] < 0.5
 
 
-def test_being_in_the_sample_of_unseen_records_is_no_handicap():
+def test_being_in_the_sample_of_unseen_records_is_no_handicap(monkeypatch):
+    monkeypatch.setattr("tagwright_core.screening.ranking._UNSEEN", 20)  # few, so that each weighs much
     # Each shares a word with the one exclusion. The last 100 have more besides, so they are a little less like it.
     words = [f"w{at}" for at in range(400)]
     texts = [f"{word} x{at}" if at >= 300 else word for at, word in enumerate(words)]
