@@ -70,10 +70,9 @@ def clean(blocks: list[Block], source: Source) -> Paper:
     opening = _section("", abstract, appendix=False)
     title = re.sub(r" ?([*∗†‡]+|(?<= )[¹²³⁴]|\[v(ersion )?\d.*\])$", "", title)
     read, left = sum(len(block.text) for block in blocks), sum(len(each.text) for each in [opening, *sections])
-    warnings = (f"Only {left / read:.0%} of the text was kept as the paper's own.",) if read > 5000 + 3 * left else ()
-    body = sum(len(each.text) for each in sections if not each.appendix)
-    if left - len(opening.text) > 5000 and body < 1000:
-        warnings += (ALL_APPENDIX,)
+    warnings = [f"Only {left / read:.0%} of the text was kept as the paper's own."] if read > 5000 + 3 * left else []
+    if left - len(opening.text) > 5000 and sum(len(each.text) for each in sections if not each.appendix) < 1000:
+        warnings.append(ALL_APPENDIX)
     unknown = _unknown_characters([opening, *sections])
     return Paper(
         "",
@@ -81,7 +80,7 @@ def clean(blocks: list[Block], source: Source) -> Paper:
         opening.text,
         tuple(sections),
         source,
-        warnings + unknown,
+        (*warnings, *unknown),
         opening.boxes,
         references=entries_of(listed),
     )
