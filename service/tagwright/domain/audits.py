@@ -99,7 +99,7 @@ def answer(paper: PaperState, draw: Draw) -> Answer:
 
 
 def name_of(field: Field, draw: Draw) -> str:
-    return next((label.name for label in field.labels if label.id == draw.value.label_id), draw.label)
+    return field.names_by_id.get(draw.value.label_id, draw.label)
 
 
 def accept(ledger: Ledger, audit: Audit, draw: Draw) -> None:

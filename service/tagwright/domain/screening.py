@@ -82,7 +82,7 @@ def decide(ledger: Ledger, choice: str, reason: str) -> None:
         decisions.withdraw(ledger, why, value, name, was_settled=False)
         ledger.set_tag(value, name, "absent")
     decisions.reopen(ledger, why)
-    name = next(label.name for label in decision.labels if label.id == choice)
+    name = decision.names_by_id[choice]
     decisions.replace(ledger, decision, Value(DECISION, choice), name)
     if tidy(reason):
         require_fit(ledger.review, why, [name := why.type.parse(why, reason)])

@@ -164,7 +164,7 @@ def _bring_up_to_date(db: Database, review: Review, known: Row, record: Record, 
 def _take_votes(db: Database, review: Review, paper_id: int, entry: Entry) -> None:
     """Each is that person's opinion, so one that differs from another's becomes a conflict and overrules nobody."""
     decision, why = field_of(review.scheme, DECISION), field_of(review.scheme, REASON)
-    names = {label.id: label.name for label in decision.labels}
+    names = decision.names_by_id
     for coder, choice in entry.votes.items():
         record_opinion(db, review, paper_id, coder, decision, [names[choice]])
     excluder = next((coder for coder, choice in entry.votes.items() if choice == "exclude"), None)
