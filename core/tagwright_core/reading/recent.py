@@ -38,5 +38,10 @@ class Recent:
         """`stamp` is from before the file was read."""
         with self._lock:
             if stamp and self._characters < _MOST_CHARACTERS:
+                replaced = self._papers.get(path)
                 self._papers[path] = stamp, paper
-                self._characters += sum(len(part.text) for part in paper.parts(appendices=True))
+                self._characters += _length(paper) - (_length(replaced[1]) if replaced else 0)
+
+
+def _length(paper: Paper) -> int:
+    return sum(len(part.text) for part in paper.parts(appendices=True))
